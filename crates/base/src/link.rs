@@ -1,0 +1,138 @@
+//! The local socket between the daemon and the commands that use it.
+//!
+//! A client sends one [`Hello`] line and gets one [`Answer`] line. After [`Ask::Mcp`], MCP messages follow.
+
+mod address;
+mod client;
+mod lock;
+
+pub use address::socket_name;
+pub use client::Link;
+pub use lock::Lock;
+
+use crate::{Error, settings::Choices};
+use serde::{Deserialize, Serialize};
+use std::{collections::BTreeMap, path::PathBuf, time::UNIX_EPOCH};
+
+/// The longest message that the daemon takes.
+pub const MESSAGE_BYTES: usize = 16 << 20;
+
+/// Variables that tell a browser where to show its window.
+const DISPLAY_VARIABLES: [&str; 4] = ["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR"];
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Hello {
+    pub build: Build,
+    pub ask: Ask,
+}
+
+/// Orders builds: by version, then by the age of the program file.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Build {
+    version: Vec<u32>,
+    modified: u64,
+}
+
+impl Build {
+    pub fn current() -> Self {
+        let modified = std::env::current_exe().and_then(|program| program.metadata()?.modified()).ok();
+        Self {
+            version: env!("CARGO_PKG_VERSION").split(['.', '-']).map_while(|part| part.parse().ok()).collect(),
+            modified: modified.and_then(|time| time.duration_since(UNIX_EPOCH).ok()).map_or(0, |age| age.as_secs()),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ask {
+    Mcp(Client),
+    Call { client: Client, tool: String, args: serde_json::Value },
+    Status,
+    Stop,
+}
+
+/// Who is calling, and the surroundings that travel with the connection.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Client {
+    /// Callers with the same id are one agent, and share tabs.
+    pub agent: String,
+    pub name: String,
+    pub choices: Choices,
+    pub folder: Option<PathBuf>,
+    pub search_path: Option<String>,
+    pub display: BTreeMap<String, String>,
+}
+
+impl Client {
+    /// A client in this process's folder and environment.
+    pub fn here(agent: String, name: String, choices: Choices) -> Self {
+        let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
+        Self {
+            agent,
+            name,
+            choices,
+            folder: std::env::current_dir().ok().filter(|folder| folder.to_str().is_some()),
+            search_path: variable("PATH"),
+            display: DISPLAY_VARIABLES.iter().filter_map(|name| Some(((*name).into(), variable(name)?))).collect(),
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Answer {
+    Ready,
+    /// The daemon is idle and makes way for the client's newer build.
+    Retiring,
+    Output(Output),
+    Status(Status),
+    Failed(Error),
+}
+
+/// What a tool returns.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Output {
+    pub text: String,
+    pub images: Vec<Image>,
+}
+
+impl From<String> for Output {
+    fn from(text: String) -> Self {
+        Self { text, images: Vec::new() }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Image {
+    pub mime_type: String,
+    pub base64: String,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Status {
+    pub pid: u32,
+    pub version: String,
+    pub browsers: Vec<BrowserStatus>,
+    pub agents: Vec<AgentStatus>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct BrowserStatus {
+    pub name: String,
+    pub headless: bool,
+    pub pid: Option<u32>,
+}
+
+impl std::fmt::Display for BrowserStatus {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}{}", self.name, if self.headless { ", headless" } else { "" })
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct AgentStatus {
+    pub name: String,
+    /// One line a tab: its id, title and URL.
+    pub tabs: Vec<String>,
+}

@@ -1,0 +1,213 @@
+//! The page primitives, as protocol commands.
+
+use super::{script::isolated_call, tab::Tab};
+use crate::{Capture, DocumentId, Element, FrameId, Input, Observer, Page, Paper};
+use async_trait::async_trait;
+use base64::{Engine, prelude::BASE64_STANDARD};
+use futures_util::future::try_join_all;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+use tabwire_base::{Code, Error, Result, text::short_url};
+
+/// The fields that these commands' replies use between them.
+#[derive(Deserialize, Default)]
+#[serde(rename_all = "camelCase", default)]
+struct Reply {
+    error_text: Option<String>,
+    is_download: bool,
+    current_index: i32,
+    entries: Vec<Value>,
+    data: String,
+    base64_encoded: bool,
+    eof: bool,
+    stream: String,
+    resource: Resource,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(rename_all = "camelCase", default)]
+struct Resource {
+    stream: Option<String>,
+    http_status_code: u16,
+    net_error_name: String,
+}
+
+#[async_trait]
+impl Page for Tab {
+    fn observe(&self, observer: Arc<dyn Observer>) {
+        self.set_observer(&observer);
+    }
+
+    fn main_frame(&self) -> FrameId {
+        self.main_frame.clone()
+    }
+
+    async fn call(&self, document: &DocumentId, method: &str, argument: Value) -> Result<String> {
+        self.call_isolated(document, method, argument).await
+    }
+
+    fn tell(&self, document: &DocumentId, method: &str) {
+        if let Ok(world) = self.world(document) {
+            world.session.tell("Runtime.callFunctionOn", isolated_call(document, method, &Value::Null));
+        }
+    }
+
+    async fn frame_owner(&self, parent: &DocumentId, frame: &FrameId) -> Result<u32> {
+        self.owner_of(parent, frame).await
+    }
+
+    async fn reveal_shadow_roots(&self, document: &DocumentId) -> Result<bool> {
+        self.reveal_roots(document).await
+    }
+
+    async fn evaluate(&self, document: &DocumentId, script: &str, element: Option<u32>) -> Result<Option<Value>> {
+        self.run_script(document, script, element).await
+    }
+
+    async fn ping(&self, document: &DocumentId) -> Result<()> {
+        self.world(document)?
+            .session
+            .run("Runtime.evaluate", json!({ "expression": "0", "uniqueContextId": document }))
+            .await
+    }
+
+    async fn interrupt(&self, document: &DocumentId) -> Result<()> {
+        self.world(document)?.session.run("Runtime.terminateExecution", json!({})).await
+    }
+
+    async fn navigate(&self, url: &str) -> Result<()> {
+        // Only a local page can load local files, so the guard can wait for the first one.
+        if url.starts_with("file:") {
+            self.root.run("Fetch.enable", json!({ "patterns": [{ "urlPattern": "file:*" }] })).await?;
+        }
+        let Reply { error_text, is_download, .. } = self.session.ask("Page.navigate", json!({ "url": url })).await?;
+        // An aborted navigation leaves the page as it was, and an error status is still an answer; events tell of both.
+        const ANSWERS: [&str; 2] = ["net::ERR_ABORTED", "net::ERR_HTTP_RESPONSE_CODE_FAILURE"];
+        match error_text.filter(|cause| !is_download && !cause.is_empty() && !ANSWERS.contains(&cause.as_str())) {
+            Some(cause) => {
+                let what = format!("{} did not load: {cause}", short_url(url));
+                Err(Error::new(Code::NavigationFailed, what, "check the address and that its server runs"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    async fn traverse(&self, steps: i32) -> Result<bool> {
+        if steps == 0 {
+            return self.session.run("Page.reload", json!({})).await.map(|()| true);
+        }
+        let Reply { current_index, entries, .. } = self.session.ask("Page.getNavigationHistory", json!({})).await?;
+        let index = usize::try_from(current_index + steps).ok();
+        // The blank page that a tab starts with is nowhere that the agent has been.
+        let entry =
+            index.and_then(|index| entries.get(index).filter(|entry| index > 0 || entry["url"] != "about:blank"));
+        let Some(entry) = entry else { return Ok(false) };
+        self.session.run("Page.navigateToHistoryEntry", json!({ "entryId": entry["id"] })).await.map(|()| true)
+    }
+
+    fn stop_loading(&self) {
+        self.session.tell("Page.stopLoading", json!({}));
+    }
+
+    async fn input(&self, inputs: &[Input]) -> Result<()> {
+        let commands = inputs.iter().flat_map(|input| self.commands_for(input));
+        let replies: Vec<_> = commands.map(|(method, params)| self.session.run(method, params)).collect();
+        try_join_all(replies).await.map(drop)
+    }
+
+    async fn set_files(&self, element: &Element, paths: &[PathBuf]) -> Result<()> {
+        let handles = self.handles(&element.document)?;
+        let files: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+        let params = json!({ "objectId": handles.element(element.id).await?, "files": files });
+        handles.session().run("DOM.setFileInputFiles", params).await
+    }
+
+    async fn chooser_element(&self) -> Result<Element> {
+        self.last_chooser().await
+    }
+
+    async fn answer_dialog(&self, accept: bool, text: Option<&str>) -> Result<()> {
+        self.session
+            .run("Page.handleJavaScriptDialog", json!({ "accept": accept, "promptText": text.unwrap_or_default() }))
+            .await
+    }
+
+    async fn capture(&self, capture: Capture) -> Result<String> {
+        let mut params = json!({ "optimizeForSpeed": true, "captureBeyondViewport": capture.beyond_viewport });
+        if let Some(quality) = capture.jpeg_quality {
+            (params["format"], params["quality"]) = ("jpeg".into(), quality.into());
+        }
+        if let Some((area, scale)) = capture.clip {
+            params["clip"] =
+                json!({ "x": area.x, "y": area.y, "width": area.width, "height": area.height, "scale": scale });
+        }
+        Ok(self.session.ask::<Reply>("Page.captureScreenshot", params).await?.data)
+    }
+
+    async fn print(&self, paper: Paper) -> Result<Vec<u8>> {
+        let params = json!({
+            "paperWidth": paper.inches.0,
+            "paperHeight": paper.inches.1,
+            "landscape": paper.landscape,
+            "printBackground": paper.backgrounds,
+            "scale": paper.scale,
+            "transferMode": "ReturnAsStream",
+        });
+        let Reply { stream, .. } = self.session.ask("Page.printToPDF", params).await?;
+        let mut pdf = Vec::new();
+        self.drain(&stream, |bytes| pdf.write_all(bytes).map_err(Error::internal)).await.map(|()| pdf)
+    }
+
+    async fn fetch(&self, url: &str, path: &Path) -> Result<()> {
+        let params = json!({ "frameId": self.main_frame, "url": url, "options": { "disableCache": false, "includeCredentials": true } });
+        let Reply { resource, .. } = self.session.ask("Network.loadNetworkResource", params).await?;
+        let Some(stream) = resource.stream else {
+            let cause = if resource.http_status_code >= 400 {
+                resource.http_status_code.to_string()
+            } else {
+                resource.net_error_name
+            };
+            return Err(Error::new(
+                Code::DownloadFailed,
+                format!("{} gave {cause}", short_url(url)),
+                "check the address",
+            ));
+        };
+        let mut file = std::fs::File::create(path).map_err(|error| Error::file(path, error))?;
+        self.drain(&stream, |bytes| file.write_all(bytes).map_err(|error| Error::file(path, error))).await
+    }
+
+    async fn show(&self) -> Result<()> {
+        self.session.run("Page.bringToFront", json!({})).await
+    }
+
+    fn close(&self, politely: bool) {
+        if politely {
+            self.session.tell("Page.close", json!({}));
+        } else {
+            self.root.tell("Target.closeTarget", json!({ "targetId": self.main_frame }));
+        }
+    }
+}
+
+impl Tab {
+    async fn drain(&self, stream: &str, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        loop {
+            let Reply { data, base64_encoded, eof, .. } =
+                self.session.ask("IO.read", json!({ "handle": stream, "size": 1 << 20 })).await?;
+            take(&if base64_encoded {
+                BASE64_STANDARD.decode(data).map_err(Error::internal)?
+            } else {
+                data.into_bytes()
+            })?;
+            if eof {
+                return self.session.run("IO.close", json!({ "handle": stream })).await;
+            }
+        }
+    }
+}

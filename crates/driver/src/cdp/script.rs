@@ -1,0 +1,262 @@
+//! Running scripts, and moving elements between the browser and the two worlds of a document.
+
+use super::{
+    connection::{Session, page_changed},
+    tab::{Tab, World},
+};
+use crate::{DocumentId, Element, FrameId};
+use futures_util::future::join_all;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::sync::atomic::{AtomicU64, Ordering};
+use tabwire_base::{
+    Code, Error, Result,
+    text::{clip, quote},
+};
+
+const TO_PLAIN: &str = include_str!("plain.js");
+
+#[derive(Deserialize, Default)]
+#[serde(rename_all = "camelCase", default)]
+pub struct RemoteObject {
+    #[serde(rename = "type")]
+    kind: String,
+    value: Value,
+    unserializable_value: Option<String>,
+    description: Option<String>,
+    object_id: Option<String>,
+}
+
+impl RemoteObject {
+    pub fn text(&self) -> String {
+        match (&self.description, &self.value) {
+            (Some(text), _) | (None, Value::String(text)) => text.clone(),
+            _ if self.kind == "undefined" => self.kind.clone(),
+            (None, value) => value.to_string(),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Exception {
+    text: String,
+    exception: Option<RemoteObject>,
+}
+
+impl Exception {
+    /// Without the stack.
+    pub fn message(&self) -> String {
+        let text = self.exception.as_ref().map_or_else(|| self.text.clone(), RemoteObject::text);
+        clip(text.split("\n    at ").next().unwrap_or_default(), 500).into()
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Evaluated {
+    #[serde(default)]
+    result: RemoteObject,
+    exception_details: Option<Exception>,
+}
+
+impl Evaluated {
+    /// For tabwire's own scripts, where an exception is a bug.
+    fn own(self) -> Result<RemoteObject> {
+        self.exception_details.map_or(Ok(self.result), |thrown| Err(Error::internal(quote(&thrown.message(), 500))))
+    }
+
+    fn agents(self) -> Result<RemoteObject> {
+        let threw = |thrown: Exception| format!("the script threw {}", quote(&thrown.message(), 500));
+        self.exception_details
+            .map_or(Ok(self.result), |thrown| Err(Error::new(Code::ScriptError, threw(thrown), "correct the script")))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Node {
+    backend_node_id: i64,
+    #[serde(default)]
+    shadow_roots: Vec<Node>,
+    shadow_root_type: Option<String>,
+}
+
+/// Holds objects of one document alive until it is dropped.
+pub struct Handles {
+    world: World,
+    document: DocumentId,
+    group: String,
+}
+
+impl Drop for Handles {
+    fn drop(&mut self) {
+        self.world.session.tell("Runtime.releaseObjectGroup", json!({ "objectGroup": self.group }));
+    }
+}
+
+impl Handles {
+    pub fn session(&self) -> &Session {
+        &self.world.session
+    }
+
+    async fn object(&self, expression: &str) -> Result<String> {
+        let params = json!({ "expression": expression, "uniqueContextId": self.document, "objectGroup": self.group });
+        self.session().ask::<Evaluated>("Runtime.evaluate", params).await?.own()?.object_id.ok_or_else(page_changed)
+    }
+
+    pub async fn element(&self, id: u32) -> Result<String> {
+        self.object(&format!("tabwire.element({id})")).await
+    }
+
+    async fn describe(&self, object: &str) -> Result<Node> {
+        #[derive(Deserialize)]
+        struct Described {
+            node: Node,
+        }
+        Ok(self.session().ask::<Described>("DOM.describeNode", json!({ "objectId": object, "depth": 0 })).await?.node)
+    }
+
+    /// Calls `function` with a node as `this`, in the world that `context` names.
+    async fn on_node(&self, node: i64, context: i64, function: &str) -> Result<Value> {
+        #[derive(Deserialize)]
+        struct Resolved {
+            object: RemoteObject,
+        }
+        let params = json!({ "backendNodeId": node, "executionContextId": context, "objectGroup": self.group });
+        let Resolved { object } = self.session().ask("DOM.resolveNode", params).await?;
+        let params = json!({ "objectId": object.object_id, "functionDeclaration": function, "returnByValue": true });
+        Ok(self.session().ask::<Evaluated>("Runtime.callFunctionOn", params).await?.own()?.value)
+    }
+
+    async fn id_of(&self, node: i64) -> Result<u32> {
+        let id = self.on_node(node, self.world.context, "function () { return tabwire.idOf(this) }").await?;
+        serde_json::from_value(id).map_err(Error::internal)
+    }
+
+    async fn reveal_root_of(&self, host: &str) -> Result<bool> {
+        let roots = self.describe(host).await?.shadow_roots;
+        let Some(root) = roots.iter().find(|root| root.shadow_root_type.as_deref() == Some("closed")) else {
+            return Ok(false);
+        };
+        self.on_node(root.backend_node_id, self.world.context, "function () { tabwire.adopt(this) }")
+            .await
+            .map(|_| true)
+    }
+}
+
+pub fn isolated_call(document: &DocumentId, method: &str, argument: &Value) -> Value {
+    json!({
+        "functionDeclaration": "(method, argument) => tabwire.call(method, argument)",
+        "arguments": [{ "value": method }, { "value": argument }],
+        "uniqueContextId": document,
+        "awaitPromise": true,
+    })
+}
+
+impl Tab {
+    pub fn handles(&self, document: &DocumentId) -> Result<Handles> {
+        static GROUPS: AtomicU64 = AtomicU64::new(0);
+        let group = GROUPS.fetch_add(1, Ordering::Relaxed).to_string();
+        Ok(Handles { world: self.world(document)?, document: document.clone(), group })
+    }
+
+    pub async fn call_isolated(&self, document: &DocumentId, method: &str, argument: Value) -> Result<String> {
+        let params = isolated_call(document, method, &argument);
+        match self.world(document)?.session.ask::<Evaluated>("Runtime.callFunctionOn", params).await?.own()?.value {
+            Value::String(json) => Ok(json),
+            _ => Err(Error::internal("the page script gave no text")),
+        }
+    }
+
+    pub async fn owner_of(&self, parent: &DocumentId, frame: &FrameId) -> Result<u32> {
+        let handles = self.handles(parent)?;
+        let owner: Node = handles.session().ask("DOM.getFrameOwner", json!({ "frameId": frame })).await?;
+        handles.id_of(owner.backend_node_id).await
+    }
+
+    pub async fn last_chooser(&self) -> Result<Element> {
+        let (document, node) = {
+            let state = self.state.lock();
+            let (frame, node) = state.chooser.clone().ok_or_else(page_changed)?;
+            (state.worlds.iter().find(|(_, world)| world.frame == frame).ok_or_else(page_changed)?.0.clone(), node)
+        };
+        Ok(Element { id: self.handles(&document)?.id_of(node).await?, document })
+    }
+
+    pub async fn reveal_roots(&self, document: &DocumentId) -> Result<bool> {
+        #[derive(Deserialize)]
+        struct Properties {
+            result: Vec<Property>,
+        }
+        #[derive(Deserialize)]
+        struct Property {
+            #[serde(default)]
+            value: RemoteObject,
+        }
+        let handles = self.handles(document)?;
+        let list = json!({ "objectId": handles.object("tabwire.suspects()").await?, "ownProperties": true });
+        let Properties { result } = handles.session().ask("Runtime.getProperties", list).await?;
+        let hosts = result.iter().filter_map(|property| property.value.object_id.as_deref());
+        Ok(join_all(hosts.map(|host| handles.reveal_root_of(host))).await.contains(&Ok(true)))
+    }
+
+    pub async fn run_script(&self, document: &DocumentId, script: &str, element: Option<u32>) -> Result<Option<Value>> {
+        let handles = self.handles(document)?;
+        let main_world = self.state.lock().main_worlds.get(&handles.world.frame).cloned();
+        let (unique_id, context) = main_world.ok_or_else(page_changed)?;
+        let session = handles.session();
+
+        // The element crosses into the page's world under a name that the script at once takes away again.
+        let mut preamble = "";
+        if let Some(element) = element {
+            let node = handles.describe(&handles.element(element).await?).await?;
+            handles.on_node(node.backend_node_id, context, "function () { window.tabwire$element = this }").await?;
+            preamble = "const element = window.tabwire$element; delete window.tabwire$element;";
+        }
+        let evaluate = |body: String| {
+            let params = json!({
+                "expression": format!("{{{preamble}\n{body}\n}}"),
+                "uniqueContextId": unique_id,
+                "objectGroup": handles.group,
+                "replMode": true,
+                "awaitPromise": true,
+                "userGesture": true,
+            });
+            session.ask::<Evaluated>("Runtime.evaluate", params)
+        };
+
+        // The form is chosen by compiling, so that no part of the script runs twice.
+        let expression = script.trim().trim_end_matches(';');
+        let probe = json!({ "expression": format!("async () => ({expression}\n)"), "sourceURL": "", "persistScript": false, "executionContextId": context });
+        let mut evaluated =
+            if session.ask::<Evaluated>("Runtime.compileScript", probe).await?.exception_details.is_none() {
+                let argument = if element.is_some() { "element" } else { "" };
+                evaluate(format!(
+                    "((value) => typeof value === 'function' ? value({argument}) : value)(({expression}\n))"
+                ))
+                .await?
+            } else {
+                evaluate(script.into()).await?
+            };
+        if evaluated
+            .exception_details
+            .as_ref()
+            .is_some_and(|thrown| thrown.message() == "SyntaxError: Illegal return statement")
+        {
+            evaluated = evaluate(format!("(async () => {{{script}\n}})()")).await?;
+        }
+
+        let mut result = evaluated.agents()?;
+        if let Some(object) = result.object_id {
+            let params = json!({
+                "objectId": object,
+                "functionDeclaration": TO_PLAIN,
+                "arguments": [{ "objectId": object }],
+                "awaitPromise": true,
+                "returnByValue": true,
+            });
+            result = session.ask::<Evaluated>("Runtime.callFunctionOn", params).await?.agents()?;
+        }
+        Ok((result.kind != "undefined").then(|| result.unserializable_value.map_or(result.value, Value::String)))
+    }
+}

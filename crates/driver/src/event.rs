@@ -1,0 +1,108 @@
+//! What a page reports.
+
+use crate::{DocumentId, FrameId, Page};
+use serde::Deserialize;
+use std::{path::PathBuf, sync::Arc};
+
+pub enum Event {
+    FrameAttached {
+        frame: FrameId,
+        parent: FrameId,
+    },
+    FrameDetached {
+        frame: FrameId,
+    },
+    DocumentReady {
+        frame: FrameId,
+        document: DocumentId,
+    },
+    DocumentGone {
+        document: DocumentId,
+    },
+    /// The page wants another document in this frame. That may still come to nothing.
+    NavigationRequested {
+        frame: FrameId,
+    },
+    NavigationStarted {
+        frame: FrameId,
+        url: String,
+    },
+    /// The frame has a new document. If `failed`, that is the browser's error page for `url`.
+    Navigated {
+        frame: FrameId,
+        url: String,
+        failed: bool,
+    },
+    UrlChanged {
+        frame: FrameId,
+        url: String,
+    },
+    LoadingStopped {
+        frame: FrameId,
+    },
+    RequestStarted(Request),
+    Responded {
+        request: String,
+        status: u16,
+    },
+    /// `failure` is unset for a request that succeeded or was cancelled.
+    RequestEnded {
+        request: String,
+        failure: Option<String>,
+    },
+    Logged {
+        level: String,
+        text: String,
+    },
+    Threw {
+        text: String,
+    },
+    DialogOpened(Dialog),
+    DialogClosed {
+        accepted: bool,
+    },
+    PopupRequested,
+    PopupOpened(Arc<dyn Page>),
+    ChooserOpened,
+    DownloadStarted {
+        download: String,
+        url: String,
+        name: String,
+    },
+    /// The observer takes over `file`, which is unset if the download failed.
+    DownloadEnded {
+        download: String,
+        file: Option<PathBuf>,
+    },
+    Crashed,
+    Closed,
+}
+
+#[derive(Debug, Clone)]
+pub struct Request {
+    pub id: String,
+    pub frame: Option<FrameId>,
+    pub method: String,
+    pub url: String,
+    pub kind: RequestKind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum RequestKind {
+    Document,
+    /// A script or style sheet.
+    Code,
+    /// `fetch` and `XMLHttpRequest`.
+    Data,
+    Other,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Dialog {
+    /// `alert`, `confirm`, `prompt` or `beforeunload`.
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub message: String,
+    #[serde(rename = "defaultPrompt", default)]
+    pub suggestion: String,
+}

@@ -1,0 +1,137 @@
+//! The few primitives that tabwire needs from a browser, and their Chromium form.
+//!
+//! Finding, checking, acting and waiting are written once, above these traits.
+
+mod cdp;
+mod discover;
+mod event;
+mod input;
+mod keys;
+
+pub use cdp::launch::{LaunchOptions, launch};
+pub use discover::{BRANDS, find_browser};
+pub use event::{Dialog, Event, Request, RequestKind};
+pub use input::{Button, FilePhase, Input, Point};
+pub use keys::{Chord, Key, Modifiers};
+
+use async_trait::async_trait;
+use serde::Deserialize;
+use serde_json::Value;
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+use tabwire_base::Result;
+
+/// Names a frame for as long as it exists.
+pub type FrameId = Arc<str>;
+/// Names one document of a frame. No other document ever has the same id.
+pub type DocumentId = Arc<str>;
+
+/// The scripts that run in every document before its own do.
+#[derive(Clone, Copy)]
+pub struct Scripts {
+    /// Runs first, out of the page's reach, and defines the global `tabwire` that [`Page::call`] uses.
+    pub isolated: &'static str,
+    /// Runs in the page's own world.
+    pub hook: &'static str,
+}
+
+/// Follows one page. It is called in the browser's order, and before any reply that came later.
+pub trait Observer: Send + Sync {
+    fn on_event(&self, event: Event);
+    /// Whether the page may load this `file:` URL.
+    fn may_load_file(&self, url: &str) -> bool;
+}
+
+/// One running browser.
+#[async_trait]
+pub trait Driver: Send + Sync {
+    /// Such as `Chromium 156`.
+    fn name(&self) -> String;
+    fn process_id(&self) -> Option<u32>;
+    fn is_connected(&self) -> bool;
+    async fn open_page(&self) -> Result<Arc<dyn Page>>;
+    /// Returns once the browser is gone.
+    async fn close(&self);
+}
+
+/// An element, by the number that the isolated script gave it.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Element {
+    pub document: DocumentId,
+    pub id: u32,
+}
+
+/// A rectangle in CSS pixels.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+pub struct Rect {
+    pub x: f64,
+    pub y: f64,
+    pub width: f64,
+    pub height: f64,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Capture {
+    /// A part of the document and its scale. Unset: the viewport as it is.
+    pub clip: Option<(Rect, f64)>,
+    pub beyond_viewport: bool,
+    /// Unset: PNG.
+    pub jpeg_quality: Option<u8>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Paper {
+    pub inches: (f64, f64),
+    pub landscape: bool,
+    pub backgrounds: bool,
+    pub scale: f64,
+}
+
+/// One tab. A call on a document that has gone fails with `page_changed`.
+#[async_trait]
+pub trait Page: Send + Sync {
+    /// Sets the observer, which first gets the events so far.
+    fn observe(&self, observer: Arc<dyn Observer>);
+    fn main_frame(&self) -> FrameId;
+
+    /// Awaits `tabwire.call(method, argument)` in the isolated world, and returns the JSON text that it gives.
+    async fn call(&self, document: &DocumentId, method: &str, argument: Value) -> Result<String>;
+    /// Calls a method without an argument, and without waiting.
+    fn tell(&self, document: &DocumentId, method: &str);
+    /// Awaits `tabwire.idOf(element)` in `parent`, for the element that holds `frame`.
+    async fn frame_owner(&self, parent: &DocumentId, frame: &FrameId) -> Result<u32>;
+    /// Gives `tabwire.adopt` the closed shadow roots of the elements from `tabwire.suspects()`. True if there were any.
+    async fn reveal_shadow_roots(&self, document: &DocumentId) -> Result<bool>;
+    /// Runs an agent's script in the page's own world, with `element` in scope. `None` stands for `undefined`.
+    async fn evaluate(&self, document: &DocumentId, script: &str, element: Option<u32>) -> Result<Option<Value>>;
+    /// Returns once the page's thread takes a message.
+    async fn ping(&self, document: &DocumentId) -> Result<()>;
+    /// Ends the script that is running.
+    async fn interrupt(&self, document: &DocumentId) -> Result<()>;
+
+    /// Returns once the new document is on its way, or a download has begun in its place.
+    async fn navigate(&self, url: &str) -> Result<()>;
+    /// Goes `steps` through the history; 0 reloads. False if there is no such entry.
+    async fn traverse(&self, steps: i32) -> Result<bool>;
+    /// Gives up loading, without waiting.
+    fn stop_loading(&self);
+
+    /// Sends trusted input back to back, and returns once the page has handled all of it.
+    async fn input(&self, inputs: &[Input]) -> Result<()>;
+    async fn set_files(&self, element: &Element, paths: &[PathBuf]) -> Result<()>;
+    /// The file input that last asked for a chooser.
+    async fn chooser_element(&self) -> Result<Element>;
+    async fn answer_dialog(&self, accept: bool, text: Option<&str>) -> Result<()>;
+
+    /// The image, in base64.
+    async fn capture(&self, capture: Capture) -> Result<String>;
+    async fn print(&self, paper: Paper) -> Result<Vec<u8>>;
+    /// Loads `url` with the page's cookies into the file at `path`.
+    async fn fetch(&self, url: &str, path: &Path) -> Result<()>;
+
+    async fn show(&self) -> Result<()>;
+    /// Starts closing, without waiting. With `politely`, the page may first ask whether to leave.
+    fn close(&self, politely: bool);
+}

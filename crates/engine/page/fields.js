@@ -1,0 +1,308 @@
+// Preparing a control for a value, and checking afterwards that it holds it.
+
+import { covered, faceOf, hidden, requireEnabled } from "./aim.js";
+import { sensesOf } from "./bridge.js";
+import { checkedOf, describe, isListed, standInFor, valueIn } from "./controls.js";
+import {
+  closest,
+  descendants,
+  elementOf,
+  encloses,
+  focusedElement,
+  idOf,
+  isShown,
+  isTiny,
+  Refusal,
+  rectOf,
+} from "./dom.js";
+import { modalDialog } from "./find.js";
+import { rememberControls, selectionFits, selectNatively } from "./options.js";
+import { isEditor, isNativeField, roleOf, takesText, VALUE_ROLES } from "./roles.js";
+import { codeBoxes, isPassword } from "./secrets.js";
+import { fold, quote } from "./text.js";
+import { editorText, fitOfText } from "./typed.js";
+
+/** Longer texts are not typed key by key just in case. */
+const KEYED_CHARS = 40;
+/** @type {Record<string, string>} */
+const NATIVE_FORMS = {
+  color: "#rrggbb",
+  date: "2024-04-18",
+  "datetime-local": "2024-04-18T09:30",
+  month: "2024-04",
+  range: "a number within its range and steps",
+  time: "09:30",
+  week: "2024-W16",
+};
+
+/** @type {(element: Element) => string} */
+const token = (element) => describe(element).text;
+
+/** @type {(element: Element) => boolean} */
+function isFillable(element) {
+  const role = roleOf(element);
+  if (role === "progressbar") return false;
+  if (VALUE_ROLES.has(role) || role === "listbox" || checkedOf(element) !== null) return true;
+  return /^(listbox|menu|true)$/.test(element.getAttribute("aria-haspopup") ?? "");
+}
+
+/** @type {(target: Element, value: string) => Element} The control that a label, a wrapper or a group stands for. */
+function fieldFor(target, value) {
+  const labelled = /** @type {HTMLLabelElement | null} */ (
+    closest(target, (outer) => outer instanceof HTMLLabelElement)
+  )?.control;
+  if (isNativeField(target) && isFillable(target)) return target;
+  const inner = descendants(target).filter(
+    (element) => isFillable(element) && (isListed(element) || standInFor(element)),
+  );
+  const typed = inner.filter(takesText);
+  if (isFillable(target))
+    return roleOf(target) === "combobox" && typed.length === 1 && !isEditor(target) ? typed[0] : target;
+  const editor = closest(target, isEditor);
+  const radio = inner.find((element) => roleOf(element) === "radio" && fold(describe(element).name) === fold(value));
+  const isCode = typed[0] instanceof HTMLInputElement && codeBoxes(typed[0]).length === typed.length;
+  const field = labelled ?? editor ?? radio ?? (inner.length === 1 || isCode ? inner[0] : undefined);
+  if (field) return field;
+  throw new Refusal(
+    "not_fillable",
+    `${token(target)} is no field, list or toggle`,
+    "name the field itself, or use browser_click",
+  );
+}
+
+/** @type {(value: string) => boolean | undefined} */
+const asFlag = (value) =>
+  /^(true|on|yes|checked|1)$/i.test(value) ? true : /^(false|off|no|unchecked|0)$/i.test(value) ? false : undefined;
+
+/** @type {(field: Element, value: string) => boolean} */
+function wantedState(field, value) {
+  const wanted = asFlag(value.trim());
+  if (roleOf(field).endsWith("radio") && fold(describe(field).name) === fold(value)) return true;
+  if (wanted === undefined) throw new Refusal("bad_argument", `${token(field)} is a toggle`, 'give "true" or "false"');
+  return wanted;
+}
+
+/** @type {(field: Element) => void} */
+function requireUsable(field) {
+  requireEnabled(field);
+  const isStandIn = field instanceof HTMLSelectElement || checkedOf(field) !== null;
+  if (!isShown(faceOf(field)) && !isStandIn) throw hidden(field);
+  const modal = modalDialog();
+  const isBehindModal =
+    modal &&
+    !encloses(modal, field) &&
+    (modal.matches(":modal") || closest(field, (outer) => outer.ariaHidden === "true"));
+  if (modal && (isBehindModal || closest(field, (outer) => outer.hasAttribute("inert")))) throw covered(field, modal);
+}
+
+/** @type {(field: Element) => void} */
+function takeFocus(field) {
+  const face = faceOf(field);
+  const { top, bottom } = rectOf(face);
+  if (bottom < 0 || top > innerHeight) face.scrollIntoView({ block: "center", behavior: "instant" });
+  /** @type {HTMLElement} */ (field).focus({ preventScroll: true });
+}
+
+/** @type {(field: Element) => boolean} */
+const hasFocus = (field) => encloses(field, focusedElement());
+
+/** @type {(given: { id: number, selectAll: boolean }) => string} */
+export function focus({ id, selectAll }) {
+  const target = elementOf(id);
+  const field =
+    takesText(target) || target.tabIndex >= 0
+      ? target
+      : (closest(target, isEditor) ?? descendants(target).find(takesText) ?? target);
+  requireUsable(field);
+  const hadFocus = hasFocus(field);
+  takeFocus(field);
+  if (!hasFocus(field))
+    throw new Refusal(
+      "not_accepted",
+      `${token(field)} did not take the focus`,
+      "click it, then use browser_keys without a target",
+    );
+  if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) {
+    if (selectAll) field.select();
+    else if (!hadFocus && field.selectionStart !== null && !isTiny(field)) field.selectionStart = field.value.length;
+  } else if (!hadFocus && !selectAll && /** @type {HTMLElement} */ (field).isContentEditable) {
+    getSelection()?.selectAllChildren(field);
+    getSelection()?.collapseToEnd();
+  }
+  return token(field);
+}
+
+/** @type {(input: HTMLInputElement, value: string) => string | undefined} What the input would make of the value, if it is valid. */
+function normalized(input, value) {
+  const trial = /** @type {HTMLInputElement} */ (input.cloneNode());
+  trial.value = value;
+  if (input.type === "range") return value.trim() && Number(trial.value) === Number(value) ? trial.value : undefined;
+  if (input.type === "color") return trial.value === value.toLowerCase() ? trial.value : undefined;
+  return trial.value || !value ? trial.value : undefined;
+}
+
+/** @type {(input: HTMLInputElement, value: string) => void} These inputs ignore inserted text. */
+function setNatively(input, value) {
+  const valid = normalized(input, value.trim());
+  if (valid === undefined)
+    throw new Refusal(
+      "bad_argument",
+      `${quote(value)} does not fit ${token(input)}`,
+      `give ${NATIVE_FORMS[input.type]}`,
+    );
+  takeFocus(input);
+  input.value = valid;
+  for (const type of ["input", "change"])
+    input.dispatchEvent(new Event(type, { bubbles: true, composed: type === "input" }));
+}
+
+/** @type {(field: Element, value: string) => void} Refuses before the old text is touched. */
+function requireTypable(field, value) {
+  const { maxLength = -1, type } = /** @type {HTMLInputElement} */ (field);
+  /** @type {(why: string, next: string) => Refusal} */
+  const unfit = (why, next) => new Refusal("bad_argument", `${token(field)} ${why}`, next);
+  if (maxLength >= 0 && value.length > maxLength)
+    throw unfit(`takes at most ${maxLength} characters`, "shorten the value");
+  if (field instanceof HTMLInputElement && /[\r\n]/.test(value))
+    throw unfit("takes one line", "drop the line break; submit presses Enter");
+  if (field instanceof HTMLInputElement && type === "number" && normalized(field, value) === undefined) {
+    throw unfit("takes a number", "give one such as 12 or 0.5");
+  }
+}
+
+/** @type {(field: Element) => boolean} */
+const suggests = (field) =>
+  !field.hasAttribute("list") &&
+  (roleOf(field) === "combobox" ||
+    /list|both/.test(field.ariaAutoComplete ?? "") ||
+    field.parentElement?.role === "combobox");
+
+/** @type {(field: Element, value: string) => object} */
+function planFor(field, value) {
+  const role = roleOf(field);
+  const isReadonly = /** @type {HTMLInputElement} */ (field).readOnly === true || field.ariaReadOnly === "true";
+  const opensList = field.hasAttribute("aria-haspopup") || role === "combobox" || role === "listbox";
+  if (isReadonly && !(opensList && field.ariaReadOnly !== "true")) {
+    throw new Refusal("readonly", `${token(field)} is read-only`, "click it in case it opens a picker, or leave it");
+  }
+  if (role === "file") throw new Refusal("not_fillable", `${token(field)} takes files`, "use browser_upload");
+  if (checkedOf(field) !== null) {
+    const wanted = wantedState(field, value);
+    if (checkedOf(field) === wanted) return { method: "done" };
+    if (role.endsWith("radio") && !wanted)
+      throw new Refusal("not_accepted", `${token(field)} cannot be switched off`, "choose another in its group");
+    return { method: "toggle", isMixed: checkedOf(field) === "mixed" };
+  }
+  if (field instanceof HTMLSelectElement) {
+    takeFocus(field);
+    selectNatively(field, value);
+    return { method: "done" };
+  }
+  if (field instanceof HTMLInputElement && field.type in NATIVE_FORMS) {
+    setNatively(field, value);
+    return { method: "done" };
+  }
+  if (takesText(field) && !isReadonly) return typingPlan(field, value);
+  if (role === "slider" || role === "spinbutton") return { method: "step" };
+  if (!opensList)
+    throw new Refusal("not_fillable", `${token(field)} takes no typing`, "click it, then use browser_keys");
+  rememberControls(field);
+  return {
+    method: "choose",
+    isOpen: field.ariaExpanded === "true" || (role === "listbox" && !field.hasAttribute("aria-haspopup")),
+  };
+}
+
+/** @type {(field: Element, value: string) => object} */
+function typingPlan(field, value) {
+  const row = field instanceof HTMLInputElement && value.length > 1 ? codeBoxes(field) : [];
+  const boxes = row.slice(row.indexOf(/** @type {HTMLInputElement} */ (field)));
+  const code = value.replace(/[\s-]/g, "");
+  const isCode =
+    /** @type {HTMLInputElement} */ (field).maxLength === 1
+      ? code.length <= boxes.length
+      : row.length >= 4 && code.length === row.length;
+  if (boxes.length && isCode && code.length <= boxes.length)
+    return { method: "boxes", boxes: boxes.slice(0, code.length).map(idOf), code };
+
+  requireTypable(field, value);
+  const isInput = field instanceof HTMLInputElement;
+  if (isInput && suggests(field)) rememberControls(field);
+  focus({ id: idOf(field), selectAll: true });
+  // A field that watches keys may build its state from them, whatever it shows.
+  const byKeys = isInput && value.length <= KEYED_CHARS && sensesOf(field)?.has("keys") === true;
+  return {
+    method: "type",
+    byKeys,
+    isEditor: !isInput,
+    suggests: isInput && suggests(field),
+    isPassword: isPassword(field),
+  };
+}
+
+/** @type {(given: { id: number, value: string }) => object} Does at once what needs no input, and plans the rest. */
+export function prepareField({ id, value }) {
+  const field = fieldFor(elementOf(id), value);
+  requireUsable(field);
+  return { id: idOf(field), ...planFor(field, value) };
+}
+
+/** @type {(field: Element, value: string) => string} */
+function fitOf(field, value) {
+  /** @type {(holds: boolean) => string} */
+  const verdict = (holds) => (holds ? "exact" : "wrong");
+  if (checkedOf(field) !== null) return verdict(checkedOf(field) === wantedState(field, value));
+  if (field instanceof HTMLSelectElement) return verdict(selectionFits(field, value));
+  if (field instanceof HTMLInputElement && field.type in NATIVE_FORMS)
+    return verdict(field.value === normalized(field, value.trim()));
+  if (field instanceof HTMLInputElement) return fitOfText(field.value, value);
+  if (takesText(field)) return editorText(field, value);
+  const now = field.getAttribute("aria-valuenow");
+  return verdict(
+    (now !== null && Number(now) === Number(value)) || fold(valueIn(field, roleOf(field))) === fold(value),
+  );
+}
+
+/** @type {(given: { id: number, value: string }) => { fit: string, token: string, takesText: boolean }} */
+export function readBack({ id, value }) {
+  const field = elementOf(id);
+  return { fit: fitOf(field, value), token: token(field), takesText: takesText(field) };
+}
+
+/** @type {(given: { id: number }) => number} How many letters and digits an input holds. */
+export const typedLength = ({ id }) => valueIn(elementOf(id), "textbox").replace(/[^\p{L}\p{N}]/gu, "").length;
+
+/** @type {(given: { id: number }) => number | null} The button that submits the field's form, unless Enter does. */
+export function submitter({ id }) {
+  const field = elementOf(id);
+  if (field instanceof HTMLInputElement && takesText(field) && !suggests(field)) return null;
+  const form = isNativeField(field) ? field.form : null;
+  const scope = form ?? closest(field, (outer) => outer instanceof HTMLFormElement);
+  const button = [...(scope?.querySelectorAll("button, input") ?? [])].find(
+    (element) => /^(submit|image)$/.test(/** @type {HTMLInputElement} */ (element).type) && isShown(element),
+  );
+  return button ? idOf(button) : null;
+}
+
+/** @type {(given: { id: number }) => object} */
+export function sliderState({ id }) {
+  const slider = elementOf(id);
+  const [now, min, max] = ["now", "min", "max"].map((part) =>
+    parseFloat(slider.getAttribute(`aria-value${part}`) ?? ""),
+  );
+  return { now, min, max, token: token(slider) };
+}
+
+/** What has the focus, and whether typing would reach it. */
+export function focusState() {
+  const element = focusedElement();
+  const isNothing = !element || (element === document.body && !isEditor(element));
+  if (isNothing) return null;
+  const isReadonly = /** @type {HTMLInputElement} */ (element).readOnly === true;
+  return {
+    id: idOf(element),
+    token: token(element),
+    takesText: takesText(element) && !isReadonly,
+    isPassword: isPassword(element),
+  };
+}

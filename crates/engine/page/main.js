@@ -1,0 +1,86 @@
+// The entry of the isolated script: the `tabwire` global that the driver calls.
+
+import { aim, aimThrough, delivery, installGuard, originOf } from "./aim.js";
+import { awaitHook } from "./bridge.js";
+import { controlBoxes, extract, geometry, html, inspect } from "./content.js";
+import { elementOf, idOf, isShown, Refusal } from "./dom.js";
+import { focus, focusState, prepareField, readBack, sliderState, submitter, typedLength } from "./fields.js";
+import { acceptsDrop, expectDrop, fileInput, mediaAddress, receivedFiles, saveLocal } from "./files.js";
+import { elementAtPoint, find, resolve } from "./find.js";
+import { committed, offered } from "./options.js";
+import { disablerOf } from "./roles.js";
+import { bringIntoView, scrollStep, visibleArea } from "./scroll.js";
+import { begin, end, frames, linger, loaded, mutation, onlyOthersChanged, settle } from "./settle.js";
+import { adoptRoot, followRoots, takeSuspects } from "./shadows.js";
+import { paste, selectionIs } from "./typed.js";
+import { linesNear, linesWithin, placement, sync, tokenOf } from "./view.js";
+
+/** @type {Record<string, (argument: any) => unknown>} */
+const METHODS = {
+  acceptsDrop,
+  aim,
+  aimThrough,
+  begin,
+  bringIntoView,
+  committed,
+  controlBoxes,
+  delivery,
+  elementAtPoint,
+  end,
+  expectDrop,
+  extract,
+  fileInput,
+  find,
+  focus,
+  focusState,
+  frames,
+  geometry,
+  html,
+  inspect,
+  isComplete: () => document.readyState === "complete",
+  linesNear,
+  linesWithin,
+  linger,
+  loaded,
+  mediaAddress,
+  mutation,
+  offered,
+  originOf,
+  paste,
+  placement,
+  prepareField,
+  readBack,
+  submitter,
+  title: () => document.title,
+  typedLength,
+  visibleArea,
+  receivedFiles,
+  resolve,
+  saveLocal,
+  scrollStep,
+  selectionIs,
+  settle,
+  sliderState,
+  sync: (held) => ({ ...sync(held), onlyOthersChanged: onlyOthersChanged() }),
+  token: ({ id }) => tokenOf(elementOf(id)),
+  usability: ({ id }) => ({ isShown: isShown(elementOf(id)), isEnabled: !disablerOf(elementOf(id)) }),
+};
+
+/** @type {(method: string, argument: unknown) => Promise<string>} */
+async function call(method, argument) {
+  try {
+    return JSON.stringify({ value: (await METHODS[method](argument)) ?? null });
+  } catch (error) {
+    if (error instanceof Refusal) return JSON.stringify(error);
+    throw error;
+  }
+}
+
+// A frame's first real document may inherit the window of its blank one, and this script with it.
+if (!Object.hasOwn(globalThis, "tabwire")) {
+  Object.assign(globalThis, { tabwire: { call, idOf, element: elementOf, suspects: takeSuspects, adopt: adoptRoot } });
+  awaitHook();
+  followRoots();
+  installGuard();
+  begin();
+}

@@ -1,0 +1,142 @@
+// Choosing among options, in native lists and in those that pages build.
+
+import { checkedOf, describe, valueIn } from "./controls.js";
+import { closest, elementOf, encloses, focusedElement, idOf, parentOf, Refusal, referenced } from "./dom.js";
+import { isControl } from "./lines.js";
+import { isDisabled, roleOf, setOf, takesText } from "./roles.js";
+import { fold, quote, tidy } from "./text.js";
+import { currentControls, currentLines } from "./view.js";
+
+/** @import { Control } from "./controls.js" */
+
+const OPTION_ROLES = setOf("menuitem menuitemcheckbox menuitemradio option treeitem");
+const LISTED_OPTIONS = 25;
+
+/** @type {(value: string, isOption: (label: string) => unknown) => string[]} One choice, a JSON list, or a list with commas. */
+function choicesIn(value, isOption) {
+  if (isOption(value)) return [value];
+  try {
+    const list = JSON.parse(value);
+    if (Array.isArray(list)) return list.map(String);
+  } catch {}
+  return value.split(",").map(tidy).filter(Boolean);
+}
+
+/** @type {(select: HTMLSelectElement, value: string) => (HTMLOptionElement | undefined)[]} */
+function optionsFor(select, value) {
+  const options = [...select.options];
+  /** @type {(choice: string) => HTMLOptionElement | undefined} */
+  const optionFor = (choice) =>
+    options.find((option) => tidy(option.label) === tidy(choice)) ??
+    options.find((option) => option.value === choice) ??
+    options.find((option) => fold(option.label) === fold(choice));
+  return (select.multiple ? choicesIn(value, optionFor) : [value]).map(optionFor);
+}
+
+/** @type {(select: HTMLSelectElement, value: string) => boolean} */
+export function selectionFits(select, value) {
+  const wanted = new Set(optionsFor(select, value));
+  return (
+    wanted.size === select.selectedOptions.length && [...select.selectedOptions].every((option) => wanted.has(option))
+  );
+}
+
+/** @type {(select: HTMLSelectElement, value: string) => void} */
+export function selectNatively(select, value) {
+  const wanted = optionsFor(select, value);
+  if (wanted.includes(undefined))
+    throw new Refusal(
+      "no_option",
+      `${describe(select).text} has no option ${quote(value)}`,
+      "choose one of its options",
+    );
+  const barred = wanted.find((option) => option && isDisabled(option));
+  if (barred) throw new Refusal("disabled", `the option ${quote(barred.label)} is disabled`, "choose another");
+  if (selectionFits(select, value)) return;
+  for (const option of select.options) option.selected = wanted.includes(option);
+  for (const type of ["input", "change"])
+    select.dispatchEvent(new Event(type, { bubbles: true, composed: type === "input" }));
+}
+
+/** @type {WeakSet<Element>} The controls from before a list was opened. What is new since then belongs to it. */
+let controlsBefore = new WeakSet();
+
+/** @type {(field: Element) => void} */
+export function rememberControls(field) {
+  const isOpen = field.ariaExpanded === "true";
+  controlsBefore = new WeakSet(
+    currentControls().flatMap(({ element, role }) => (isOpen && OPTION_ROLES.has(role) ? [] : element)),
+  );
+}
+
+/** @type {(field: Element) => Control[]} */
+function offeredBy(field) {
+  const lists = [field, ...referenced(field, "aria-controls"), ...referenced(field, "aria-owns")];
+  const controls = currentControls().filter(({ element }) => element !== field);
+  const options = controls.filter(({ role }) => OPTION_ROLES.has(role));
+  /** @type {(control: Control) => boolean} */
+  const isNew = ({ element }) => !controlsBefore.has(element);
+  const candidates = [
+    options.filter(({ element }) => lists.some((list) => encloses(list, element))),
+    options.filter(isNew),
+    controls.filter((control) => isNew(control) && /^(clickable|link|gridcell)$/.test(control.role)),
+  ];
+  return candidates.find((found) => found.length) ?? [];
+}
+
+/** @type {(option: Element) => boolean} */
+const isPicked = (option) => option.ariaSelected === "true" || checkedOf(option) === true;
+
+/** @type {(given: { id: number, value: string }) => object} What the open list offers, and the option that is the value. */
+export function offered({ id, value }) {
+  const field = elementOf(id);
+  const options = offeredBy(field);
+  const match =
+    options.find(({ name }) => name === tidy(value)) ??
+    options.find(({ name }) => fold(name) === fold(value)) ??
+    options.find(({ element }) => (element.getAttribute("data-value") ?? element.getAttribute("value")) === value);
+  const focused = focusedElement();
+  const list = match && closest(match.element, (outer) => roleOf(outer) === "listbox");
+  return {
+    // In a list of several choices, a second click would take the choice back.
+    choice: match && {
+      id: idOf(match.element),
+      name: match.name,
+      isTaken: list?.ariaMultiSelectable === "true" && isPicked(match.element),
+    },
+    first: options.length ? idOf(options[0].element) : null,
+    options: options.slice(0, LISTED_OPTIONS).map((option) => option.text),
+    total: options.length,
+    canSearch: focused !== null && focused !== field && takesText(focused),
+  };
+}
+
+/** @type {(given: { id: number, option: number, name: string }) => object} Whether the field shows the choice as its own. */
+export function committed({ id, option, name }) {
+  const field = elementOf(id);
+  const token = describe(field).text;
+  const isOpen = field.ariaExpanded === "true";
+  const role = roleOf(field);
+  const listed = offeredBy(field).find(({ element }) => idOf(element) === option);
+  if (role === "listbox" && listed) return { token, isOpen: false, holds: isPicked(listed.element) };
+
+  /** @type {(text: string) => boolean} */
+  const says = (text) =>
+    fold(text) !== "" && (fold(text).includes(fold(name)) || (fold(name).startsWith(`${fold(text)} `) && !listed));
+  // Typed text is no choice while the list still offers it.
+  const own =
+    takesText(field) && listed && !isPicked(listed.element) ? "" : valueIn(field, role) || describe(field).name;
+  // Some widgets write the choice beside an empty input.
+  let widget = /** @type {Element} */ (field);
+  for (let level = 0; level < 3 && parentOf(widget) !== document.body; level++) widget = parentOf(widget) ?? widget;
+  const beside = currentLines()
+    .flatMap((line) => line.parts)
+    .filter((part) =>
+      isControl(part)
+        ? part.element !== field && !OPTION_ROLES.has(part.role) && part.element !== listed?.element
+        : true,
+    )
+    .filter((part) => encloses(widget, isControl(part) ? part.element : part.node))
+    .some((part) => fold(isControl(part) ? part.name : part.text).replace(/^[×x] ?| ?[×x]$/g, "") === fold(name));
+  return { token, isOpen, holds: says(own) || beside };
+}

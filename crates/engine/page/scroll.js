@@ -1,0 +1,77 @@
+// Scrolling the window or a panel.
+
+import { closest, descendants, elementAt, elementOf, idOf, isPanel, isShown, rectOf } from "./dom.js";
+import { modalDialog } from "./find.js";
+import { frames } from "./settle.js";
+import { currentControls } from "./view.js";
+
+/** A step keeps a strip of what was seen before. */
+const STEP_SHARE = 0.85;
+
+/** @type {(element: Element, sideways: boolean) => number} */
+const rangeOf = (element, sideways) =>
+  sideways ? element.scrollWidth - element.clientWidth : element.scrollHeight - element.clientHeight;
+
+/** @type {(target: Element | undefined, sideways: boolean) => Element | undefined} */
+function scrollerFor(target, sideways) {
+  /** @type {(element: Element) => boolean} */
+  const scrolls = (element) =>
+    rangeOf(element, sideways) > 1 &&
+    isPanel(element, getComputedStyle(element)[sideways ? "overflowX" : "overflowY"]) &&
+    isShown(element);
+  /** @type {(candidates: Element[]) => Element | undefined} */
+  const largest = (candidates) =>
+    candidates.filter(scrolls).sort((a, b) => b.clientWidth * b.clientHeight - a.clientWidth * a.clientHeight)[0];
+  const page =
+    document.scrollingElement && rangeOf(document.scrollingElement, sideways) > 1
+      ? document.scrollingElement
+      : undefined;
+  const start = target ?? modalDialog();
+  if (start) return (scrolls(start) ? start : largest(descendants(start))) ?? closest(start, scrolls) ?? page;
+  return (
+    page ??
+    closest(elementAt(innerWidth / 2, innerHeight / 2), scrolls) ??
+    largest(currentControls().map(({ element }) => element))
+  );
+}
+
+/**
+ * Null if nothing scrolls that way. `distance` is in pixels: unset for one step.
+ * @param {{ id?: number, sideways: boolean, sign: number, distance?: number, panelsOnly?: boolean }} given
+ */
+export async function scrollStep({ id, sideways, sign, distance, panelsOnly }) {
+  const scroller = scrollerFor(id ? elementOf(id) : undefined, sideways);
+  if (!scroller || (panelsOnly && scroller === document.scrollingElement)) return null;
+  const position = () => Math.round(Math.abs(sideways ? scroller.scrollLeft : scroller.scrollTop));
+  const before = position();
+  const by = sign * (distance ?? (sideways ? scroller.clientWidth : scroller.clientHeight) * STEP_SHARE);
+  scroller.scrollBy({ [sideways ? "left" : "top"]: by, behavior: "instant" });
+  // The page hears of it with the next frame, and observers report after that.
+  if (position() !== before) await frames({ count: 2 });
+  const panel = scroller === document.scrollingElement ? null : idOf(scroller);
+  return {
+    panel,
+    moved: Math.abs(position() - before),
+    position: position(),
+    range: Math.round(rangeOf(scroller, sideways)),
+  };
+}
+
+/** @type {(given: { id: number, onlyIfNeeded?: boolean }) => Promise<DOMRect>} */
+export async function bringIntoView({ id, onlyIfNeeded }) {
+  const element = elementOf(id);
+  const before = rectOf(element);
+  const block = onlyIfNeeded ? "nearest" : "center";
+  element.scrollIntoView({ block, inline: "nearest", behavior: "instant" });
+  if (rectOf(element).top !== before.top || rectOf(element).left !== before.left) await frames({ count: 2 });
+  return rectOf(element);
+}
+
+/** @type {(given: { id?: number }) => Promise<DOMRect>} The part of the element, or of the document, in the viewport. */
+export async function visibleArea({ id }) {
+  const { left, top, right, bottom } = id
+    ? await bringIntoView({ id, onlyIfNeeded: true })
+    : new DOMRect(0, 0, innerWidth, innerHeight);
+  const [x, y] = [Math.max(left, 0), Math.max(top, 0)];
+  return new DOMRect(x, y, Math.min(right, innerWidth) - x, Math.min(bottom, innerHeight) - y);
+}

@@ -1,0 +1,52 @@
+// Which fields hold secrets. Their values never leave the page.
+
+import { descendants, parentOf, rectOf } from "./dom.js";
+import { takesText } from "./roles.js";
+
+export const MASK = "***";
+const SECRET_AUTOCOMPLETE = /\b(cc-number|cc-csc|one-time-code|(current|new)-password)\b/;
+const SECRET_WORDS =
+  /\b(pass(word|wd|code|phrase)|(card|cc) ?(number|num|no)|credit ?card|cv[vc]2?|csc|t?otp|pin|(security|verification|one time|2fa|mfa|authentication) (code|password))\b/;
+
+/** @type {WeakSet<Element>} A password stays one when the page reveals it. */
+export const passwords = new WeakSet();
+
+/** @type {(element: Element) => boolean} */
+export function isPassword(element) {
+  if (element instanceof HTMLInputElement && element.type === "password") passwords.add(element);
+  return passwords.has(element);
+}
+
+/** @type {(element: Element, name?: string) => boolean} */
+export function isSecret(element, name = "") {
+  if (!(element instanceof HTMLInputElement)) return false;
+  if (isPassword(element) || element.type === "hidden") return true;
+  if (!takesText(element)) return false;
+  if (SECRET_AUTOCOMPLETE.test(element.getAttribute("autocomplete") ?? "")) return true;
+  const words = `${element.name} . ${element.id} . ${name}`.replace(/([a-z])([A-Z])/g, "$1 $2").replace(/[_-]/g, " ");
+  if (SECRET_WORDS.test(words.toLowerCase())) return true;
+  if (element.maxLength === 1 && codeBoxes(element).length >= 4) return true;
+  return /^(disc|circle|square)$/.test(getComputedStyle(element).getPropertyValue("-webkit-text-security"));
+}
+
+const WIDEST_BOX = 72;
+
+/** @type {(input: HTMLInputElement) => HTMLInputElement[]} The row of one-character boxes that holds the input, if any. */
+export function codeBoxes(input) {
+  /** @type {(box: HTMLInputElement) => boolean} */
+  const isBox = (box) =>
+    input.maxLength === 1 ? box.maxLength === 1 : box.maxLength < 0 && rectOf(box).width <= WIDEST_BOX;
+  if (!isBox(input)) return [];
+  const { top } = rectOf(input);
+  let boxes = [input];
+  let group = parentOf(input);
+  for (let level = 0; group && level < 3; level++, group = parentOf(group)) {
+    const fields = descendants(group).filter((field) => field instanceof HTMLInputElement && takesText(field));
+    const row = /** @type {HTMLInputElement[]} */ (fields).filter(
+      (field) => isBox(field) && (input.maxLength === 1 || Math.abs(rectOf(field).top - top) < 4),
+    );
+    if (row.length > boxes.length) boxes = row;
+    if (row.length < fields.length) break;
+  }
+  return boxes.length >= 3 ? boxes : [];
+}

@@ -1,0 +1,16 @@
+//! Actions: each checks its target, sends trusted input, waits for what that caused, and reports the difference.
+
+mod choose;
+mod dialog;
+pub mod fill;
+mod keys;
+pub mod navigate;
+mod outcome;
+pub mod pointer;
+mod script;
+pub mod scroll;
+mod settle;
+mod slide;
+mod typing;
+mod upload;
+pub mod wait;

@@ -1,0 +1,235 @@
+//! Giving any kind of control a value, and reading it back.
+
+use super::{
+    outcome::Silence,
+    pointer::Click,
+    settle::{Action, Patience, is_effect},
+    typing::Typing,
+};
+use crate::{Turn, target::Wanted};
+use serde::Deserialize;
+use serde_json::json;
+use tabwire_base::{Code, Error, Result};
+use tabwire_driver::{Chord, Element};
+
+/// How long a field that is not ready gets to become so.
+const READY_MS: u64 = 600;
+
+pub struct Field {
+    pub target: String,
+    pub value: String,
+}
+
+#[derive(Deserialize)]
+struct Plan {
+    id: u32,
+    #[serde(flatten)]
+    method: Method,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "method", rename_all = "camelCase", rename_all_fields = "camelCase")]
+enum Method {
+    Done,
+    Toggle { is_mixed: bool },
+    Type(Typing),
+    Boxes { boxes: Vec<u32>, code: String },
+    Step,
+    Choose { is_open: bool },
+}
+
+#[derive(Deserialize, Clone, Copy, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
+pub enum Fit {
+    Exact,
+    Reformatted,
+    /// The value with a little around it, which is either a mask's or left over.
+    Padded,
+    Wrong,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Reading {
+    takes_text: bool,
+    pub fit: Fit,
+    pub token: String,
+}
+
+/// A field that has been given its value.
+pub struct Filled {
+    pub element: Element,
+    pub line: String,
+    /// Whether reading it again tells if the page kept the value.
+    pub can_recheck: bool,
+}
+
+impl Filled {
+    pub fn new(element: &Element, token: &str, can_recheck: bool) -> Self {
+        Self { element: element.clone(), line: format!("filled {token}"), can_recheck }
+    }
+
+    pub fn as_read(element: &Element, reading: &Reading) -> Result<Self> {
+        match reading.fit {
+            Fit::Wrong => Err(not_accepted(&reading.token)),
+            Fit::Exact => Ok(Self::new(element, &reading.token, true)),
+            Fit::Reformatted | Fit::Padded => {
+                Ok(Self::new(element, &format!("{}, as the page formats it", reading.token), true))
+            }
+        }
+    }
+}
+
+pub fn not_accepted(token: &str) -> Error {
+    Error::new(
+        Code::NotAccepted,
+        format!("the page did not keep the value, and now has {token}"),
+        "check which values the field allows",
+    )
+}
+
+impl Turn {
+    pub async fn fill(&mut self, fields: &[Field], submit: bool) -> Result<String> {
+        let mut action = self.begin().await?;
+        let mut filled = Vec::new();
+        let entered = self.enter_all(&mut action, fields, &mut filled).await;
+        action.reported.extend(filled.iter().map(|field| field.element.clone()));
+        let mut lines: Vec<_> = filled.iter().map(|field| field.line.clone()).collect();
+        match (entered, filled.last()) {
+            (Ok(()), Some(last)) if submit => {
+                let submitted = self.submit(&mut action, &last.element).await;
+                lines.push(submitted.map_err(|error| error.noting(format!("done before that: {}", lines.join(", "))))?);
+                self.conclude(action, lines, Silence::Expected).await
+            }
+            (Ok(()), _) => {
+                let looked = self.look().await;
+                self.report(action, lines, Silence::Expected, looked).await
+            }
+            (Err(error), _) if is_effect(&error) && filled.len() == fields.len() && !submit => {
+                self.conclude(action, lines, Silence::Expected).await
+            }
+            (Err(error), None) => Err(error),
+            (Err(error), Some(_)) => Err(error.noting(format!("done before that: {}", lines.join(", ")))),
+        }
+    }
+
+    async fn enter_all(&mut self, action: &mut Action, fields: &[Field], filled: &mut Vec<Filled>) -> Result<()> {
+        for field in fields {
+            let entered = self.enter(action, field).await?;
+            filled.push(entered);
+        }
+        // A script may take a value back a moment later, or wipe a field as it starts up.
+        for is_last_round in [false, true] {
+            self.settle(action, Patience::INPUT).await?;
+            let mut has_repaired = false;
+            for at in 0..filled.len() {
+                let Filled { element, can_recheck, .. } = &filled[at];
+                if !can_recheck || filled[at + 1..].iter().any(|later| later.element == *element) {
+                    continue;
+                }
+                let reading = match self.unless_leaving(self.read_back(element, &fields[at].value)).await {
+                    Ok(None) | Err(Error { code: Code::StaleRef, .. }) => continue,
+                    Ok(Some(reading)) => reading,
+                    Err(error) => return Err(error),
+                };
+                let mut rechecked = Filled::as_read(element, &reading);
+                if rechecked.is_err() && !is_last_round && reading.takes_text {
+                    has_repaired = true;
+                    rechecked = self.enter(action, &fields[at]).await;
+                }
+                filled[at] = rechecked.inspect_err(|_| drop(filled.remove(at)))?;
+            }
+            if !has_repaired {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    async fn enter(&mut self, action: &mut Action, field: &Field) -> Result<Filled> {
+        let (element, method) = match self.plan(action, field).await {
+            // The fields before it may be about to enable it, show it or load its options.
+            Err(Error {
+                code: Code::Disabled | Code::Readonly | Code::Hidden | Code::NotFound | Code::NoOption,
+                ..
+            }) => {
+                self.settle(action, Patience::INPUT).await?;
+                self.look().await?;
+                match self.plan(action, field).await {
+                    Err(Error { code: Code::Disabled | Code::Readonly, .. }) => {
+                        self.call_top::<bool>("mutation", json!({ "ms": READY_MS })).await?;
+                        self.plan(action, field).await?
+                    }
+                    plan => plan?,
+                }
+            }
+            plan => plan?,
+        };
+        let value = &field.value;
+        match method {
+            Method::Done => self.confirm(&element, value).await,
+            Method::Toggle { is_mixed } => self.toggle(action, &element, value, is_mixed).await,
+            Method::Type(typing) if typing.suggests => self.type_and_choose(action, &element, value, &typing).await,
+            Method::Type(typing) => self.replace_text(action, &element, value, &typing).await,
+            Method::Boxes { boxes, code } => self.type_code(action, &element, &boxes, &code).await,
+            Method::Step => self.slide(action, &element, value).await,
+            Method::Choose { is_open } => self.open_and_choose(action, &element, value, is_open).await,
+        }
+    }
+
+    async fn plan(&self, action: &mut Action, field: &Field) -> Result<(Element, Method)> {
+        let target = self.resolve(&field.target, Wanted::Field).await?.element;
+        self.follow(action, &target.document).await?;
+        let Plan { id, method } = self.tab.call_on(&target, "prepareField", json!({ "value": field.value })).await?;
+        Ok((Element { id, ..target }, method))
+    }
+
+    pub(super) async fn read_back(&self, element: &Element, value: &str) -> Result<Reading> {
+        let reading: Reading = self.tab.call_on(element, "readBack", json!({ "value": value })).await?;
+        Ok(Reading { token: self.tab.spell(&element.document, &reading.token), ..reading })
+    }
+
+    /// The reading, or `None` if the input made the page drop the field, leave or open a dialog.
+    pub(super) async fn try_reading(&self, element: &Element, value: &str) -> Result<Option<Reading>> {
+        match self.unless_leaving(self.read_back(element, value)).await {
+            Err(error) if is_effect(&error) || error.code == Code::StaleRef => Ok(None),
+            reading => reading,
+        }
+    }
+
+    pub(super) async fn confirm(&self, element: &Element, value: &str) -> Result<Filled> {
+        self.try_reading(element, value)
+            .await?
+            .map_or_else(|| Ok(self.unread(element)), |reading| Filled::as_read(element, &reading))
+    }
+
+    pub(super) fn unread(&self, element: &Element) -> Filled {
+        let number = self.tab.refs.lock().known_number(&element.document, element.id);
+        let name = number.map_or_else(|| "the field".into(), |number| format!("e{number}"));
+        Filled::new(element, &format!("{name}, but the page moved on before it could be read back"), false)
+    }
+
+    async fn toggle(&mut self, action: &mut Action, element: &Element, value: &str, is_mixed: bool) -> Result<Filled> {
+        // From the mixed state, a click may lead to either of the others.
+        for _ in 0..=u8::from(is_mixed) {
+            self.press(action, &element.into(), Click::plain()).await?;
+            if let Ok(filled) = self.confirm(element, value).await {
+                return Ok(filled);
+            }
+            self.settle(action, Patience::INPUT).await?;
+            if let Ok(filled) = self.confirm(element, value).await {
+                return Ok(filled);
+            }
+        }
+        self.confirm(element, value).await
+    }
+
+    /// Presses Enter where that submits, and otherwise the form's own button.
+    async fn submit(&self, action: &mut Action, field: &Element) -> Result<String> {
+        if let Some(id) = self.tab.call_on::<Option<u32>>(field, "submitter", json!({})).await? {
+            let button = Element { document: field.document.clone(), id };
+            return Ok(format!("clicked {}", self.press(action, &(&button).into(), Click::plain()).await?.token));
+        }
+        self.send_last(&field.document, &Chord::typing('\n')).await.map(|()| "pressed Enter".into())
+    }
+}

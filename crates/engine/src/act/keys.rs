@@ -1,0 +1,103 @@
+//! Typing and pressing keys.
+
+use super::{outcome::Silence, settle::is_effect};
+use crate::{Turn, target::Wanted, view::label::Label};
+use serde::Deserialize;
+use serde_json::json;
+use tabwire_base::{
+    Error, Result,
+    text::{clip, counted},
+};
+use tabwire_driver::{Chord, DocumentId, Element, Input};
+
+/// Longer texts arrive a line at a time instead of key by key.
+const KEYED_CHARS: usize = 500;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Focus {
+    id: u32,
+    token: String,
+    takes_text: bool,
+    is_password: bool,
+}
+
+impl Turn {
+    /// Types `text`, then presses `chords`, which spaces separate.
+    pub async fn keys(&mut self, target: Option<&str>, text: &str, chords: &str) -> Result<String> {
+        let spellings: Vec<_> = if chords == " " { vec!["Space"] } else { chords.split_whitespace().collect() };
+        let presses = spellings.iter().map(|spelling| Chord::parse(spelling)).collect::<Result<Vec<_>>>()?;
+        if text.is_empty() && presses.is_empty() {
+            return Err(Error::bad_argument("there is nothing to type", "give text, press or both"));
+        }
+        let mut action = self.begin().await?;
+        if let Some(target) = target {
+            let element = self.resolve(target, Wanted::Field).await?.element;
+            self.follow(&mut action, &element.document).await?;
+            self.tab.call_on::<String>(&element, "focus", json!({ "selectAll": false })).await?;
+        }
+        let (document, before) = self.focus().await?;
+        self.follow(&mut action, &document).await?;
+
+        let mut lines = Vec::new();
+        if !text.is_empty() {
+            if before.as_ref().is_some_and(|focus| focus.is_password) {
+                self.agent.masker.remember(text);
+            }
+            self.type_keys(&document, text).await?;
+            let place = match &before {
+                Some(focus) if focus.takes_text => format!("into {}", self.tab.spell(&document, &focus.token)),
+                _ => "with no text field in focus".into(),
+            };
+            lines.push(format!("typed {} {place}", counted(text.chars().count(), "character")));
+        }
+        for (chord, spelling) in presses.iter().zip(spellings) {
+            let done = || format!("done before that: {}", lines.join(", "));
+            self.send_last(&document, &chord.inputs())
+                .await
+                .map_err(|error| if lines.is_empty() { error } else { error.noting(done()) })?;
+            lines.push(format!("pressed {}", clip(spelling, 40)));
+        }
+
+        // A move of the focus is an outcome too, but no line of the view shows it.
+        let after =
+            self.unless_leaving(self.focus()).await.ok().flatten().and_then(|(holder, focus)| Some((holder, focus?)));
+        let moved = after.filter(|(holder, focus)| {
+            *holder != document || before.as_ref().is_none_or(|before| before.id != focus.id)
+        });
+        let silence = if moved.is_some() { Silence::Expected } else { Silence::AFTER_MOVE };
+        lines.extend(moved.map(|(holder, focus)| Label::Focus.line(self.tab.spell(&holder, &focus.token))));
+        let submits = chords.to_lowercase().contains("enter") && silence != Silence::Expected;
+        self.conclude(action, lines, if submits { Silence::AFTER_CLICK } else { silence }).await
+    }
+
+    /// The document that has the focus, and the element in it.
+    async fn focus(&self) -> Result<(DocumentId, Option<Focus>)> {
+        let mut document = self.document().await?;
+        loop {
+            let focus: Option<Focus> = self.tab.call(&document, "focusState", json!({})).await?;
+            let element = focus.as_ref().map(|focus| Element { document: document.clone(), id: focus.id });
+            match element.and_then(|element| self.memory.mirrors.content_of(&element)) {
+                Some(content) => document = content.clone(),
+                None => return Ok((document, focus)),
+            }
+        }
+    }
+
+    pub(crate) async fn type_keys(&self, document: &DocumentId, text: &str) -> Result<()> {
+        let text = text.replace("\r\n", "\n");
+        let strokes: Vec<Vec<Input>> = if text.len() <= KEYED_CHARS {
+            text.chars().map(Chord::typing).collect()
+        } else {
+            let lines = text.split('\n').map(|line| vec![Input::Text(line.into())]);
+            lines.flat_map(|line| [Chord::typing('\n'), line]).skip(1).collect()
+        };
+        for (done, stroke) in strokes.iter().enumerate() {
+            match self.send(document, stroke).await {
+                Err(error) if is_effect(&error) && done + 1 == strokes.len() => {}
+                result => result.map_err(|error| error.noting("only the start of the text was typed"))?,
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,231 @@
+//! Going to an address or through the history, and closing tabs.
+
+use super::{
+    outcome::{Silence, dialog_line},
+    settle::is_effect,
+};
+use crate::{
+    Agent, Tab, Turn,
+    tab::Purpose,
+    view::{label::Label, pager::DEFAULT_BUDGET},
+};
+use std::{sync::Arc, time::Duration};
+use tabwire_base::{
+    Code, Error, Result,
+    text::{quote, short_url},
+};
+use tokio::time::{Instant, timeout};
+use url::Url;
+
+/// A page that is about to be left gets this long to show that it is not stuck.
+const PARTING: Duration = Duration::from_secs(1);
+const HISTORY_STARTS: Duration = Duration::from_secs(2);
+
+#[derive(Clone)]
+pub enum Destination {
+    Url(Url),
+    /// Steps through the history; 0 reloads.
+    History(i32),
+}
+
+impl Agent {
+    /// Reads what an agent gives as `url`.
+    pub fn destination(&self, given: &str) -> Result<Destination> {
+        Ok(match given.trim() {
+            "back" => Destination::History(-1),
+            "forward" => Destination::History(1),
+            "reload" => Destination::History(0),
+            address => Destination::Url(self.permit(address)?),
+        })
+    }
+
+    /// The turn of a new tab at `address`. Unless it is kept, the tab closes when the turn ends.
+    pub async fn visit(self: &Arc<Self>, address: &str, keep: bool, limit: Duration) -> Result<Turn> {
+        let destination = Destination::Url(self.permit(address)?);
+        let mut turn = self.turn(self.open_for(if keep { Purpose::Work } else { Purpose::Visit }, None).await?).await;
+        turn.navigate(&destination, limit).await.map(|_| turn)
+    }
+
+    /// The address in full, if this agent may load it.
+    pub(crate) fn permit(&self, address: &str) -> Result<Url> {
+        let (before_colon, after_colon) = address.split_once(':').unwrap_or((address, ""));
+        let has_scheme = address.contains(':')
+            && !before_colon.contains(['/', '['])
+            && !after_colon.starts_with(|c: char| c.is_ascii_digit());
+        let parsed = if has_scheme { Url::parse(address) } else { with_scheme(address) };
+        let url = parsed.map_err(|cause| {
+            Error::bad_argument(
+                format!("{} is no URL: {cause}", quote(address, 100)),
+                "give one such as https://example.com",
+            )
+        })?;
+        match url.scheme() {
+            "http" | "https" | "data" | "blob" => {}
+            "about" if url.path() == "blank" => {}
+            "file" => {
+                let path = url
+                    .to_file_path()
+                    .map_err(|()| Error::new(Code::Forbidden, "the file is on another host", "use a local one"))?;
+                self.surroundings().folders.confine(&path)?;
+            }
+            scheme => {
+                return Err(Error::new(
+                    Code::Forbidden,
+                    format!("{} addresses are not for agents", quote(scheme, 30)),
+                    "use http or https",
+                ));
+            }
+        }
+        Ok(url)
+    }
+}
+
+/// As an address bar would: HTTPS, except for this machine and bare numbers.
+fn with_scheme(address: &str) -> Result<Url, url::ParseError> {
+    if address.starts_with(['/', '.']) {
+        return Err(url::ParseError::RelativeUrlWithoutBase);
+    }
+    let plain = Url::parse(&format!("http://{address}"))?;
+    let is_local = plain.domain().is_none_or(|domain| !domain.contains('.') || domain.ends_with(".localhost"));
+    if is_local { Ok(plain) } else { Url::parse(&format!("https://{address}")) }
+}
+
+impl Turn {
+    /// Replies with the view. The server gets `limit` to start sending the page.
+    pub async fn navigate(&mut self, destination: &Destination, limit: Duration) -> Result<String> {
+        let is_first = self.memory.told.document.is_none() && !self.tab.is_popup();
+        let mut lines = Vec::from_iter(is_first.then(|| Label::Browser.line(&self.tab.browser)));
+        if !is_first {
+            self.prepare_to_leave().await?;
+        }
+        let mut action = self.begin_unseen();
+        action.navigation_limit = limit;
+        let watched =
+            match timeout(limit, self.tab.unless_blocked(self.depart(destination, action.outcomes_before))).await {
+                Ok(Ok(())) => self.watch_outcome(&mut action, Silence::Expected).await,
+                Ok(Err(error)) if is_effect(&error) => Err(error),
+                Ok(Err(error)) => return Err(self.failed_navigation(error).await),
+                Err(_) => return Err(self.give_up_loading(limit)),
+            };
+        let (is_stalled, has_failed) = {
+            let activity = self.tab.activity.borrow();
+            (activity.main().is_navigating(), activity.main().shows_error && !activity.last_page_had_status())
+        };
+        if watched.is_ok() && is_stalled {
+            return Err(self.give_up_loading(limit));
+        }
+        if watched.is_ok() && has_failed {
+            let what = format!("{} did not load", short_url(&self.memory.current.url));
+            return Err(self
+                .failed_navigation(Error::new(Code::NavigationFailed, what, "check that its server runs"))
+                .await);
+        }
+        let is_same_document =
+            self.memory.current.document == action.before.document || self.memory.current.url == "about:blank";
+        let has_stayed = watched.is_ok() && is_same_document && self.memory.current.url == action.before.url;
+        if watched.is_err() || !is_same_document {
+            return self.report(action, lines, Silence::Expected, watched).await;
+        }
+        if has_stayed && matches!(destination, Destination::Url(url) if url.as_str() != self.memory.current.url) {
+            // A download, or an answer with no content.
+            lines.push(format!("{} (the page stayed)", self.tab.heading()));
+            return self.report(action, lines, Silence::Expected, watched).await;
+        }
+        lines.push(self.tab.heading());
+        let view = self.arranged_view(DEFAULT_BUDGET).await;
+        Ok(self.reply(lines, view, DEFAULT_BUDGET))
+    }
+
+    /// A crashed page, a stuck one or one that waits for a server would each hold up the next.
+    async fn prepare_to_leave(&self) -> Result<()> {
+        self.tab.activity.send_if_modified(|activity| {
+            if activity.main().is_navigating() && activity.dialog.is_none() {
+                self.tab.page.stop_loading();
+                activity.end_navigation(&activity.main_frame.clone(), |_| true);
+            }
+            std::mem::take(&mut activity.is_crashed)
+        });
+        let document = self.tab.activity.borrow().main_document();
+        self.tab
+            .unless_blocked(async {
+                if let Some(document) = &document {
+                    self.tab.free_if_stuck(document, PARTING).await;
+                }
+                Ok(())
+            })
+            .await
+    }
+
+    async fn depart(&self, destination: &Destination, outcomes: u64) -> Result<()> {
+        match destination {
+            Destination::Url(url) => self.tab.page.navigate(url.as_str()).await?,
+            Destination::History(steps) if self.tab.page.traverse(*steps).await? => {}
+            Destination::History(steps) => {
+                let what = format!(
+                    "t{} has no page {}",
+                    self.tab.id,
+                    if *steps < 0 { "before this one" } else { "after this one" }
+                );
+                return Err(Error::new(Code::NavigationFailed, what, "give a URL"));
+            }
+        }
+        self.tab.until(Instant::now() + HISTORY_STARTS, |activity| activity.outcomes != outcomes).await.map(drop)
+    }
+
+    /// The error says it all, so the browser's own error page is no news for the next reply.
+    async fn failed_navigation(&mut self, error: Error) -> Error {
+        let mut action = self.begin_unseen();
+        if self.watch_outcome(&mut action, Silence::Expected).await.is_ok()
+            && self.tab.activity.borrow().main().shows_error
+        {
+            self.memory.told = self.memory.current.clone();
+            self.tab.activity.send_modify(|activity| drop(activity.take_notices()));
+        }
+        error
+    }
+
+    fn give_up_loading(&self, limit: Duration) -> Error {
+        let what = format!("{} after {} s, and was stopped", self.tab.still_loading().what, limit.as_secs());
+        self.tab.page.stop_loading();
+        Error::new(
+            Code::Timeout,
+            what.replace(" is still ", " was still "),
+            "check the server, or give it more seconds",
+        )
+    }
+}
+
+impl Tab {
+    /// Takes no turn, so that it also ends a call that hangs. With `politely`, the page may ask first.
+    pub async fn close(&self, politely: bool) -> Result<String> {
+        let is_free = self.obstacle(&self.activity.borrow()).is_none();
+        let mut activity = self.activity.subscribe();
+        if politely && is_free {
+            self.page.close(true);
+            let _ =
+                timeout(PARTING, activity.wait_for(|activity| activity.is_closed || activity.dialog.is_some())).await;
+            if let Some(dialog) = &self.activity.borrow().dialog {
+                return Ok(format!("t{} is still open\n{}", self.id, dialog_line(dialog)));
+            }
+        }
+        self.page.close(false);
+        let _ = activity.wait_for(|activity| activity.is_closed).await;
+        Ok(format!("closed t{}", self.id))
+    }
+
+    pub async fn show(&self) -> Result<String> {
+        self.page.show().await.map(|()| format!("showing {}", self.heading()))
+    }
+
+    /// Its heading, and whatever an agent should know before using it.
+    pub async fn summary(&self) -> String {
+        let document = self.activity.borrow().main_document();
+        if let Some(document) = document
+            && let Ok(Ok(title)) = timeout(PARTING / 10, self.call(&document, "title", serde_json::Value::Null)).await
+        {
+            *self.title.lock() = title;
+        }
+        let obstacle = self.obstacle(&self.activity.borrow()).map(|error| format!(" ({})", error.what));
+        format!("{}{}{}", self.heading(), if self.is_popup() { " (popup)" } else { "" }, obstacle.unwrap_or_default())
+    }
+}

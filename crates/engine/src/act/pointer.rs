@@ -1,0 +1,169 @@
+//! Clicking, hovering and dragging.
+
+use super::{
+    outcome::Silence,
+    settle::{Action, Patience, is_effect},
+};
+use crate::{
+    Turn,
+    target::{Resolved, Wanted},
+};
+use serde::Deserialize;
+use serde_json::json;
+use tabwire_base::{Code, Error, Result};
+use tabwire_driver::{Button, DocumentId, Element, Input, Modifiers, Point};
+
+/// How often a click is aimed anew when the page moves under the pointer.
+const AIMS: usize = 3;
+const DRAG_STEPS: u8 = 5;
+/// Far enough for any page to take a press as the start of a drag.
+const DRAG_THRESHOLD: f64 = 10.0;
+
+#[derive(Clone, Copy)]
+pub struct Click {
+    pub button: Button,
+    pub count: u8,
+    pub modifiers: Modifiers,
+}
+
+impl Click {
+    pub(crate) fn plain() -> Self {
+        Self { button: Button::Left, count: 1, modifiers: Modifiers::default() }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Aim {
+    #[serde(flatten)]
+    pub point: Point,
+    /// The target, as the reply names it.
+    pub token: String,
+    scrolled: bool,
+    takes_text: bool,
+}
+
+#[derive(Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
+enum Delivery {
+    Hit,
+    Missed,
+    None,
+}
+
+impl From<&Element> for Resolved {
+    fn from(element: &Element) -> Self {
+        Self { element: element.clone(), point: None }
+    }
+}
+
+impl Turn {
+    pub async fn click(&mut self, target: &str, click: Click) -> Result<String> {
+        let mut action = self.begin().await?;
+        let target = self.resolve(target, Wanted::Anything).await?;
+        let aim = self.press(&mut action, &target, click).await?;
+        let silence = if aim.takes_text { Silence::Expected } else { Silence::AFTER_CLICK };
+        let focus = if aim.takes_text { ", which takes typing now" } else { "" };
+        self.conclude(action, vec![format!("clicked {}{focus}", aim.token)], silence).await
+    }
+
+    pub async fn hover(&mut self, target: &str) -> Result<String> {
+        let mut action = self.begin().await?;
+        let target = self.resolve(target, Wanted::Anything).await?;
+        let aim = self.aim(&mut action, &target, false).await?;
+        self.send_last(&target.element.document, &[Input::Move(aim.point)]).await?;
+        self.conclude(action, vec![format!("hovered {}", aim.token)], Silence::AFTER_MOVE).await
+    }
+
+    pub async fn drag(&mut self, source: &str, destination: &str) -> Result<String> {
+        let mut action = self.begin().await?;
+        let source = self.resolve(source, Wanted::Anything).await?;
+        let destination = self.resolve(destination, Wanted::Anything).await?;
+        // Checked first, so that nothing is picked up that cannot be put down.
+        self.aim(&mut action, &destination, false).await?;
+        let from = self.aim(&mut action, &source, false).await?;
+        let document = &source.element.document;
+        self.send(document, &[Input::Move(from.point), Input::Grab(from.point)]).await?;
+        let carried = self.carry(&mut action, document, from.point, &destination).await;
+        let end = carried.as_ref().map_or(from.point, |to| to.point);
+        self.send_last(document, &[Input::Drag(end), Input::Release(end)]).await?;
+        self.conclude(action, vec![format!("dragged {} to {}", from.token, carried?.token)], Silence::AFTER_CLICK).await
+    }
+
+    /// Moves the held pointer to the destination in steps, as pages expect.
+    async fn carry(
+        &mut self,
+        action: &mut Action,
+        document: &DocumentId,
+        from: Point,
+        destination: &Resolved,
+    ) -> Result<Aim> {
+        // Aimed before the drag begins, since the page may then shift things or lay the dragged item over them.
+        let to = self.aim(action, destination, false).await?;
+        let (dx, dy) = (to.point.x - from.x, to.point.y - from.y);
+        let first = (DRAG_THRESHOLD / dx.hypot(dy).max(1.0)).min(0.5);
+        let at = |share: f64| Input::Drag(Point { x: from.x + dx * share, y: from.y + dy * share });
+        self.send(document, &[at(first)]).await?;
+        self.settle(action, Patience::STEP).await?;
+        for step in 1..=DRAG_STEPS {
+            self.send(document, &[at(first + (1.0 - first) * f64::from(step) / f64::from(DRAG_STEPS))]).await?;
+        }
+        // Lists make room with an animation, and some look at the pointer only now and then.
+        for _ in 0..2 {
+            self.settle(action, Patience::DRAG).await?;
+            self.send(document, &[at(1.0)]).await?;
+        }
+        Ok(to)
+    }
+
+    /// Scrolls to a point of the viewport that really hits the target.
+    pub(crate) async fn aim(&self, action: &mut Action, target: &Resolved, to_click: bool) -> Result<Aim> {
+        let Resolved { element, point } = target;
+        self.follow(action, &element.document).await?;
+        if let Some(point) = *point {
+            let token: String = self.tab.call_on(element, "token", json!({})).await?;
+            let token = format!("{} at {},{}", self.tab.spell(&element.document, &token), point.x, point.y);
+            return Ok(Aim { point, token, scrolled: false, takes_text: false });
+        }
+        let mut aim: Aim = self.tab.call_on(element, "aim", json!({ "toClick": to_click })).await?;
+        aim.token = self.tab.spell(&element.document, &aim.token);
+        if !self.memory.current.documents.contains(&element.document) {
+            return Err(Error::new(
+                Code::Hidden,
+                format!("{} is in a frame that is not shown", aim.token),
+                "open what holds it first",
+            ));
+        }
+        for frame in self.frames_around(&element.document) {
+            let through = json!({ "x": aim.point.x, "y": aim.point.y, "scrolled": aim.scrolled });
+            aim.point = self.tab.call_on(&frame, "aimThrough", through).await?;
+        }
+        Ok(aim)
+    }
+
+    /// Clicks, and makes sure that the click reached the target and nothing else.
+    pub(crate) async fn press(&self, action: &mut Action, target: &Resolved, click: Click) -> Result<Aim> {
+        let document = &target.element.document;
+        let Click { button, count, modifiers } = click;
+        let mut aims = 0;
+        loop {
+            let aim = self.aim(action, target, true).await?;
+            let clicks = (1..=count).map(|nth| Input::Click { at: aim.point, button, nth, modifiers });
+            self.send_last(document, &[Input::Move(aim.point)].into_iter().chain(clicks).collect::<Vec<_>>()).await?;
+            let delivery = match self.unless_leaving(self.tab.call(document, "delivery", json!({}))).await {
+                Err(error) if is_effect(&error) => Delivery::Hit,
+                delivery => delivery?.unwrap_or(Delivery::Hit),
+            };
+            aims += 1;
+            let what = match delivery {
+                Delivery::Hit => return Ok(aim),
+                Delivery::Missed if aims < AIMS => continue,
+                Delivery::Missed => {
+                    format!("{} keeps moving from under the pointer, so nothing was clicked", aim.token)
+                }
+                Delivery::None => format!("a click was sent, but did not reach {}", aim.token),
+            };
+            return Err(Error::new(Code::NotDelivered, what, "take a browser_snapshot before trying again"));
+        }
+    }
+}

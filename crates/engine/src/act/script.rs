@@ -1,0 +1,70 @@
+//! Running an agent's script.
+
+use super::{outcome::Silence, settle::is_effect};
+use crate::{
+    Turn,
+    target::Wanted,
+    view::{line::Line, pager::MAX_BUDGET},
+};
+use tabwire_base::{Code, Result, text::defuse_json};
+
+/// A longer result is paged.
+const INLINE_CHARS: usize = 6000;
+
+impl Turn {
+    pub async fn evaluate(&mut self, script: &str, target: Option<&str>) -> Result<String> {
+        let action = self.begin().await?;
+        let (document, element) = match target {
+            None => (self.document().await?, None),
+            Some(target) => {
+                let element = self.resolve(target, Wanted::Anything).await?.element;
+                self.tab.call_on::<String>(&element, "token", serde_json::json!({})).await?;
+                match self.memory.mirrors.content_of(&element) {
+                    Some(content) => (content.clone(), None),
+                    None => (element.document, Some(element.id)),
+                }
+            }
+        };
+        let json = match self.tab.watched(&document, self.tab.page.evaluate(&document, script, element)).await {
+            Ok(value) => value.map_or_else(
+                || "undefined".into(),
+                |value| defuse_json(&shorten_data_urls(&value.to_string())).into_owned(),
+            ),
+            Err(error) if is_effect(&error) => {
+                let why =
+                    if error.code == Code::DialogOpen { "waits for a dialog" } else { "ran, and its page has gone" };
+                return self
+                    .conclude(action, vec![format!("the script {why}, so there is no value")], Silence::Expected)
+                    .await;
+            }
+            Err(error) => return Err(error),
+        };
+        if json.len() > INLINE_CHARS {
+            return Ok(self.reply(Vec::new(), Line::content(&document, &json).into_iter().collect(), MAX_BUDGET));
+        }
+        // What a script leaves running is its own affair; only a navigation is waited for.
+        if self.tab.activity.borrow().main().is_navigating() {
+            return self.conclude(action, vec![json], Silence::Expected).await;
+        }
+        let looked = self.look().await;
+        self.report(action, vec![json], Silence::Expected, looked).await
+    }
+}
+
+fn shorten_data_urls(json: &str) -> std::borrow::Cow<'_, str> {
+    static LONG_DATA_URL: std::sync::LazyLock<regex_lite::Regex> =
+        std::sync::LazyLock::new(|| regex_lite::Regex::new(r#"^data:([\w.+/-]{0,60})[;,]"#).expect("a valid pattern"));
+    const LONGEST_KEPT: usize = 2000;
+    let mut out = String::new();
+    let mut copied = 0;
+    for (at, _) in json.match_indices("data:") {
+        if at >= copied
+            && let Some(found) = LONG_DATA_URL.captures(&json[at..])
+            && let Some(length) = json[at..].find(['"', '\\', ' ', ')']).filter(|length| *length > LONGEST_KEPT)
+        {
+            out += &format!("{}data:{},…", &json[copied..at], &found[1]);
+            copied = at + length;
+        }
+    }
+    if copied == 0 { json.into() } else { (out + &json[copied..]).into() }
+}

@@ -1,0 +1,33 @@
+//! Browsers, agents and tabs; the view of a page; actions and their waiting. All of it is written once, for any driver.
+
+mod act;
+mod agent;
+mod browsers;
+mod downloads;
+mod engine;
+mod ids;
+mod read;
+mod tab;
+mod target;
+mod turn;
+mod view;
+
+pub use act::{
+    fill::Field,
+    navigate::Destination,
+    pointer::Click,
+    scroll::{Direction, Scroll},
+    wait::{Condition, ElementState},
+};
+pub use agent::Agent;
+pub use engine::{Engine, Presence, Stay};
+pub use read::{
+    content::Format,
+    screenshot::{ImageFormat, Screenshot},
+};
+pub use tab::Tab;
+pub use turn::Turn;
+pub use view::{
+    pager::{DEFAULT_BUDGET, MAX_BUDGET},
+    snapshot::Snapshot,
+};

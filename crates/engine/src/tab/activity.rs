@@ -1,0 +1,224 @@
+//! What a tab is doing, as its events tell.
+
+use super::{Tab, log::Log};
+use crate::view::label::Label;
+use std::{collections::HashMap, sync::Arc, time::Duration};
+use tabwire_base::text::{counted, quote};
+use tabwire_driver::{Dialog, DocumentId, Event, FrameId, Request, RequestKind};
+use tokio::time::Instant;
+
+/// A navigation that the page asked for and that has not begun by then has come to nothing.
+const REQUEST_LAPSES: Duration = Duration::from_millis(300);
+/// Failed requests and page errors can come in floods.
+const MOST_FAULTS: usize = 4;
+const MOST_NOTICES: usize = 30;
+
+pub struct Activity {
+    pub main_frame: FrameId,
+    pub frames: HashMap<FrameId, Frame>,
+    pub url: String,
+    pub dialog: Option<Dialog>,
+    pub dialogs_closed: u64,
+    pub is_crashed: bool,
+    pub is_closed: bool,
+    pub log: Log,
+    /// When the page last asked for a window that has not come yet.
+    pub popup_requested: Option<Instant>,
+    pub chooser_opened: Option<Instant>,
+    /// The downloads that are running.
+    pub downloads: Vec<(String, Instant)>,
+    /// Counts the events that are an outcome in themselves, such as a navigation or a download.
+    pub outcomes: u64,
+    pub notices: Vec<Notice>,
+    faults: usize,
+}
+
+#[derive(Default)]
+pub struct Frame {
+    pub parent: Option<FrameId>,
+    pub document: Option<(DocumentId, Instant)>,
+    pub navigation: Option<Navigation>,
+    pub shows_error: bool,
+}
+
+pub struct Navigation {
+    pub since: Instant,
+    /// Unset until it has really begun.
+    pub url: Option<String>,
+}
+
+impl Navigation {
+    pub fn lapses(&self) -> Option<Instant> {
+        self.url.is_none().then_some(self.since + REQUEST_LAPSES)
+    }
+}
+
+impl Frame {
+    pub fn is_navigating(&self) -> bool {
+        self.navigation.as_ref().is_some_and(|navigation| navigation.lapses().is_none_or(|at| at > Instant::now()))
+    }
+}
+
+/// Something that the tab's next reply must tell.
+pub enum Notice {
+    Line(String),
+    /// Told as it is by then.
+    Popup(Arc<Tab>),
+}
+
+impl Activity {
+    pub fn new(main_frame: FrameId) -> Self {
+        Self {
+            frames: HashMap::from([(main_frame.clone(), Frame::default())]),
+            main_frame,
+            url: "about:blank".into(),
+            dialog: None,
+            dialogs_closed: 0,
+            is_crashed: false,
+            is_closed: false,
+            log: Log::default(),
+            popup_requested: None,
+            chooser_opened: None,
+            downloads: Vec::new(),
+            outcomes: 0,
+            notices: Vec::new(),
+            faults: 0,
+        }
+    }
+
+    pub fn main(&self) -> &Frame {
+        &self.frames[&self.main_frame]
+    }
+
+    pub fn main_document(&self) -> Option<DocumentId> {
+        self.main().document.as_ref().map(|(document, _)| document.clone())
+    }
+
+    pub fn frame_with(&self, document: &DocumentId) -> Option<(&FrameId, &Frame)> {
+        self.frames.iter().find(|(_, frame)| frame.document.as_ref().is_some_and(|(held, _)| held == document))
+    }
+
+    /// Whether a server answered for the top document, if only with an error status.
+    pub fn last_page_had_status(&self) -> bool {
+        let is_page = |request: &Request| {
+            request.kind == RequestKind::Document && request.frame.as_ref() == Some(&self.main_frame)
+        };
+        self.log
+            .requests
+            .iter()
+            .rfind(|exchange| is_page(&exchange.request))
+            .is_some_and(|exchange| exchange.status.is_some())
+    }
+
+    pub fn notify(&mut self, notice: Notice) {
+        self.outcomes += 1;
+        if self.notices.len() < MOST_NOTICES {
+            self.notices.push(notice);
+        }
+    }
+
+    fn report_fault(&mut self, line: String) {
+        if self.notices.iter().any(|notice| matches!(notice, Notice::Line(known) if *known == line)) {
+            return;
+        }
+        self.faults += 1;
+        if self.faults <= MOST_FAULTS {
+            self.notices.push(Notice::Line(line));
+        }
+    }
+
+    pub fn take_notices(&mut self) -> Vec<Notice> {
+        let untold = std::mem::take(&mut self.faults).saturating_sub(MOST_FAULTS);
+        let rest = (untold > 0).then(|| {
+            Label::PageError.line(format!("and {}; browser_status lists them", counted(untold, "other fault")))
+        });
+        std::mem::take(&mut self.notices).into_iter().chain(rest.map(Notice::Line)).collect()
+    }
+
+    pub fn apply(&mut self, event: Event) {
+        let now = Instant::now();
+        match event {
+            Event::FrameAttached { frame, parent } => self.frames.entry(frame).or_default().parent = Some(parent),
+            Event::FrameDetached { frame } if frame != self.main_frame => {
+                self.drop_frames_in(&frame);
+                self.frames.remove(&frame);
+            }
+            Event::DocumentReady { frame, document } => {
+                self.frames.entry(frame).or_default().document = Some((document, now))
+            }
+            Event::DocumentGone { document } => {
+                for frame in self.frames.values_mut() {
+                    frame.document.take_if(|(held, _)| *held == document);
+                }
+            }
+            Event::NavigationRequested { frame } => self.start_navigation(&frame, None),
+            Event::NavigationStarted { frame, url } => self.start_navigation(&frame, Some(url)),
+            Event::Navigated { frame, url, failed } => {
+                self.drop_frames_in(&frame);
+                let navigated = self.frames.entry(frame.clone()).or_default();
+                (navigated.navigation, navigated.shows_error) = (None, failed);
+                self.move_to(&frame, url);
+            }
+            Event::UrlChanged { frame, url } => {
+                self.end_navigation(&frame, |navigation| navigation.url.is_none());
+                self.move_to(&frame, url);
+            }
+            Event::LoadingStopped { frame } => self.end_navigation(&frame, |navigation| navigation.url.is_some()),
+            Event::RequestStarted(request) => self.log.start(request),
+            Event::Responded { request, status } => {
+                self.log.respond(&request, status).into_iter().for_each(|line| self.report_fault(line))
+            }
+            Event::RequestEnded { request, failure } => {
+                self.log.end(&request, failure).into_iter().for_each(|line| self.report_fault(line))
+            }
+            Event::Logged { level, text } => self.log.print(level, text),
+            Event::Threw { text } => {
+                self.report_fault(Label::PageError.line(quote(&text, 200)));
+                self.log.print("uncaught".into(), text);
+            }
+            Event::DialogOpened(dialog) => self.dialog = Some(dialog),
+            Event::DialogClosed { accepted } => {
+                if self.dialog.take().is_some_and(|dialog| dialog.kind == "beforeunload") && !accepted {
+                    self.end_navigation(&self.main_frame.clone(), |_| true);
+                }
+                self.dialogs_closed += 1;
+            }
+            Event::PopupRequested => self.popup_requested = Some(now),
+            Event::ChooserOpened => {
+                self.chooser_opened = Some(now);
+                self.outcomes += 1;
+            }
+            Event::Crashed => (self.is_crashed, self.dialog) = (true, None),
+            Event::Closed => (self.is_closed, self.dialog) = (true, None),
+            Event::FrameDetached { .. }
+            | Event::PopupOpened(_)
+            | Event::DownloadStarted { .. }
+            | Event::DownloadEnded { .. } => {}
+        }
+    }
+
+    fn start_navigation(&mut self, id: &FrameId, url: Option<String>) {
+        self.outcomes += u64::from(*id == self.main_frame);
+        if let Some(frame) = self.frames.get_mut(id) {
+            frame.navigation = Some(Navigation { since: Instant::now(), url });
+        }
+    }
+
+    pub fn end_navigation(&mut self, id: &FrameId, is_over: impl FnOnce(&mut Navigation) -> bool) {
+        self.frames.get_mut(id).and_then(|frame| frame.navigation.take_if(is_over));
+    }
+
+    fn move_to(&mut self, frame: &FrameId, url: String) {
+        if *frame == self.main_frame {
+            self.outcomes += 1;
+            (self.url, self.is_crashed) = (url, false);
+        }
+    }
+
+    fn drop_frames_in(&mut self, outer: &FrameId) {
+        let inner: Vec<_> = self.frames.extract_if(|_, frame| frame.parent.as_ref() == Some(outer)).collect();
+        for (frame, _) in inner {
+            self.drop_frames_in(&frame);
+        }
+    }
+}

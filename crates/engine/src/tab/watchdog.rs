@@ -1,0 +1,110 @@
+//! Keeps a call from hanging on a page that cannot answer.
+
+use super::{Tab, activity::Activity};
+use std::time::Duration;
+use tabwire_base::{
+    Code, Error, Result,
+    text::{quote, short_url},
+};
+use tabwire_driver::DocumentId;
+use tokio::time::{Instant, interval_at, timeout, timeout_at};
+
+const CHECK_EVERY: Duration = Duration::from_secs(1);
+/// A page whose thread takes no message for this long is in an endless loop.
+const STUCK_AFTER: Duration = Duration::from_secs(4);
+/// The browser holds back calls while a new document is on its way.
+const HELD_BY_NAVIGATION: Duration = Duration::from_secs(10);
+
+impl Tab {
+    /// Why the page cannot be used now, if that is so.
+    pub(crate) fn obstacle(&self, activity: &Activity) -> Option<Error> {
+        let id = self.id;
+        if activity.is_closed {
+            Some(Error::new(Code::TabClosed, format!("t{id} has closed"), "call browser_navigate to open a tab"))
+        } else if activity.is_crashed {
+            Some(Error::new(
+                Code::Crashed,
+                format!("the page in t{id} has crashed"),
+                "call browser_navigate with reload or a URL",
+            ))
+        } else {
+            let dialog = activity.dialog.as_ref()?;
+            let what = format!("t{id} is held by the {} {}", dialog.kind, quote(&dialog.message, 500));
+            Some(Error::new(Code::DialogOpen, what, "answer it with browser_dialog"))
+        }
+    }
+
+    /// Runs `work` unless a dialog, a crash or the tab's end comes first.
+    pub(crate) async fn unless_blocked<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let blocked = async {
+            let mut activity = self.activity.subscribe();
+            loop {
+                if let Some(error) = self.obstacle(&activity.borrow_and_update()) {
+                    return error;
+                }
+                let _ = activity.changed().await;
+            }
+        };
+        tokio::select! {
+            biased;
+            error = blocked => Err(error),
+            result = work => result.map_err(|error| self.obstacle(&self.activity.borrow()).unwrap_or(error)),
+        }
+    }
+
+    /// Also ends a script that has the document stuck.
+    pub(crate) async fn watched<T>(&self, document: &DocumentId, work: impl Future<Output = Result<T>>) -> Result<T> {
+        self.unless_blocked(async {
+            tokio::select! {
+                result = work => result,
+                error = self.notice_stuck(document) => Err(error),
+            }
+        })
+        .await
+    }
+
+    /// Waits until `holds`. False if `deadline` came first.
+    pub(crate) async fn until(&self, deadline: Instant, holds: impl Fn(&Activity) -> bool) -> Result<bool> {
+        let mut activity = self.activity.subscribe();
+        self.unless_blocked(async { Ok(timeout_at(deadline, activity.wait_for(holds)).await.is_ok()) }).await
+    }
+
+    /// Ends the running script if the document takes no message within `patience`. True if it had to.
+    pub(crate) async fn free_if_stuck(&self, document: &DocumentId, patience: Duration) -> bool {
+        let is_stuck = timeout(patience, self.page.ping(document)).await.is_err()
+            && !self.activity.borrow().main().is_navigating();
+        if is_stuck {
+            let _ = timeout(CHECK_EVERY, self.page.interrupt(document)).await;
+        }
+        is_stuck
+    }
+
+    async fn notice_stuck(&self, document: &DocumentId) -> Error {
+        let began = Instant::now();
+        let mut checks = interval_at(began + CHECK_EVERY, CHECK_EVERY);
+        loop {
+            checks.tick().await;
+            if self.free_if_stuck(document, STUCK_AFTER).await {
+                let what = format!(
+                    "a script kept t{} busy for 5 s and was stopped; input sent before that did arrive",
+                    self.id
+                );
+                return Error::new(Code::Unresponsive, what, "take a browser_snapshot, or reload the page");
+            }
+            if began.elapsed() >= HELD_BY_NAVIGATION && self.activity.borrow().main().is_navigating() {
+                return self.still_loading();
+            }
+        }
+    }
+
+    pub(crate) fn still_loading(&self) -> Error {
+        let activity = self.activity.borrow();
+        let url =
+            activity.main().navigation.as_ref().and_then(|navigation| navigation.url.as_ref()).unwrap_or(&activity.url);
+        Error::new(
+            Code::Timeout,
+            format!("t{} is still loading {}", self.id, short_url(url)),
+            "use browser_wait, or navigate elsewhere",
+        )
+    }
+}

@@ -1,0 +1,153 @@
+//! From a target as an agent writes it to an element, in whichever frame.
+
+use crate::Turn;
+use futures_util::future::join_all;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tabwire_base::{Code, Error, Result, text::quote};
+use tabwire_driver::{DocumentId, Element, Point, Rect};
+
+const LISTED_CANDIDATES: usize = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    Anything,
+    /// A field wins over a link or a text of the same name.
+    Field,
+}
+
+pub struct Resolved {
+    pub element: Element,
+    /// Set if the target was a point.
+    pub point: Option<Point>,
+}
+
+#[derive(Deserialize)]
+pub struct Found {
+    /// Lower is better.
+    rank: u32,
+    pub total: usize,
+    pub matches: Vec<Match>,
+}
+
+#[derive(Deserialize)]
+pub struct Match {
+    pub id: u32,
+    pub token: String,
+    /// The encoded line around it, if that says more.
+    pub line: String,
+}
+
+#[derive(Deserialize)]
+struct Origin {
+    x: f64,
+    y: f64,
+    scale: f64,
+}
+
+/// The number of `e12`, also in the forms `@e12`, `ref=e12` and `[e12 button "Save"]`.
+pub fn ref_number(target: &str) -> Option<u64> {
+    let target = target.trim();
+    let word = match target.strip_prefix('[') {
+        Some(token) => token.split([' ', ']']).next()?,
+        None => target.trim_start_matches('@'),
+    };
+    word.trim_start_matches("ref=").strip_prefix('e').filter(|digits| !digits.starts_with('+'))?.parse().ok()
+}
+
+fn point_in(target: &str) -> Option<Point> {
+    let (x, y) = target.split_once(',')?;
+    // "1,000" is a number on the page, not a point.
+    let number =
+        |text: &str| text.trim().parse::<f64>().ok().filter(|number| number.is_finite() && !text.starts_with("00"));
+    Some(Point { x: number(x)?, y: number(y)? })
+}
+
+impl Turn {
+    /// The page must have been looked at in this turn.
+    pub(crate) async fn resolve(&self, target: &str, wanted: Wanted) -> Result<Resolved> {
+        if let Some(number) = ref_number(target) {
+            let element = self.tab.element_of(number).ok_or_else(|| self.agent.lost_ref(number))?;
+            return Ok(Resolved { element, point: None });
+        }
+        if let Some(point) = point_in(target) {
+            return Ok(Resolved { element: self.element_at(point).await?, point: Some(point) });
+        }
+        if target.trim().is_empty() {
+            return Err(Error::bad_argument("the target is empty", "give a ref such as e12, or a visible name"));
+        }
+        let query = json!({ "query": target.trim(), "wantsField": wanted == Wanted::Field, "most": LISTED_CANDIDATES });
+        let mut found = self.ask_each_document::<Found>("resolve", &query).await?;
+        let best = found.iter().filter(|(_, found)| found.total > 0).map(|(_, found)| found.rank).min();
+        found.retain(|(_, found)| Some(found.rank) == best);
+        let total: usize = found.iter().map(|(_, found)| found.total).sum();
+        let mut matches =
+            found.iter().flat_map(|(document, found)| found.matches.iter().map(move |one| (document, one)));
+        if total > 1 {
+            let candidates: Vec<_> =
+                matches.take(LISTED_CANDIDATES).map(|(document, one)| self.spell_match(document, one)).collect();
+            let what = format!("{} fits {total} elements:\n{}", quote(target, 100), candidates.join("\n"));
+            return Err(Error::new(Code::Ambiguous, what, "use the ref of one"));
+        }
+        let missing = || {
+            Error::new(
+                Code::NotFound,
+                format!("nothing on the page fits {}", quote(target, 100)),
+                "look with browser_find or browser_snapshot",
+            )
+        };
+        let (document, only) = matches.next().ok_or_else(missing)?;
+        Ok(Resolved { element: Element { document: document.clone(), id: only.id }, point: None })
+    }
+
+    /// The answers of all documents that show. A frame that has gone meanwhile is left out.
+    pub(crate) async fn ask_each_document<T: serde::de::DeserializeOwned>(
+        &self,
+        method: &str,
+        argument: &Value,
+    ) -> Result<Vec<(DocumentId, T)>> {
+        let documents = self.memory.mirrors.answering(&self.memory.current.documents);
+        let answers =
+            join_all(documents.iter().map(|document| self.tab.call(document, method, argument.clone()))).await;
+        let mut found = Vec::new();
+        for (level, (document, answer)) in documents.into_iter().zip(answers).enumerate() {
+            match answer {
+                Err(Error { code: Code::PageChanged, .. }) if level > 0 => {}
+                answer => found.push((document, answer?)),
+            }
+        }
+        Ok(found)
+    }
+
+    async fn element_at(&self, mut point: Point) -> Result<Element> {
+        let mut document = self.document().await?;
+        loop {
+            let Match { id, .. } = self.tab.call(&document, "elementAtPoint", json!(point)).await?;
+            let element = Element { document, id };
+            let Some(content) = self.memory.mirrors.content_of(&element) else { return Ok(element) };
+            let Origin { x, y, scale } = self.tab.call_on(&element, "originOf", json!({})).await?;
+            point = Point { x: ((point.x - x) / scale).max(0.0), y: ((point.y - y) / scale).max(0.0) };
+            document = content.clone();
+        }
+    }
+
+    /// An area of a frame's document, as one of the tab's viewport.
+    pub(crate) async fn to_viewport(&self, document: &DocumentId, mut area: Rect) -> Result<Rect> {
+        for frame in self.frames_around(document) {
+            let Origin { x, y, scale } = self.tab.call_on(&frame, "originOf", json!({})).await?;
+            area = Rect {
+                x: x + area.x * scale,
+                y: y + area.y * scale,
+                width: area.width * scale,
+                height: area.height * scale,
+            };
+        }
+        Ok(area)
+    }
+
+    /// The frame elements that hold the document, from the inside out.
+    pub(crate) fn frames_around(&self, document: &DocumentId) -> Vec<Element> {
+        let owner_of = |document: &DocumentId| self.memory.mirrors.owner_of(document).cloned();
+        std::iter::successors(owner_of(document), |frame| owner_of(&frame.document)).collect()
+    }
+}

@@ -1,0 +1,157 @@
+//! The local socket: one greeting a connection, then whatever it asked for.
+
+use crate::mcp::Handler;
+use interprocess::local_socket::{
+    ListenerOptions,
+    tokio::{Listener, Stream, prelude::*},
+};
+use rmcp::ServiceExt;
+use std::{sync::Arc, time::Duration};
+use tabwire_base::{
+    Code, Error, Result,
+    home::Home,
+    link::{Answer, Ask, Build, Client, Hello, MESSAGE_BYTES, socket_name},
+};
+use tabwire_engine::{Engine, Stay};
+use tabwire_tools::{Caller, Registry};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
+    sync::mpsc,
+    time::timeout,
+};
+use tokio_util::sync::CancellationToken;
+
+const GREETING_LIMIT: Duration = Duration::from_secs(10);
+
+pub struct Server {
+    listener: Listener,
+    shared: Arc<Shared>,
+    stops: mpsc::Receiver<()>,
+}
+
+struct Shared {
+    engine: Arc<Engine>,
+    registry: Arc<Registry>,
+    build: Build,
+    stop: mpsc::Sender<()>,
+}
+
+/// Why the server stopped listening.
+#[derive(PartialEq, Eq)]
+pub enum Ending {
+    Idle,
+    Asked,
+}
+
+impl Server {
+    /// The caller must be the home's only daemon.
+    pub fn bind(home: &Home, engine: Arc<Engine>, registry: Arc<Registry>) -> Result<Self> {
+        let options = ListenerOptions::new().name(socket_name(home)?).try_overwrite(true);
+        let cannot_listen = |cause| {
+            Error::new(
+                Code::DaemonError,
+                format!("cannot listen in {}: {cause}", home.state.display()),
+                "set another TABWIRE_HOME",
+            )
+        };
+        let listener = options.create_tokio().map_err(cannot_listen)?;
+        let (stop, stops) = mpsc::channel(1);
+        Ok(Self { listener, shared: Arc::new(Shared { engine, registry, build: Build::current(), stop }), stops })
+    }
+
+    /// Serves until it is asked to stop, or has had no agent for `idle_limit`.
+    pub async fn run(mut self, idle_limit: Duration) -> Ending {
+        let mut agents = self.shared.engine.agent_count();
+        let idle = async {
+            while agents.wait_for(|count| *count == 0).await.is_ok()
+                && timeout(idle_limit, agents.changed()).await.is_ok()
+            {}
+        };
+        let accepting = async {
+            loop {
+                match self.listener.accept().await {
+                    Ok(stream) => drop(tokio::spawn(self.shared.clone().serve(stream))),
+                    Err(error) => {
+                        eprintln!("cannot accept a connection: {error}");
+                        tokio::time::sleep(Duration::from_millis(100)).await;
+                    }
+                }
+            }
+        };
+        tokio::select! {
+            () = idle => Ending::Idle,
+            _ = self.stops.recv() => Ending::Asked,
+            () = accepting => Ending::Asked,
+        }
+    }
+}
+
+impl Shared {
+    async fn serve(self: Arc<Self>, stream: Stream) {
+        let mut stream = BufReader::new(stream);
+        let mut line = String::new();
+        let mut limited = (&mut stream).take(MESSAGE_BYTES as u64);
+        if !matches!(timeout(GREETING_LIMIT, limited.read_line(&mut line)).await, Ok(Ok(1..))) {
+            return;
+        }
+        let Hello { build, ask } = match serde_json::from_str(&line) {
+            Ok(hello) => hello,
+            Err(cause) => {
+                let error = Error::new(
+                    Code::DaemonError,
+                    format!("the daemon cannot read the request: {cause}"),
+                    "run `tabwire stop` and try again",
+                );
+                return answer(&mut stream, &Answer::Failed(error)).await;
+            }
+        };
+        drop(line);
+        let is_outdated = build > self.build && *self.engine.agent_count().borrow() == 0;
+        match ask {
+            Ask::Status => answer(&mut stream, &Answer::Status(self.engine.status())).await,
+            Ask::Stop => self.stop(stream, &Answer::Ready).await,
+            _ if is_outdated => self.stop(stream, &Answer::Retiring).await,
+            Ask::Mcp(client) => self.serve_mcp(stream, client).await,
+            Ask::Call { client, tool, args } => self.serve_call(stream, client, &tool, args).await,
+        }
+    }
+
+    /// The connection stays open until the daemon's process ends, which is how the client learns of that.
+    async fn stop(&self, mut stream: BufReader<Stream>, reply: &Answer) {
+        answer(&mut stream, reply).await;
+        let _ = self.stop.try_send(());
+        std::mem::forget(stream);
+    }
+
+    async fn serve_mcp(&self, mut stream: BufReader<Stream>, client: Client) {
+        let presence = match self.engine.join(client, Stay::WhileConnected) {
+            Ok(presence) => presence,
+            Err(error) => return answer(&mut stream, &Answer::Failed(error)).await,
+        };
+        answer(&mut stream, &Answer::Ready).await;
+        let handler = Handler { registry: self.registry.clone(), agent: presence.agent.clone() };
+        if let Ok(service) = handler.serve(stream).await {
+            let _ = service.waiting().await;
+        }
+    }
+
+    async fn serve_call(&self, mut stream: BufReader<Stream>, client: Client, tool: &str, args: serde_json::Value) {
+        let call = async {
+            let presence = self.engine.join(client, Stay::ByLease)?;
+            Caller::new(self.registry.clone(), presence.agent.clone(), CancellationToken::new()).call(tool, args).await
+        };
+        let result = tokio::select! {
+            result = call => result,
+            // The shell's call was interrupted.
+            _ = stream.read_u8() => return,
+        };
+        answer(&mut stream, &result.map_or_else(Answer::Failed, Answer::Output)).await;
+    }
+}
+
+async fn answer(stream: &mut BufReader<Stream>, answer: &Answer) {
+    if let Ok(mut line) = serde_json::to_vec(answer) {
+        line.push(b'\n');
+        let _ = stream.write_all(&line).await;
+    }
+}

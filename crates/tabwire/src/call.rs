@@ -1,0 +1,66 @@
+//! `tabwire call`: any tool from a shell.
+
+use crate::{cli::Call, say};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde_json::{Map, Value, json};
+use std::process::ExitCode;
+use tabwire_base::{
+    Error, Result,
+    files::Folders,
+    home::Home,
+    link::{Answer, Ask, Client, Link, Output},
+    text::quote,
+};
+
+pub fn run(home: &Home, call: Call) -> Result<ExitCode> {
+    let folder = std::env::current_dir().unwrap_or_default();
+    let name = call.agent.unwrap_or_else(|| folder.display().to_string());
+    let client = Client::here(format!("shell {name}"), format!("shell ({name})"), call.launch.choices(None));
+    let result = arguments(&call.arguments).and_then(|args| send(home, client, &call.tool, args.into()));
+    if call.json {
+        say(as_mcp_result(&result));
+        return Ok(if result.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE });
+    }
+    let Output { text, images } = result?;
+    say(text);
+    // A terminal shows no picture, so one that was not saved is.
+    for image in images.iter().filter(|_| !call.arguments.iter().any(|argument| argument.starts_with("path="))) {
+        let name = image.mime_type.replace("image/", "screenshot.");
+        let bytes = BASE64_STANDARD.decode(&image.base64).map_err(Error::internal)?;
+        say(format!("saved {}", Folders::new(home, None, &[]).save(None, &name, &bytes)?.display()));
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn send(home: &Home, client: Client, tool: &str, args: Value) -> Result<Output> {
+    match Link::open(home, &Ask::Call { client, tool: tool.into(), args })?.answer {
+        Answer::Output(output) => Ok(output),
+        Answer::Failed(error) => Err(error),
+        _ => Err(Link::lost()),
+    }
+}
+
+/// Values stay text; the tool's schema says which of them to read as JSON.
+fn arguments(words: &[String]) -> Result<Map<String, Value>> {
+    let mut arguments = Map::new();
+    for word in words {
+        let malformed =
+            || Error::bad_argument(format!("{} is not key=value", quote(word, 60)), "write it as in url=example.com");
+        let (key, value) = word.split_once('=').ok_or_else(malformed)?;
+        if arguments.insert(key.into(), value.into()).is_some() {
+            return Err(Error::bad_argument(
+                format!("{} is given twice", quote(key, 60)),
+                r#"give a list as JSON, as in paths='["a","b"]'"#,
+            ));
+        }
+    }
+    Ok(arguments)
+}
+
+pub fn as_mcp_result(result: &Result<Output>) -> Value {
+    let output = result.clone().unwrap_or_else(|error| error.to_string().into());
+    let images =
+        output.images.iter().map(|image| json!({ "type": "image", "data": image.base64, "mimeType": image.mime_type }));
+    let content: Vec<_> = [json!({ "type": "text", "text": output.text })].into_iter().chain(images).collect();
+    json!({ "content": content, "isError": result.is_err() })
+}

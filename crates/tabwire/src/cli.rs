@@ -1,0 +1,81 @@
+//! The command line. Flags override `TABWIRE_*` variables, which override `config.toml`.
+
+use clap::{Args, Parser, Subcommand, builder::BoolishValueParser};
+use tabwire_base::settings::{Choices, ToolSet};
+
+/// A local MCP server that connects AI agents to browsers.
+#[derive(Parser)]
+#[command(version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Serve MCP over stdio. This is the command that clients are given.
+    Mcp {
+        #[command(flatten)]
+        launch: Launch,
+        /// The tool sets to list: browser, devtools, agent or all
+        #[arg(long, env = "TABWIRE_TOOLS", value_name = "SETS", value_delimiter = ',', value_parser = tool_set)]
+        tools: Option<Vec<ToolSet>>,
+    },
+    /// Call a tool, such as `tabwire call browser_navigate url=example.com`.
+    Call(Call),
+    /// Show the daemon, its browsers and its agents.
+    Status {
+        #[arg(long)]
+        json: bool,
+    },
+    /// End the daemon and the browsers that it launched.
+    Stop,
+    /// Play a real agent session against a bundled page.
+    Demo {
+        #[command(flatten)]
+        launch: Launch,
+    },
+    /// Print the reference page of all tools.
+    Reference,
+    /// Run the daemon. Other commands start it by themselves.
+    #[command(hide = true)]
+    Daemon,
+}
+
+#[derive(Args)]
+pub struct Call {
+    /// The tool's name; `tabwire call find_tools query=…` finds more
+    pub tool: String,
+    /// Arguments as key=value, with JSON for lists and objects
+    #[arg(value_name = "KEY=VALUE")]
+    pub arguments: Vec<String>,
+    /// Print the result as MCP JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Calls with the same name share tabs [default: one agent for each folder]
+    #[arg(long, env = "TABWIRE_AGENT", value_name = "NAME")]
+    pub agent: Option<String>,
+    #[command(flatten)]
+    pub launch: Launch,
+}
+
+#[derive(Args)]
+pub struct Launch {
+    /// Path or name of the browser to launch [default: the first one found]
+    #[arg(long, env = "TABWIRE_BROWSER")]
+    browser: Option<String>,
+    /// Hide the browser's window, or show it with --headless=0 [default: hidden where there is no display]
+    #[arg(long, env = "TABWIRE_HEADLESS", value_name = "0|1", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "1", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    headless: Option<bool>,
+}
+
+impl Launch {
+    pub fn choices(self, tools: Option<Vec<ToolSet>>) -> Choices {
+        Choices { browser: self.browser.filter(|browser| !browser.is_empty()), headless: self.headless, tools }
+    }
+}
+
+fn tool_set(name: &str) -> Result<ToolSet, &'static str> {
+    name.trim().parse().map_err(|_| "use browser, devtools, agent or all")
+}

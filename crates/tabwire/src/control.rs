@@ -1,0 +1,45 @@
+//! `tabwire status` and `tabwire stop`. Neither starts a daemon.
+
+use crate::say;
+use serde_json::json;
+use std::io::Read;
+use tabwire_base::{
+    Error, Result,
+    home::Home,
+    link::{Answer, Ask, Link},
+    text::counted,
+};
+
+pub fn status(home: &Home, as_json: bool) -> Result<()> {
+    let status = match Link::to_running(home, &Ask::Status)?.map(|link| link.answer) {
+        Some(Answer::Status(status)) => status,
+        Some(Answer::Failed(error)) => return Err(error),
+        _ => {
+            say(if as_json { json!({ "running": false }).to_string() } else { "not running".into() });
+            return Ok(());
+        }
+    };
+    if as_json {
+        let mut value = serde_json::to_value(status).map_err(Error::internal)?;
+        value["running"] = true.into();
+        say(value);
+        return Ok(());
+    }
+    say(format!("tabwire {} is running, pid {}", status.version, status.pid));
+    for browser in status.browsers {
+        let pid = browser.pid.map(|pid| format!(", pid {pid}")).unwrap_or_default();
+        say(format!("browser {browser}{pid}"));
+    }
+    for agent in status.agents {
+        say(format!("agent {}, {}", agent.name, counted(agent.tabs.len(), "tab")));
+        agent.tabs.iter().for_each(|tab| say(format!("  {tab}")));
+    }
+    Ok(())
+}
+
+/// Returns once the daemon and its browsers are gone. False if none was running.
+pub fn stop(home: &Home) -> Result<bool> {
+    let Some(link) = Link::to_running(home, &Ask::Stop)? else { return Ok(false) };
+    let _ = (&link.stream).read_to_end(&mut Vec::new());
+    Ok(true)
+}

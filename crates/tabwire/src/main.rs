@@ -1,0 +1,39 @@
+//! The `tabwire` command.
+
+mod call;
+mod cli;
+mod control;
+mod daemon;
+mod demo;
+mod front;
+
+use clap::Parser;
+use cli::{Cli, Command};
+use std::{io::Write, process::ExitCode};
+use tabwire_base::{Result, home::Home};
+
+fn main() -> ExitCode {
+    run(Cli::parse().command).unwrap_or_else(|error| {
+        eprintln!("{error}");
+        ExitCode::FAILURE
+    })
+}
+
+fn run(command: Command) -> Result<ExitCode> {
+    let home = Home::locate()?;
+    match command {
+        Command::Mcp { launch, tools } => front::run(home, launch.choices(tools))?,
+        Command::Call(arguments) => return call::run(&home, arguments),
+        Command::Status { json } => control::status(&home, json)?,
+        Command::Stop => say(if control::stop(&home)? { "stopped" } else { "not running" }),
+        Command::Demo { launch } => demo::run(&home, launch.choices(None))?,
+        Command::Daemon => daemon::run(&home)?,
+        Command::Reference => say(tabwire_tools::Registry::built_in().reference().trim_end()),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Prints a line. A reader that has gone, as with `| head`, is no error.
+fn say(text: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stdout(), "{text}");
+}

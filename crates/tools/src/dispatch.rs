@@ -1,0 +1,96 @@
+//! The one path of every call, from any door: coerce, check, run under a deadline, mask and bound.
+
+use crate::{Registry, Tool, coerce::coerce, registry::Prepared, schema::signature};
+use futures_util::FutureExt;
+use serde_json::{Value, json};
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
+use tabwire_base::{
+    Code, Error, Result,
+    link::Output,
+    mask::Masker,
+    text::{clip, quote},
+};
+use tabwire_engine::{Agent, MAX_BUDGET, Turn};
+use tokio::time::{Instant, timeout_at};
+use tokio_util::sync::CancellationToken;
+
+/// Clients give up after about a minute, so an honest error must come before that.
+const CALL_LIMIT: Duration = Duration::from_secs(44);
+/// What a call that asked for time gets on top of it.
+const GRACE: Duration = Duration::from_secs(14);
+/// A step ends this much before its batch, so that the batch can still report.
+const REPORTING: Duration = Duration::from_millis(200);
+const ERROR_CHARS: usize = 4000;
+
+/// An agent at one of the doors, for the length of one call.
+#[derive(Clone)]
+pub struct Caller {
+    pub(crate) registry: Arc<Registry>,
+    pub(crate) agent: Arc<Agent>,
+    cancel: CancellationToken,
+    /// Set inside a call that makes others.
+    deadline: Option<Instant>,
+}
+
+impl Caller {
+    pub fn new(registry: Arc<Registry>, agent: Arc<Agent>, cancel: CancellationToken) -> Self {
+        Self { registry, agent, cancel, deadline: None }
+    }
+
+    pub async fn call(&self, name: &str, args: Value) -> Result<Output> {
+        let tool = self.registry.get(name)?;
+        let result = match prepare(tool, args) {
+            Ok(prepared) => self.run(prepared).await,
+            Err(error) => Err(error),
+        };
+        let is_masked = self.agent.surroundings().settings.mask_secrets;
+        let mask =
+            |text: &str| if tool.may_echo && is_masked { Masker::default().mask(text) } else { self.agent.mask(text) };
+        match result {
+            Ok(output) => Ok(Output { text: clip(&mask(&output.text), MAX_BUDGET + ERROR_CHARS).into(), ..output }),
+            Err(error) => {
+                let limit = if tool.may_echo { MAX_BUDGET } else { ERROR_CHARS };
+                Err(Error {
+                    what: clip(&mask(&error.what), limit).into(),
+                    next: clip(&mask(&error.next), ERROR_CHARS).into(),
+                    ..error
+                })
+            }
+        }
+    }
+
+    async fn run(&self, Prepared { asked_time, run }: Prepared) -> Result<Output> {
+        let began = Instant::now();
+        let own_deadline = began + CALL_LIMIT.max(asked_time + GRACE);
+        let deadline = self.deadline.map_or(own_deadline, |outer| own_deadline.min(outer - REPORTING));
+        let work = AssertUnwindSafe(run(Self { deadline: Some(deadline), ..self.clone() })).catch_unwind();
+        let uncertain = "take a browser_snapshot to see what took effect";
+        match self.cancel.run_until_cancelled(timeout_at(deadline, work)).await {
+            Some(Ok(Ok(result))) => result,
+            Some(Ok(Err(_))) => Err(Error::internal("the call panicked")),
+            Some(Err(_)) => Err(Error::new(
+                Code::Timeout,
+                format!("the call was stopped after {} s", began.elapsed().as_secs()),
+                uncertain,
+            )),
+            None => Err(Error::new(Code::Cancelled, "the call was cancelled", uncertain)),
+        }
+    }
+
+    /// Waits for the turn of the tab that `tab` and `targets` mean.
+    pub(crate) async fn turn(&self, tab: Option<&str>, targets: &[&str]) -> Result<Turn> {
+        Ok(self.agent.turn(self.agent.tab_for(tab, targets)?).await)
+    }
+}
+
+pub(crate) fn prepare(tool: &Tool, args: Value) -> Result<Prepared> {
+    let args = coerce(if args.is_null() { json!({}) } else { args }, &tool.schema);
+    let usage = || format!("{} takes {}", tool.name, signature(&tool.schema));
+    // A misspelt option must not be dropped in silence.
+    let unknown =
+        args.as_object().and_then(|given| given.keys().find(|name| tool.schema["properties"].get(name).is_none()));
+    if let Some(name) = unknown {
+        return Err(Error::bad_argument(format!("there is no parameter {}", quote(name, 40)), usage()));
+    }
+    (tool.prepare)(args).map_err(|cause| Error::bad_argument(clip(&cause, 200).replace('\n', " "), usage()))
+}

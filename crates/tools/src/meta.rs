@@ -1,0 +1,181 @@
+//! Tools that find and call other tools.
+
+use crate::{Caller, Tool, dispatch::prepare, registry::Definition, schema};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use std::time::Duration;
+use tabwire_base::{Error, Result, link::Output, settings::ToolSet, text::clip};
+use tabwire_engine::{DEFAULT_BUDGET, MAX_BUDGET};
+
+/// Listed with every set, since they lead to all other tools.
+pub const GATEWAYS: [&str; 2] = [FindTools::NAME, CallTool::NAME];
+const MOST_STEPS: usize = 50;
+const MOST_IMAGES: usize = 1;
+const FOUND_TOOLS: usize = 6;
+/// No tool can ask for more.
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
+
+pub fn tools() -> [Tool; 3] {
+    [Tool::of::<Batch>(), Tool::of::<FindTools>(), Tool::of::<CallTool>()]
+}
+
+/// Run up to 50 calls in order; stops at the first error.
+#[derive(Deserialize, JsonSchema)]
+struct Batch {
+    steps: Vec<Step>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Step {
+    tool: String,
+    #[serde(default)]
+    args: Map<String, Value>,
+}
+
+/// The `seconds` that a nested call asks for.
+fn seconds_in(args: &Map<String, Value>) -> Duration {
+    let seconds = args.get("seconds").and_then(|seconds| seconds.as_f64().or_else(|| seconds.as_str()?.parse().ok()));
+    seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).unwrap_or_default().min(LONGEST_WAIT)
+}
+
+impl Definition for Batch {
+    const NAME: &str = "browser_batch";
+    const SET: ToolSet = ToolSet::Browser;
+    const READ_ONLY: bool = false;
+    const MAY_ECHO: bool = true;
+
+    fn asked_time(&self) -> Duration {
+        self.steps.iter().map(|step| seconds_in(&step.args)).sum()
+    }
+
+    async fn run(self, caller: &Caller) -> Result<Output> {
+        let count = self.steps.len();
+        if !(1..=MOST_STEPS).contains(&count) {
+            return Err(Error::bad_argument(format!("the batch has {count} steps"), format!("give 1 to {MOST_STEPS}")));
+        }
+        // A slip in a late step must not leave the early ones half done.
+        for (number, step) in (1..).zip(&self.steps) {
+            let checked = caller.registry.get(&step.tool).and_then(|tool| {
+                let inner = step.args.get("name").and_then(Value::as_str).filter(|_| tool.name == CallTool::NAME);
+                if inner.map_or(Ok(tool), |name| caller.registry.get(name))?.name == Self::NAME {
+                    return Err(Error::bad_argument("a batch cannot hold another", "list its steps in this one"));
+                }
+                prepare(tool, step.args.clone().into())
+            });
+            checked.map_err(|error| error.noting(format!("in step {number}; no step was run")))?;
+        }
+
+        let mut texts = Vec::new();
+        let mut images = Vec::new();
+        for (number, step) in (1..).zip(self.steps) {
+            match Box::pin(caller.call(&step.tool, step.args.into())).await {
+                Ok(output) => {
+                    texts.push(output.text);
+                    images.extend(output.images);
+                }
+                Err(error) => {
+                    let done = if texts.is_empty() { String::new() } else { format!("\n{}\n", transcript(&texts)) };
+                    let what =
+                        format!("step {number} of {count} failed, and no later one was run: {}{done}", error.what);
+                    return Err(Error { what, ..error });
+                }
+            }
+        }
+        let mut text = transcript(&texts);
+        if images.len() > MOST_IMAGES {
+            images.drain(..images.len() - MOST_IMAGES);
+            text += "\n(only the last image fits in a reply; save the others with path)";
+        }
+        Ok(Output { text, images })
+    }
+}
+
+/// The steps' replies. If they are too long together, the longest early ones are cut.
+fn transcript(texts: &[String]) -> String {
+    let room = MAX_BUDGET - DEFAULT_BUDGET - 1000;
+    let size = |share: usize| texts.iter().rev().skip(1).map(|text| text.len().min(share)).sum::<usize>();
+    let share = (1..=DEFAULT_BUDGET * 4 / 100)
+        .rev()
+        .map(|hundreds| hundreds * 100)
+        .find(|share| size(*share) <= room)
+        .unwrap_or(100);
+    let last_share = MAX_BUDGET - 1000 - size(share);
+    let step = |(at, text): (usize, &String)| {
+        format!("step {}:\n{}", at + 1, clip(text, if at + 1 == texts.len() { last_share } else { share }))
+    };
+    texts.iter().enumerate().map(step).collect::<Vec<_>>().join("\n")
+}
+
+/// Find more tools (PDF, downloads, records, status, logs) and further options of these.
+#[derive(Deserialize, JsonSchema)]
+struct FindTools {
+    #[serde(default)]
+    query: String,
+}
+
+impl Definition for FindTools {
+    const NAME: &str = "find_tools";
+    const SET: ToolSet = ToolSet::Browser;
+    const READ_ONLY: bool = true;
+
+    async fn run(self, caller: &Caller) -> Result<Output> {
+        let query = self.query.to_lowercase();
+        let words: Vec<_> = query
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+            .filter(|word| word.len() > 2)
+            .map(|word| word.trim_end_matches('s'))
+            .collect();
+        let score = |tool: &Tool| {
+            let manual = manual(tool).to_lowercase();
+            words
+                .iter()
+                .map(|word| 3 * usize::from(tool.name.contains(word)) + usize::from(manual.contains(word)))
+                .sum::<usize>()
+        };
+        let tools = caller.registry.all().iter().filter(|tool| tool.name != Self::NAME);
+        let mut found: Vec<_> = tools.map(|tool| (score(tool), tool)).filter(|(score, _)| *score > 0).collect();
+        found.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
+        let manuals: Vec<_> = found.iter().take(FOUND_TOOLS).map(|(_, tool)| manual(tool)).collect();
+        if !manuals.is_empty() {
+            return Ok(format!("{}\nrun one with call_tool", manuals.join("\n")).into());
+        }
+        let unlisted =
+            caller.registry.all().iter().filter(|tool| tool.set != ToolSet::Browser).map(manual).collect::<Vec<_>>();
+        let opening = if words.is_empty() { "" } else { "nothing matches; " };
+        Ok(format!("{opening}the tools beyond the default list, for call_tool:\n{}", unlisted.join("\n")).into())
+    }
+}
+
+fn manual(tool: &Tool) -> String {
+    let notes = schema::parameters(&tool.schema).filter(|parameter| !parameter.description.is_empty());
+    let notes = notes.map(|parameter| format!("\n  {}: {}", parameter.name, parameter.description));
+    format!("{}({})\n  {}{}", tool.name, schema::signature(&tool.schema), tool.description, notes.collect::<String>())
+}
+
+/// Call a tool that find_tools gave.
+#[derive(Deserialize, JsonSchema)]
+struct CallTool {
+    name: String,
+    #[serde(default)]
+    args: Map<String, Value>,
+}
+
+impl Definition for CallTool {
+    const NAME: &str = "call_tool";
+    const SET: ToolSet = ToolSet::Browser;
+    const READ_ONLY: bool = false;
+    const MAY_ECHO: bool = true;
+
+    fn asked_time(&self) -> Duration {
+        seconds_in(&self.args)
+    }
+
+    async fn run(self, caller: &Caller) -> Result<Output> {
+        if self.name == Self::NAME {
+            return Err(Error::bad_argument("call_tool cannot call itself", "name the tool that you want"));
+        }
+        Box::pin(caller.call(&self.name, self.args.into())).await
+    }
+}

@@ -1,0 +1,76 @@
+//! Input schemas in the plain form that every MCP client and model API accepts.
+
+use schemars::{JsonSchema, generate::SchemaSettings};
+use serde_json::{Map, Value};
+
+/// The type's description, and its schema.
+pub fn describe<T: JsonSchema>() -> (String, Value) {
+    let generator = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator();
+    let mut schema = flatten(generator.into_root_schema_for::<T>().as_value());
+    let description = schema.remove("description").and_then(|text| text.as_str().map(String::from));
+    (description.unwrap_or_default(), schema.into())
+}
+
+/// Keeps only the keywords that no client rejects, and no mention of `null`.
+fn flatten(schema: &Value) -> Map<String, Value> {
+    let mut flat = Map::new();
+    let kinds = schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice);
+    let kind = kinds.iter().filter_map(Value::as_str).find(|kind| *kind != "null").unwrap_or("string");
+    flat.insert("type".into(), kind.into());
+    if let Some(description) = schema["description"].as_str() {
+        flat.insert("description".into(), description.replace('\n', " ").into());
+    }
+    if let Some(values) = schema["enum"].as_array() {
+        flat.insert("enum".into(), values.iter().filter(|value| !value.is_null()).cloned().collect());
+    }
+    if kind == "array" {
+        flat.insert("items".into(), flatten(&schema["items"]).into());
+    }
+    if kind == "object" {
+        let properties = schema["properties"].as_object().into_iter().flatten();
+        flat.insert(
+            "properties".into(),
+            properties.map(|(name, property)| (name.clone(), Value::from(flatten(property)))).collect(),
+        );
+    }
+    if let Some(required) = schema.get("required") {
+        flat.insert("required".into(), required.clone());
+    }
+    flat
+}
+
+pub struct Parameter<'a> {
+    pub name: &'a str,
+    /// Such as `number`, `up|down` or `[{target, value}]`.
+    pub kind: String,
+    pub description: &'a str,
+    pub is_required: bool,
+}
+
+pub fn parameters(schema: &Value) -> impl Iterator<Item = Parameter<'_>> {
+    schema["properties"].as_object().into_iter().flatten().map(|(name, property)| Parameter {
+        name,
+        kind: kind_of(property),
+        description: property["description"].as_str().unwrap_or_default(),
+        is_required: schema["required"]
+            .as_array()
+            .is_some_and(|required| required.iter().any(|required| required == name)),
+    })
+}
+
+/// Such as `target: string, button?: left|right`.
+pub fn signature(schema: &Value) -> String {
+    let spell = |parameter: Parameter| {
+        format!("{}{}: {}", parameter.name, if parameter.is_required { "" } else { "?" }, parameter.kind)
+    };
+    parameters(schema).map(spell).collect::<Vec<_>>().join(", ")
+}
+
+fn kind_of(schema: &Value) -> String {
+    match (schema["enum"].as_array(), schema["type"].as_str()) {
+        (Some(values), _) => values.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("|"),
+        (None, Some("array")) => format!("[{}]", kind_of(&schema["items"])),
+        (None, Some("object")) if parameters(schema).next().is_some() => format!("{{{}}}", signature(schema)),
+        (None, kind) => kind.unwrap_or_default().into(),
+    }
+}
