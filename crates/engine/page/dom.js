@@ -148,9 +148,14 @@ export function idOf(element) {
   return id;
 }
 
+/** @type {(id: number) => boolean} */
+export function isPresent(id) {
+  const element = elementsById.get(id)?.deref();
+  return element?.isConnected === true && element.ownerDocument === document;
+}
+
 /** @type {(id: number) => HTMLElement} */
 export function elementOf(id) {
-  const element = elementsById.get(id)?.deref();
-  if (element?.isConnected && element.ownerDocument === document) return /** @type {HTMLElement} */ (element);
+  if (isPresent(id)) return /** @type {HTMLElement} */ (elementsById.get(id)?.deref());
   throw new Refusal("stale_ref", "the element is no longer on the page", "take a browser_snapshot for fresh refs");
 }

@@ -9,8 +9,7 @@ import {
   elementOf,
   encloses,
   focusedElement,
-  idOf,
-  isShown,
+  idOf, isPresent, isShown,
   isTiny,
   Refusal,
   rectOf,
@@ -106,7 +105,7 @@ function takeFocus(field) {
 /** @type {(field: Element) => boolean} */
 const hasFocus = (field) => encloses(field, focusedElement());
 
-/** @type {(given: { id: number, selectAll: boolean }) => string} */
+/** @type {(given: { id: number, selectAll: boolean }) => void} */
 export function focus({ id, selectAll }) {
   const target = elementOf(id);
   const field =
@@ -114,6 +113,11 @@ export function focus({ id, selectAll }) {
       ? target
       : (closest(target, isEditor) ?? descendants(target).find(takesText) ?? target);
   requireUsable(field);
+  enterField(field, selectAll);
+}
+
+/** @type {(field: Element, selectAll: boolean) => void} */
+function enterField(field, selectAll) {
   const hadFocus = hasFocus(field);
   takeFocus(field);
   if (!hasFocus(field))
@@ -123,13 +127,12 @@ export function focus({ id, selectAll }) {
       "click it, then use browser_keys without a target",
     );
   if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) {
-    if (selectAll) field.select();
+    if (selectAll && field.value) field.select();
     else if (!hadFocus && field.selectionStart !== null && !isTiny(field)) field.selectionStart = field.value.length;
   } else if (!hadFocus && !selectAll && /** @type {HTMLElement} */ (field).isContentEditable) {
     getSelection()?.selectAllChildren(field);
     getSelection()?.collapseToEnd();
   }
-  return token(field);
 }
 
 /** @type {(input: HTMLInputElement, value: string) => string | undefined} What the input would make of the value, if it is valid. */
@@ -228,7 +231,7 @@ function typingPlan(field, value) {
   requireTypable(field, value);
   const isInput = field instanceof HTMLInputElement;
   if (isInput && suggests(field)) rememberControls(field);
-  focus({ id: idOf(field), selectAll: true });
+  enterField(field, true);
   // A field that watches keys may build its state from them, whatever it shows.
   const byKeys = isInput && value.length <= KEYED_CHARS && sensesOf(field)?.has("keys") === true;
   return {
@@ -268,6 +271,9 @@ export function readBack({ id, value }) {
   const field = elementOf(id);
   return { fit: fitOf(field, value), token: token(field), takesText: takesText(field) };
 }
+
+/** @type {(fields: { id: number, value: string }[]) => (object | null)[]} Null for a field that has gone. */
+export const readAll = (fields) => fields.map((field) => (isPresent(field.id) ? readBack(field) : null));
 
 /** @type {(given: { id: number }) => number} How many letters and digits an input holds. */
 export const typedLength = ({ id }) => valueIn(elementOf(id), "textbox").replace(/[^\p{L}\p{N}]/gu, "").length;

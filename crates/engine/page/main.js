@@ -4,7 +4,7 @@ import { aim, aimThrough, delivery, installGuard, originOf } from "./aim.js";
 import { awaitHook } from "./bridge.js";
 import { controlBoxes, extract, geometry, html, inspect } from "./content.js";
 import { elementOf, idOf, isShown, Refusal } from "./dom.js";
-import { focus, focusState, prepareField, readBack, sliderState, submitter, typedLength } from "./fields.js";
+import { focus, focusState, prepareField, readAll, readBack, sliderState, submitter, typedLength } from "./fields.js";
 import { acceptsDrop, expectDrop, fileInput, mediaAddress, receivedFiles, saveLocal } from "./files.js";
 import { elementAtPoint, find, resolve } from "./find.js";
 import { committed, offered } from "./options.js";
@@ -49,6 +49,7 @@ const METHODS = {
   paste,
   placement,
   prepareField,
+  readAll,
   readBack,
   submitter,
   title: () => document.title,
@@ -66,13 +67,22 @@ const METHODS = {
   usability: ({ id }) => ({ isShown: isShown(elementOf(id)), isEnabled: !disablerOf(elementOf(id)) }),
 };
 
-/** @type {(method: string, argument: unknown) => Promise<string>} */
-async function call(method, argument) {
+/** @type {(value: unknown) => string} */
+const answer = (value) => JSON.stringify({ value: value ?? null });
+
+/** @type {(error: unknown) => string} */
+function refusal(error) {
+  if (error instanceof Refusal) return JSON.stringify(error);
+  throw error;
+}
+
+/** @type {(method: string, argument: unknown) => string | Promise<string>} */
+function call(method, argument) {
   try {
-    return JSON.stringify({ value: (await METHODS[method](argument)) ?? null });
+    const value = METHODS[method](argument);
+    return value instanceof Promise ? value.then(answer, refusal) : answer(value);
   } catch (error) {
-    if (error instanceof Refusal) return JSON.stringify(error);
-    throw error;
+    return refusal(error);
   }
 }
 

@@ -5,7 +5,7 @@ import { controlOf, isListed, moreOf, NAME_CHARS, standInFor, valueIn } from "./
 import { isShown, isTiny } from "./dom.js";
 import { BREAK, isControl, Line, partsIn, toLines } from "./lines.js";
 import { hintFor, nameOf, nameSources } from "./names.js";
-import { HOLDER_ROLES, isEditor, isNativeField, roleOf } from "./roles.js";
+import { CELL_ROLES, HOLDER_ROLES, isEditor, isNativeField, roleOf } from "./roles.js";
 import { fold, tidy } from "./text.js";
 
 /** @import { Affordance } from "./affordances.js" */
@@ -119,8 +119,10 @@ export function markAffordance(element, role, affordance, pieces, inControl) {
   // Without a look of its own, it only serves the controls in it. So does a mere wrapper.
   if (controls.length && (!words || (!affordance.isShown && role !== "row"))) return undefined;
   if (!parts.length && isTiny(element)) return undefined;
+  // A label that focuses its field is no control of its own.
+  if (element instanceof HTMLLabelElement && !affordance.isShown) return undefined;
 
-  const shownRole = role === "row" || role.endsWith("cell") || role.endsWith("header") ? role : affordance.role;
+  const shownRole = role === "row" || CELL_ROLES.has(role) ? role : affordance.role;
   const given = nameOf(element, "");
   const [first] = pieces;
   if (role === "row" && pieces.length === 1 && first instanceof Line && first.kind === "r") {
@@ -128,6 +130,8 @@ export function markAffordance(element, role, affordance, pieces, inControl) {
     return [new Line("r", control.text + first.text, [control, ...first.parts])];
   }
   if (words.length > SHORT_TEXT) return [controlOf(element, shownRole, given), ...pieces];
-  const name = (/[\p{L}\p{N}]/u.test(words) ? words : given) || tidy(words.replace(/\p{Co}/gu, "")) || hintFor(element);
-  return [controlOf(element, shownRole, name), ...controlsOnly(pieces)];
+  const label = element.hasAttribute("aria-label") || element.hasAttribute("aria-labelledby") ? given : "";
+  const name =
+    label || (/[\p{L}\p{N}]/u.test(words) ? words : given) || tidy(words.replace(/\p{Co}/gu, "")) || hintFor(element);
+  return [controlOf(element, shownRole, name), ...(covers(name, parts) ? controlsOnly(pieces) : pieces)];
 }

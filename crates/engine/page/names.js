@@ -1,7 +1,7 @@
 // Accessible names, as Chromium computes them, and hints for controls that have none.
 
 import { childrenOf, descendants, parentOf, referenced, tagOf } from "./dom.js";
-import { CELL_ROLES, CONTENT_ROLES, isNativeField, roleOf, setOf, takesText } from "./roles.js";
+import { CELL_ROLES, CONTENT_ROLES, isNativeField, roleOf, setOf, takesText, VALUE_ROLES } from "./roles.js";
 import { isSecret } from "./secrets.js";
 import { tidy } from "./text.js";
 
@@ -164,8 +164,13 @@ function nearbyText(element) {
 export function hintFor(element) {
   /** @type {(...names: string[]) => string | undefined} */
   const attribute = (...names) => names.map((name) => element.getAttribute(name)?.trim()).find(Boolean);
-  if (isNativeField(element) || takesText(element)) {
-    return tidy(attribute("data-placeholder") || nearbyText(element) || attribute("name", "id"));
+  if (isNativeField(element) || VALUE_ROLES.has(roleOf(element))) {
+    return tidy(
+      attribute("data-placeholder") ||
+        nearbyText(element) ||
+        attribute("name") ||
+        (isNativeField(element) ? attribute("id") : ""),
+    );
   }
   const parts = [element, ...descendants(element).slice(0, 6)];
   const hint =

@@ -51,7 +51,8 @@ export function noteShadow(element, tag, children, block) {
 /** @type {(element: Element, children: Node[]) => boolean} Whether something unseen fills it. */
 function hasUnexplainedHeight(element, children) {
   if (children.length > 2 || children.some((child) => !(child instanceof Text) || child.data.trim())) return false;
-  return element.getBoundingClientRect().height > 0 && String(element.computedStyleMap().get("height")) === "auto";
+  const { width, height } = element.getBoundingClientRect();
+  return width > 0 && height > 0 && String(element.computedStyleMap().get("height")) === "auto";
 }
 
 export const hasSuspects = () => suspectHosts.length > 0;

@@ -63,7 +63,10 @@ function visit(element, outer, out, isCell = false) {
 
   const isFaded = outer.isFaded || (sight !== SEEN && style.opacity === "0" && hasFadedOut(element, style, block));
   const setting = { block, cursor: style.cursor, isFresh, isFaded, inControl: outer.inControl, depth: outer.depth + 1 };
-  const isVisible = sight === SEEN || (style.visibility === "visible" && !(isFaded && style.pointerEvents === "none"));
+  const isVisible =
+    sight === SEEN ||
+    (style.visibility === "visible" &&
+      !(isFaded && style.pointerEvents === "none" && (outer.isFaded || tag !== "input")));
   const pieces = contentOfElement({ element, tag, style, display, isVisible, setting, outerCursor: outer.cursor });
 
   if (isBlock) {
@@ -118,6 +121,7 @@ function contentOfElement(visited) {
   if (!isVisible) return pieces;
 
   if (CONTENT_ROLES.has(role)) return markNamedByContent(element, role, pieces, block);
+  if (role === "textbox" && wasInControl && element.ariaReadOnly === "true") return pieces;
   if (VALUE_ROLES.has(role)) return markField(element, role, pieces, block);
   if (element instanceof HTMLLabelElement && element.control) return markLabel(element, element.control, pieces, block);
 

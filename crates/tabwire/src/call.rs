@@ -25,7 +25,7 @@ pub fn run(home: &Home, call: Call) -> Result<ExitCode> {
     say(text);
     // A terminal shows no picture, so one that was not saved is.
     for image in images.iter().filter(|_| !call.arguments.iter().any(|argument| argument.starts_with("path="))) {
-        let name = image.mime_type.replace("image/", "screenshot.");
+        let name = image.mime_type.replace("image/", "screenshot.").replace("jpeg", "jpg");
         let bytes = BASE64_STANDARD.decode(&image.base64).map_err(Error::internal)?;
         say(format!("saved {}", Folders::new(home, None, &[]).save(None, &name, &bytes)?.display()));
     }

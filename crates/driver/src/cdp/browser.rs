@@ -72,7 +72,9 @@ impl Browser {
         let place = json!({ "url": "about:blank", "newWindow": self.viewport.is_some(), "background": self.viewport.is_none() });
         let created: TargetInfo = self.root.ask("Target.createTarget", place).await?;
         // The browser attaches to a new target before it answers.
-        self.tab_with_frame(&created.target_id).ok_or_else(page_changed)
+        let tab = self.tab_with_frame(&created.target_id).ok_or_else(page_changed)?;
+        // Navigating before the renderer has taken the setup can crash it.
+        tab.session.run("Runtime.getIsolateId", json!({})).await.map(|()| tab)
     }
 
     pub fn receive(&self, message: &mut [u8]) {
@@ -144,8 +146,8 @@ impl Browser {
                 return parent.tell("Target.detachFromTarget", json!({ "sessionId": session_id }));
             }
         };
-        self.tabs.lock().insert(session.id.clone(), tab);
         self.prepare_frames(&session);
+        self.tabs.lock().insert(session.id.clone(), tab);
     }
 
     fn prepare_tab(&self, session: &Session) {

@@ -41,6 +41,7 @@ struct Frame {
 #[serde(rename_all = "camelCase", default)]
 struct NetworkFields {
     request_id: String,
+    loader_id: String,
     frame_id: Option<FrameId>,
     #[serde(rename = "type")]
     kind: String,
@@ -199,7 +200,8 @@ fn network_event(name: &str, event: &Notification) -> Option<Event> {
             url: clip(&fields.request.url, TEXT_CHARS).into(),
             kind: match fields.kind.as_str() {
                 "Document" => RequestKind::Document,
-                "Script" | "Stylesheet" => RequestKind::Code,
+                // A worker's own script has no loader, and its end is told to the worker alone.
+                "Script" | "Stylesheet" if !fields.loader_id.is_empty() => RequestKind::Code,
                 "Fetch" | "XHR" => RequestKind::Data,
                 _ => RequestKind::Other,
             },

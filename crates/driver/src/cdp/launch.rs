@@ -54,6 +54,8 @@ const SWITCHES: &[&str] = &[
     // A page that comes back from this cache would bring its stale refs back to life.
     "--disable-back-forward-cache",
     "--force-color-profile=srgb",
+    // A screenshot waits for one frame instead of two.
+    "--enable-features=CDPScreenshotNewSurface",
 ];
 
 const UNUSED_FEATURES: &[&str] = &[
@@ -65,6 +67,15 @@ const UNUSED_FEATURES: &[&str] = &[
     "OptimizationHints",
     "PaintHolding",
     "Translate",
+    // Parts of the browser's own window that are web pages, each with a process to start.
+    "InitialWebUI",
+    "PreloadTopChromeWebUI",
+    "WebUIOmniboxAimPopup",
+    "WebUIOmniboxFullPopup",
+    "WebUIOmniboxPopup",
+    // These rebuild the frame at each navigation and keep a process in reserve, which costs more than it saves here.
+    "RenderDocument",
+    "SpareRendererForSitePerProcess",
 ];
 
 pub struct LaunchOptions {

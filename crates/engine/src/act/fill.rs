@@ -122,17 +122,8 @@ impl Turn {
         for is_last_round in [false, true] {
             self.settle(action, Patience::INPUT).await?;
             let mut has_repaired = false;
-            for at in 0..filled.len() {
-                let Filled { element, can_recheck, .. } = &filled[at];
-                if !can_recheck || filled[at + 1..].iter().any(|later| later.element == *element) {
-                    continue;
-                }
-                let reading = match self.unless_leaving(self.read_back(element, &fields[at].value)).await {
-                    Ok(None) | Err(Error { code: Code::StaleRef, .. }) => continue,
-                    Ok(Some(reading)) => reading,
-                    Err(error) => return Err(error),
-                };
-                let mut rechecked = Filled::as_read(element, &reading);
+            for (at, reading) in self.read_again(fields, filled).await? {
+                let mut rechecked = Filled::as_read(&filled[at].element, &reading);
                 if rechecked.is_err() && !is_last_round && reading.takes_text {
                     has_repaired = true;
                     rechecked = self.enter(action, &fields[at]).await;
@@ -144,6 +135,21 @@ impl Turn {
             }
         }
         Ok(())
+    }
+
+    /// The fields that are still there, by their place in `filled`. Of two values for one field, the later counts.
+    async fn read_again(&self, fields: &[Field], filled: &[Filled]) -> Result<Vec<(usize, Reading)>> {
+        let is_due = |at: &usize| filled[*at].can_recheck && filled[at + 1..].iter().all(|later| later.element != filled[*at].element);
+        let due: Vec<_> = (0..filled.len()).filter(is_due).collect();
+        let mut readings = Vec::new();
+        for group in due.chunk_by(|a, b| filled[*a].element.document == filled[*b].element.document) {
+            let document = &filled[group[0]].element.document;
+            let asked = group.iter().map(|at| json!({ "id": filled[*at].element.id, "value": fields[*at].value })).collect();
+            let answers = self.unless_leaving(self.tab.call::<Vec<Option<Reading>>>(document, "readAll", asked)).await?;
+            let found = group.iter().zip(answers.unwrap_or_default()).filter_map(|(at, reading)| Some((*at, reading?)));
+            readings.extend(found.map(|(at, reading)| (at, Reading { token: self.tab.spell(document, &reading.token), ..reading })));
+        }
+        Ok(readings)
     }
 
     async fn enter(&mut self, action: &mut Action, field: &Field) -> Result<Filled> {

@@ -34,7 +34,7 @@ impl Turn {
         if let Some(target) = target {
             let element = self.resolve(target, Wanted::Field).await?.element;
             self.follow(&mut action, &element.document).await?;
-            self.tab.call_on::<String>(&element, "focus", json!({ "selectAll": false })).await?;
+            self.tab.call_on::<()>(&element, "focus", json!({ "selectAll": false })).await?;
         }
         let (document, before) = self.focus().await?;
         self.follow(&mut action, &document).await?;

@@ -140,6 +140,7 @@ impl Turn {
     ) -> Result<String> {
         match watched {
             Err(error) if !is_effect(&error) => {
+                lines.retain(|line| !line.starts_with(&Label::Browser.line("")));
                 return Err(if lines.is_empty() {
                     error
                 } else {

@@ -39,7 +39,7 @@ impl Turn {
         let mut now = now.ok_or_else(|| {
             Error::new(Code::NotFillable, format!("{token} does not tell its value"), "use browser_drag")
         })?;
-        self.tab.call_on::<String>(slider, "focus", json!({ "selectAll": false })).await?;
+        self.tab.call_on::<()>(slider, "focus", json!({ "selectAll": false })).await?;
 
         let is_far = (wanted - now).abs() > (max - min) * LARGE_SHARE;
         for [raise, lower] in KEYS.into_iter().skip(usize::from(!is_far)) {

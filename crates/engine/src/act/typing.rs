@@ -135,7 +135,7 @@ impl Turn {
     }
 
     async fn select_text(&self, field: &Element) -> Result<()> {
-        self.tab.call_on::<String>(field, "focus", json!({ "selectAll": true })).await.map(drop)
+        self.tab.call_on(field, "focus", json!({ "selectAll": true })).await
     }
 
     pub(super) async fn press_keys(&self, field: &Element, chord: &str) -> Result<()> {

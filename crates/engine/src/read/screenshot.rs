@@ -98,8 +98,14 @@ impl Turn {
         let quality = (options.format.or(by_ending) != Some(ImageFormat::Png))
             .then_some(options.quality.unwrap_or(DEFAULT_QUALITY));
 
-        self.catch_up().await?;
-        let (geometry, whole) = self.frame(&options).await?;
+        // The plain viewport needs nothing from the page, so it is taken while the page is looked at.
+        let is_plain = options.target.is_none() && options.region.is_none() && !options.full_page && !options.annotate;
+        let tab = self.tab.clone();
+        let early = async {
+            let capture = Capture { clip: None, beyond_viewport: false, jpeg_quality: quality };
+            if is_plain { tab.unless_blocked(tab.page.capture(capture)).await.map(Some) } else { Ok(None) }
+        };
+        let (mut early, (geometry, whole)) = tokio::try_join!(biased; early, self.frame(&options))?;
         let (boxes, legend) =
             if options.annotate { self.control_boxes(&geometry, options.full_page).await? } else { Default::default() };
         let framing = whole.within(LONGEST_SIDE);
@@ -107,7 +113,7 @@ impl Turn {
         let mut shot = None;
         if options.path.is_some() || !options.inline {
             let saved_framing = whole.within(LONGEST_SAVED_SIDE);
-            let base64 = self.capture(&geometry, saved_framing, quality, &boxes).await?;
+            let base64 = self.capture(&geometry, saved_framing, quality, &boxes, early.take()).await?;
             let name = if quality.is_some() { "screenshot.jpg" } else { "screenshot.png" };
             let saved = folders.save(options.path, name, &BASE64_STANDARD.decode(&base64).map_err(Error::internal)?)?;
             lines.push(format!("saved {}", saved.display()));
@@ -117,7 +123,7 @@ impl Turn {
         if options.inline {
             let base64 = match shot {
                 Some(base64) => base64,
-                None => self.capture(&geometry, framing, quality, &boxes).await?,
+                None => self.capture(&geometry, framing, quality, &boxes, early).await?,
             };
             images.push(
                 tokio::task::spawn_blocking(move || small_enough(base64, quality)).await.map_err(Error::internal)??,
@@ -126,7 +132,8 @@ impl Turn {
         Ok(Output { text: self.reply(lines, legend.into_iter().collect(), DEFAULT_BUDGET), images })
     }
 
-    async fn frame(&self, options: &Screenshot<'_>) -> Result<(Geometry, Framing)> {
+    async fn frame(&mut self, options: &Screenshot<'_>) -> Result<(Geometry, Framing)> {
+        self.catch_up().await?;
         let mut part = options.region;
         if let Some(target) = options.target {
             let element = self.resolve(target, Wanted::Anything).await?.element;
@@ -173,8 +180,7 @@ impl Turn {
         geometry: &Geometry,
         framing: Framing,
         quality: Option<u8>,
-        boxes: &[(u64, Rect)],
-    ) -> Result<String> {
+        boxes: &[(u64, Rect)], taken: Option<String>) -> Result<String> {
         let (Framing { area, scale }, viewport) = (framing, geometry.viewport);
         // The plain viewport is the quickest to take, and the only one that is right at every zoom.
         let is_viewport = area == viewport;
@@ -188,7 +194,10 @@ impl Turn {
             beyond_viewport: !is_inside,
             jpeg_quality: quality.filter(|_| is_final),
         };
-        let base64 = self.tab.unless_blocked(self.tab.page.capture(capture)).await?;
+        let base64 = match taken.filter(|_| is_viewport) {
+            Some(base64) => base64,
+            None => self.tab.unless_blocked(self.tab.page.capture(capture)).await?,
+        };
         if is_final {
             return Ok(base64);
         }
