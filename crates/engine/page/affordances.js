@@ -13,14 +13,14 @@ const GRAB_CURSORS = setOf("all-scroll col-resize ew-resize grab move ns-resize 
 
 /** @type {(element: Element, cursor: string, outerCursor: string) => Affordance | undefined} */
 export function affordanceOf(element, cursor, outerCursor) {
-  if (element === document.body || element === document.documentElement) return undefined;
   const hasOwnCursor = cursor !== outerCursor;
-  if (element.getAttribute("draggable") === "true" || (hasOwnCursor && GRAB_CURSORS.has(cursor))) {
+  const hasAttributes = element.hasAttributes();
+  if ((hasAttributes && element.getAttribute("draggable") === "true") || (hasOwnCursor && GRAB_CURSORS.has(cursor))) {
     return { role: "draggable", isShown: true };
   }
   if (hasOwnCursor && (cursor === "pointer" || cursor === "zoom-in")) return { role: "clickable", isShown: true };
   const senses = sensesOf(element);
-  if (senses?.has("press") || Number(element.getAttribute("tabindex") ?? -1) >= 0)
+  if (senses?.has("press") || (hasAttributes && Number(element.getAttribute("tabindex") ?? -1) >= 0))
     return { role: "clickable", isShown: false };
   if (senses?.has("drop")) return { role: "dropzone", isShown: true };
   return senses?.has("hover") ? { role: "hoverable", isShown: false } : undefined;

@@ -41,6 +41,7 @@ export function checkedOf(element) {
 
 /** @type {(element: Element, role: string) => string} Unmasked. */
 export function valueIn(element, role) {
+  if (role === "link" || role === "button") return "";
   if (element instanceof HTMLSelectElement)
     return [...element.selectedOptions].map((option) => tidy(option.label)).join(", ");
   if (!VALUE_ROLES.has(role)) return "";

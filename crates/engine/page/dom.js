@@ -29,9 +29,9 @@ export function parentOf(node) {
   return slot ?? parent;
 }
 
-/** @type {(element: Element) => Node[]} The nodes that are rendered in the element. */
-export function childrenOf(element) {
-  const children = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
+/** @type {(element: Element, tag?: string) => Node[]} The nodes that are rendered in the element. */
+export function childrenOf(element, tag = tagOf(element)) {
+  const children = tag === "slot" && element instanceof HTMLSlotElement ? element.assignedNodes() : [];
   if (children.length) return children;
   for (let child = getFirstChild.call(shadowOf(element) ?? element); child; child = getNextSibling.call(child)) {
     children.push(child);

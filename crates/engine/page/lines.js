@@ -36,8 +36,14 @@ export const SPACE = Symbol("space");
 export const isControl = (piece) => typeof piece === "object" && "role" in piece;
 
 /** @type {(pieces: Piece[]) => Part[]} */
-export const partsIn = (pieces) =>
-  pieces.flatMap((piece) => (piece instanceof Line ? piece.parts : typeof piece === "object" ? piece : []));
+export function partsIn(pieces) {
+  const parts = [];
+  for (const piece of pieces) {
+    if (piece instanceof Line) for (const part of piece.parts) parts.push(part);
+    else if (typeof piece === "object") parts.push(piece);
+  }
+  return parts;
+}
 
 /** @type {(pieces: Piece[]) => Line[]} Joins each run of inline pieces into a line. */
 export function toLines(pieces) {

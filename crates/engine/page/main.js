@@ -89,7 +89,8 @@ function call(method, argument) {
 // A frame's first real document may inherit the window of its blank one, and this script with it.
 if (!Object.hasOwn(globalThis, "tabwire")) {
   Object.assign(globalThis, { tabwire: { call, idOf, element: elementOf, suspects: takeSuspects, adopt: adoptRoot } });
-  awaitHook();
+  // The browser's own error pages start no work worth following.
+  if (/^(https?|file|about|blob|data):/.test(location.protocol)) awaitHook();
   followRoots();
   installGuard();
   begin();

@@ -47,6 +47,10 @@ function controlsOnly(pieces) {
   return controls.some((piece) => piece !== BREAK) ? controls : [];
 }
 
+/** @type {(name: string, parts: Part[], pieces: Piece[]) => Piece[]} What must be written beside a name. */
+const beside = (name, parts, pieces) =>
+  !covers(name, parts) ? pieces : parts.some(isControl) ? controlsOnly(pieces) : [];
+
 /** @type {(element: Element, role: string, block: Block) => string} */
 function trackedName(element, role, block) {
   for (const source of role === "link" && !element.hasAttribute("aria-labelledby") ? [] : nameSources(element)) {
@@ -59,7 +63,7 @@ function trackedName(element, role, block) {
 export function markNamedByContent(element, role, pieces, block) {
   const parts = partsIn(pieces);
   const name = trackedName(element, role, block) || (parts.some(isControl) ? "" : wordsIn(pieces)) || hintFor(element);
-  return [controlOf(element, role, name), ...(covers(name, parts) ? controlsOnly(pieces) : pieces)];
+  return [controlOf(element, role, name), ...beside(name, parts, pieces)];
 }
 
 /** @type {(element: Element) => string} What changes about a field without any mutation. */
@@ -86,7 +90,7 @@ export function markField(element, role, pieces, block) {
   ];
 }
 
-/** @type {(label: HTMLLabelElement, field: Element, pieces: Piece[], block: Block) => Piece[]} */
+/** @type {(label: Element, field: Element, pieces: Piece[], block: Block) => Piece[]} */
 export function markLabel(label, field, pieces, block) {
   if (!block.depend(() => field.isConnected && isListed(field))) {
     if (standInFor(field) !== label) return pieces;
@@ -95,7 +99,7 @@ export function markLabel(label, field, pieces, block) {
     const role = roleOf(field);
     return [controlOf(field, role, nameOf(field, role) || hintFor(label)), ...controlsOnly(pieces)];
   }
-  return covers(nameOf(field, roleOf(field)), partsIn(pieces)) ? controlsOnly(pieces) : pieces;
+  return beside(nameOf(field, roleOf(field)), partsIn(pieces), pieces);
 }
 
 /** @type {(element: Element, role: string, scrolls: boolean, block: Block) => Piece | undefined} */
@@ -133,5 +137,5 @@ export function markAffordance(element, role, affordance, pieces, inControl) {
   const label = element.hasAttribute("aria-label") || element.hasAttribute("aria-labelledby") ? given : "";
   const name =
     label || (/[\p{L}\p{N}]/u.test(words) ? words : given) || tidy(words.replace(/\p{Co}/gu, "")) || hintFor(element);
-  return [controlOf(element, shownRole, name), ...(covers(name, parts) ? controlsOnly(pieces) : pieces)];
+  return [controlOf(element, shownRole, name), ...beside(name, parts, pieces)];
 }

@@ -1,6 +1,6 @@
 // Accessible names, as Chromium computes them, and hints for controls that have none.
 
-import { childrenOf, descendants, parentOf, referenced, tagOf } from "./dom.js";
+import { childrenOf, descendants, isShown, parentOf, referenced, tagOf } from "./dom.js";
 import { CELL_ROLES, CONTENT_ROLES, isNativeField, roleOf, setOf, takesText, VALUE_ROLES } from "./roles.js";
 import { isSecret } from "./secrets.js";
 import { tidy } from "./text.js";
@@ -9,6 +9,8 @@ import { tidy } from "./text.js";
 const SELF_CONTAINED = setOf(
   "alertdialog dialog grid group iframe listbox menu menubar navigation tablist toolbar tree",
 );
+/** The commonest tags, which spares them the slower tests. */
+const WITHOUT_NATIVE_TEXT = setOf("a button div label span");
 const UNRENDERED = setOf("desc noscript script style template title");
 
 /** @type {Map<Node, Map<Element, HTMLLabelElement[]>>} */
@@ -33,23 +35,16 @@ export function labelsOf(element) {
 
 /** @type {(element: Element) => Element[]} The other elements that the name is read from. */
 export function nameSources(element) {
-  const sources = element.ariaLabelledByElements;
+  const sources = element.hasAttribute("aria-labelledby") ? element.ariaLabelledByElements : null;
   if (sources?.length) return [...sources];
   return element.getAttribute("aria-label")?.trim() ? [] : labelsOf(element);
 }
 
 /** @type {(element: Element, role: string) => string} */
 export function nameOf(element, role) {
-  const sources = nameSources(element).map((source) => {
-    const isHidden =
-      !source.checkVisibility({ visibilityProperty: true }) && getComputedStyle(source).display !== "contents";
-    return source === element && !isNativeField(element)
-      ? ownText(element, { named: null, isHidden })
-      : textOf(source, { named: element, isHidden }, true);
-  });
   const fromContent = CONTENT_ROLES.has(role) || CELL_ROLES.has(role) || role === "heading";
   return (
-    tidy(sources.join(" ")) ||
+    borrowedName(element) ||
     tidy(element.getAttribute("aria-label")) ||
     tidy(nativeText(element)) ||
     (fromContent && tidy(contentOf(element, { named: element, isHidden: false }))) ||
@@ -58,10 +53,22 @@ export function nameOf(element, role) {
   );
 }
 
+/** @type {(element: Element) => string} */
+function borrowedName(element) {
+  let name = "";
+  for (const source of nameSources(element)) {
+    const isHidden = !isShown(source) && getComputedStyle(source).display !== "contents";
+    const isOwn = source === element && !isNativeField(element);
+    name += ` ${isOwn ? ownText(element, { named: null, isHidden }) : textOf(source, { named: element, isHidden }, true)}`;
+  }
+  return tidy(name);
+}
+
 /** @typedef {{ named: Element | null, isHidden: boolean }} Naming `isHidden`: the source is hidden, so all of it counts. */
 
 /** @type {(element: Element) => string | null} */
 function nativeText(element) {
+  if (WITHOUT_NATIVE_TEXT.has(tagOf(element)) && element instanceof HTMLElement) return null;
   if (element instanceof HTMLInputElement) {
     if (element.type === "image") return element.alt || element.value || element.title || "Submit";
     if (element.type === "button") return element.value;

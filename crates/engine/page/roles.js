@@ -13,6 +13,7 @@ export const CONTENT_ROLES = setOf(
 export const VALUE_ROLES = setOf("color combobox date file progressbar searchbox slider spinbutton textbox");
 /** What gets a ref although its content is listed apart. */
 export const HOLDER_ROLES = setOf("alertdialog audio canvas dialog iframe listbox menu video");
+export const FIELD_TAGS = setOf("input select textarea");
 export const CELL_ROLES = setOf("cell columnheader gridcell rowheader");
 export const TOGGLE_ROLES = setOf("checkbox menuitemcheckbox menuitemradio radio switch");
 export const OVERLAY_ROLES = setOf("alertdialog dialog listbox menu");
@@ -59,16 +60,15 @@ const ROLES_BY_TYPE = byMember({
 
 /** @type {(element: Element) => boolean} The outermost element of an editable region. */
 export function isEditor(element) {
-  if (!(element instanceof HTMLElement)) return false;
-  if (element === document.body && document.designMode === "on") return true;
-  if (/** @type {any} */ (element).editContext) return true;
-  if (!element.hasAttribute("contenteditable") || !element.isContentEditable) return false;
+  const { editContext, isContentEditable } = /** @type {any} */ (element);
+  if (editContext) return true;
+  if (isContentEditable !== true || element === document.documentElement) return false;
+  if (element === document.body) return true;
   return !(/** @type {HTMLElement | null} */ (parentOf(element))?.isContentEditable);
 }
 
-/** @type {(element: Element) => string} Empty for an element without a role that matters. */
-export function roleOf(element) {
-  const tag = tagOf(element);
+/** @type {(element: Element, tag?: string) => string} Empty for an element without a role that matters. */
+export function roleOf(element, tag = tagOf(element)) {
   const native = nativeRole(element, tag);
   const given = element.getAttribute("role");
   if (!given || native === "iframe" || native === "file") return native;
@@ -83,12 +83,13 @@ export function roleOf(element) {
 function nativeRole(element, tag) {
   if (tag === "a" || tag === "area")
     return element.hasAttribute("href") || element.hasAttribute("xlink:href") ? "link" : "";
-  if (element instanceof HTMLInputElement) {
+  if (tag === "input" && element instanceof HTMLInputElement) {
     const role = ROLES_BY_TYPE.get(element.type) ?? "textbox";
     if (role === "checkbox" && element.hasAttribute("switch")) return "switch";
     return (role === "textbox" || role === "searchbox") && element.list ? "combobox" : role;
   }
-  if (element instanceof HTMLSelectElement) return element.multiple || element.size > 1 ? "listbox" : "combobox";
+  if (tag === "select" && element instanceof HTMLSelectElement)
+    return element.multiple || element.size > 1 ? "listbox" : "combobox";
   if ((tag === "object" || tag === "embed") && /** @type {HTMLObjectElement} */ (element).contentWindow)
     return "iframe";
   return isEditor(element) ? "textbox" : (ROLES_BY_TAG.get(tag) ?? "");

@@ -7,11 +7,12 @@ export const CLOSE = "\x02";
 export const OPTIONAL = "\x03";
 export const CELL = "\x04";
 
+const UNUSUAL = /[^ -~]| {2}/;
 const BLANKS = /[\s\p{Cc}]+/gu;
 const INVISIBLES = /[\u200b\u00ad\ufeff]/g;
 
 /** @type {(text: string) => string} Each run of blanks as one space. */
-export const collapse = (text) => text.replace(INVISIBLES, "").replace(BLANKS, " ");
+export const collapse = (text) => (UNUSUAL.test(text) ? text.replace(INVISIBLES, "").replace(BLANKS, " ") : text);
 
 /** @type {(text: string | null | undefined) => string} */
 export const tidy = (text) => (text ? collapse(text).trim() : "");

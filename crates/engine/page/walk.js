@@ -7,7 +7,7 @@ import { childrenOf, isPanel, NO_BOX, rectOf, SEEN, sightOf, tagOf } from "./dom
 import { BREAK, fitsOneLine, joinLines, rowOf, SPACE, toLines } from "./lines.js";
 import { markAffordance, markField, markLabel, markNamedByContent, markPanel } from "./marks.js";
 import { nameOf } from "./names.js";
-import { CONTENT_ROLES, HOLDER_ROLES, isNativeField, roleOf, setOf, VALUE_ROLES } from "./roles.js";
+import { CONTENT_ROLES, FIELD_TAGS, HOLDER_ROLES, roleOf, setOf, VALUE_ROLES } from "./roles.js";
 import { noteShadow } from "./shadows.js";
 import { clip, collapse } from "./text.js";
 
@@ -108,11 +108,11 @@ function hasFadedOut(element, { position }, block) {
 function contentOfElement(visited) {
   const { element, tag, style, display, isVisible, setting } = visited;
   const { block } = setting;
-  const role = isVisible ? roleOf(element) : "";
-  if (isVisible && isNativeField(element)) return markField(element, role, [], block);
+  const role = isVisible ? roleOf(element, tag) : "";
+  if (isVisible && FIELD_TAGS.has(tag)) return markField(element, role, [], block);
 
-  const overflow = display === "inline" || element === document.documentElement ? "visible" : style.overflow;
-  if (overflow !== "visible" && element !== document.body && block.depend(() => isCollapsed(element))) return [];
+  const overflow = display === "inline" || tag === "html" || role === "row" ? "visible" : style.overflow;
+  if (overflow !== "visible" && tag !== "body" && block.depend(() => isCollapsed(element))) return [];
 
   const hiddenBefore = block.hiddenCount;
   const wasInControl = setting.inControl;
@@ -123,11 +123,12 @@ function contentOfElement(visited) {
   if (CONTENT_ROLES.has(role)) return markNamedByContent(element, role, pieces, block);
   if (role === "textbox" && wasInControl && element.ariaReadOnly === "true") return pieces;
   if (VALUE_ROLES.has(role)) return markField(element, role, pieces, block);
-  if (element instanceof HTMLLabelElement && element.control) return markLabel(element, element.control, pieces, block);
+  const labelled = tag === "label" && /** @type {HTMLLabelElement} */ (element).control;
+  if (labelled) return markLabel(element, labelled, pieces, block);
 
   const scrolls = overflow !== "visible" && isPanel(element, overflow);
   const panel = HOLDER_ROLES.has(role) || scrolls ? markPanel(element, role, scrolls, block) : undefined;
-  if (!panel) {
+  if (!panel && tag !== "html" && tag !== "body") {
     let affordance = affordanceOf(element, setting.cursor, visited.outerCursor);
     if (!affordance && block.hiddenCount > hiddenBefore && opensOnHover(element))
       affordance = { role: "hoverable", isShown: false };
@@ -156,7 +157,7 @@ function imagePieces(element, pieces) {
 function childPieces({ element, tag, style, isVisible, setting }) {
   /** @type {Piece[]} */
   const pieces = [];
-  const children = childrenOf(element);
+  const children = childrenOf(element, tag);
   noteShadow(element, tag, children, setting.block);
   const showsText =
     isVisible && !setting.isFaded && tag !== "canvas" && (tag !== "details" || element.hasAttribute("open"));
@@ -167,24 +168,32 @@ function childPieces({ element, tag, style, isVisible, setting }) {
     else if (showsText && child instanceof Text) {
       const { data } = child;
       if (data.includes("\n")) keepsBreaks ??= style.getPropertyValue("white-space-collapse") !== "collapse";
-      for (const [at, line] of (keepsBreaks ? data.split("\n") : [data]).entries()) {
-        if (at) pieces.push(BREAK);
-        const text = collapse(line);
-        pieces.push(text === " " ? SPACE : { node: child, text });
+      if (!keepsBreaks) pieces.push(wordsOf(child, data));
+      else {
+        for (const [at, line] of data.split("\n").entries()) {
+          if (at) pieces.push(BREAK);
+          pieces.push(wordsOf(child, line));
+        }
       }
     }
   }
-  if (element instanceof HTMLMapElement) {
+  if (tag === "map") {
     for (const area of element.querySelectorAll("area[href]"))
       pieces.push(...markNamedByContent(area, "link", [], setting.block));
   }
   return pieces;
 }
 
+/** @type {(node: Text, data: string) => Piece} */
+function wordsOf(node, data) {
+  const text = collapse(data);
+  return text === " " ? SPACE : { node, text };
+}
+
 /** @type {(row: Element, setting: Setting) => Line[]} */
 function cellsOf(row, setting) {
   const cells = [];
-  for (const child of childrenOf(row)) {
+  for (const child of childrenOf(row, "tr")) {
     if (!(child instanceof Element)) continue;
     /** @type {Piece[]} */
     const pieces = [];

@@ -54,8 +54,17 @@ const SWITCHES: &[&str] = &[
     // A page that comes back from this cache would bring its stale refs back to life.
     "--disable-back-forward-cache",
     "--force-color-profile=srgb",
-    // A screenshot waits for one frame instead of two.
+    // A screenshot waits for one frame instead of two, and not for the toolbar's animations.
+    "--animation-duration-scale=0",
     "--enable-features=CDPScreenshotNewSurface",
+];
+
+const HEADLESS_SWITCHES: &[&str] = &[
+    "--headless",
+    "--hide-scrollbars",
+    "--mute-audio",
+    // Pages must see a mouse, or they drop their hover menus.
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
 ];
 
 const UNUSED_FEATURES: &[&str] = &[
@@ -136,7 +145,7 @@ fn command(options: &LaunchOptions, folder: &Path) -> std::io::Result<Command> {
     command.args(SWITCHES).arg(format!("--disable-features={}", UNUSED_FEATURES.join(",")));
     command.arg(format!("--user-data-dir={}", folder.join("profile").display()));
     if options.headless {
-        command.args(["--headless", "--hide-scrollbars", "--mute-audio"]);
+        command.args(HEADLESS_SWITCHES);
     }
     // Chromium's sandbox cannot start as root; everyone else keeps its protection.
     #[cfg(unix)]

@@ -139,15 +139,21 @@ impl Turn {
 
     /// The fields that are still there, by their place in `filled`. Of two values for one field, the later counts.
     async fn read_again(&self, fields: &[Field], filled: &[Filled]) -> Result<Vec<(usize, Reading)>> {
-        let is_due = |at: &usize| filled[*at].can_recheck && filled[at + 1..].iter().all(|later| later.element != filled[*at].element);
+        let is_due = |at: &usize| {
+            filled[*at].can_recheck && filled[at + 1..].iter().all(|later| later.element != filled[*at].element)
+        };
         let due: Vec<_> = (0..filled.len()).filter(is_due).collect();
         let mut readings = Vec::new();
         for group in due.chunk_by(|a, b| filled[*a].element.document == filled[*b].element.document) {
             let document = &filled[group[0]].element.document;
-            let asked = group.iter().map(|at| json!({ "id": filled[*at].element.id, "value": fields[*at].value })).collect();
-            let answers = self.unless_leaving(self.tab.call::<Vec<Option<Reading>>>(document, "readAll", asked)).await?;
+            let asked =
+                group.iter().map(|at| json!({ "id": filled[*at].element.id, "value": fields[*at].value })).collect();
+            let answers =
+                self.unless_leaving(self.tab.call::<Vec<Option<Reading>>>(document, "readAll", asked)).await?;
             let found = group.iter().zip(answers.unwrap_or_default()).filter_map(|(at, reading)| Some((*at, reading?)));
-            readings.extend(found.map(|(at, reading)| (at, Reading { token: self.tab.spell(document, &reading.token), ..reading })));
+            readings.extend(
+                found.map(|(at, reading)| (at, Reading { token: self.tab.spell(document, &reading.token), ..reading })),
+            );
         }
         Ok(readings)
     }

@@ -180,7 +180,9 @@ impl Turn {
         geometry: &Geometry,
         framing: Framing,
         quality: Option<u8>,
-        boxes: &[(u64, Rect)], taken: Option<String>) -> Result<String> {
+        boxes: &[(u64, Rect)],
+        taken: Option<String>,
+    ) -> Result<String> {
         let (Framing { area, scale }, viewport) = (framing, geometry.viewport);
         // The plain viewport is the quickest to take, and the only one that is right at every zoom.
         let is_viewport = area == viewport;
