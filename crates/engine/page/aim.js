@@ -14,6 +14,8 @@ const SPOTS = [0.5, 0.25, 0.75, 0.05, 0.95].flatMap((y) => [0.5, 0.25, 0.75, 0.0
 /** @type {ScrollLogicalPosition[]} Each may bring the element out from under a sticky bar. */
 const ALIGNMENTS = ["center", "end", "start"];
 const LONGEST_MOTION = 1000;
+/** A call may be cancelled between aiming and clicking, and the guard must not then swallow a person's click. */
+const GUARD_MS = 10_000;
 const CLICK_EVENTS = [
   "pointerdown",
   "mousedown",
@@ -120,12 +122,12 @@ async function standStill(face) {
     await new Promise((resolve) => setTimeout(resolve, Math.max(...moving.map(timeLeft))));
 }
 
-/** @type {{ element: Element, face: Element, verdict: "none" | "hit" | "missed" } | undefined} */
+/** @type {{ element: Element, face: Element, lapses: number, verdict: "none" | "hit" | "missed" } | undefined} */
 let expected;
 
 /** @type {(event: Event) => void} If the page has moved since aiming, the click must reach nothing else. */
 function guard(event) {
-  if (!expected || !event.isTrusted) return;
+  if (!expected || !event.isTrusted || performance.now() > expected.lapses) return;
   const { clientX, clientY } = /** @type {MouseEvent} */ (event);
   if (expected.verdict === "none")
     expected.verdict = reaches(expected.element, expected.face, elementAt(clientX, clientY)) ? "hit" : "missed";
@@ -167,7 +169,10 @@ export async function aim({ id, toClick }) {
       : unreachable(element, cover);
   installGuard();
   // Events on a frame go to its own document.
-  expected = toClick && roleOf(element) !== "iframe" ? { element, face, verdict: "none" } : undefined;
+  expected =
+    toClick && roleOf(element) !== "iframe"
+      ? { element, face, lapses: performance.now() + GUARD_MS, verdict: "none" }
+      : undefined;
   return {
     ...point,
     scrolled,

@@ -77,7 +77,8 @@ function statesOf(element, role) {
   if (role === "date") states += ` type=${/** @type {HTMLInputElement} */ (element).type}`;
   for (const name of element.getAttributeNames()) {
     if (name === "readonly" || name === "required" || name === "multiple") states += ` ${name}`;
-    else if (name === "draggable" && element.getAttribute(name) === "true") states += " draggable";
+    else if (name === "draggable" && role !== "draggable" && element.getAttribute(name) === "true")
+      states += " draggable";
     else if (name.startsWith("aria-"))
       states += ariaState(name.slice("aria-".length), element.getAttribute(name) ?? "", role);
   }
@@ -144,7 +145,7 @@ export const holdsSecret = (element) =>
 /** @type {(element: Element) => Control} Any element, control or not, as a token. */
 export function describe(element) {
   const role = roleOf(element);
-  const states = isShown(element) ? "" : " hidden";
+  const states = isShown(element) || standInFor(element) ? "" : " hidden";
   if (CONTENT_ROLES.has(role) || VALUE_ROLES.has(role) || HOLDER_ROLES.has(role)) {
     const name = nameOf(element, role) || (HOLDER_ROLES.has(role) && !isNativeField(element) ? "" : hintFor(element));
     return controlOf(element, role, name, { states });

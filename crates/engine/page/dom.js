@@ -148,14 +148,17 @@ export function idOf(element) {
   return id;
 }
 
+/** @type {(id: number) => HTMLElement | undefined} Whether or not it is in the document. */
+export const knownElement = (id) => /** @type {HTMLElement | undefined} */ (elementsById.get(id)?.deref());
+
 /** @type {(id: number) => boolean} */
 export function isPresent(id) {
-  const element = elementsById.get(id)?.deref();
+  const element = knownElement(id);
   return element?.isConnected === true && element.ownerDocument === document;
 }
 
 /** @type {(id: number) => HTMLElement} */
 export function elementOf(id) {
-  if (isPresent(id)) return /** @type {HTMLElement} */ (elementsById.get(id)?.deref());
+  if (isPresent(id)) return /** @type {HTMLElement} */ (knownElement(id));
   throw new Refusal("stale_ref", "the element is no longer on the page", "take a browser_snapshot for fresh refs");
 }

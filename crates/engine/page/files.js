@@ -1,7 +1,7 @@
 // Finding where files go in, and where media comes from.
 
 import { requireEnabled } from "./aim.js";
-import { closest, descendants, elementOf, idOf, Refusal } from "./dom.js";
+import { closest, descendants, elementOf, idOf, knownElement, Refusal } from "./dom.js";
 import { tokenOf } from "./view.js";
 
 /** @type {(element: Element | null | undefined) => boolean} */
@@ -9,7 +9,8 @@ const isFileInput = (element) => element instanceof HTMLInputElement && element.
 
 /** @type {(given: { id: number, count: number }) => number | null} The file input that the target is, labels or holds. */
 export function fileInput({ id, count }) {
-  const target = elementOf(id);
+  // Scripts often open a chooser from an input that is never put in the document.
+  const target = knownElement(id) ?? elementOf(id);
   const label = /** @type {HTMLLabelElement | null} */ (closest(target, (outer) => outer instanceof HTMLLabelElement));
   const inner = descendants(target).filter(isFileInput);
   const input = [target, label?.control, inner.length === 1 ? inner[0] : null].find(isFileInput);
@@ -18,12 +19,15 @@ export function fileInput({ id, count }) {
   if (count > 1 && !input.hasAttribute("multiple"))
     throw new Refusal("bad_argument", `${tokenOf(input)} takes one file`, "upload them one at a time");
   received = undefined;
+  receiver = input;
   input.addEventListener("input", noteFiles, { capture: true, once: true });
   return idOf(input);
 }
 
 /** @type {number[] | undefined} Pages often empty the input as soon as they have its files. */
 let received;
+/** @type {Element | undefined} */
+let receiver;
 /** @type {DragEvent | undefined} */
 let lastDragOver;
 
@@ -40,7 +44,7 @@ function noteDragOver(event) {
 }
 
 export function expectDrop() {
-  received = lastDragOver = undefined;
+  received = receiver = lastDragOver = undefined;
   window.addEventListener("dragover", noteDragOver, true);
   window.addEventListener("drop", noteFiles, true);
 }
@@ -48,11 +52,11 @@ export function expectDrop() {
 /** Without this consent, a drop would make the browser open the file. */
 export const acceptsDrop = () => lastDragOver?.defaultPrevented === true;
 
-/** @type {(given: { id?: number }) => number[]} The sizes of the files that the page was given. */
-export function receivedFiles({ id }) {
-  if (received || !id) return received ?? [];
-  const { files } = /** @type {HTMLInputElement} */ (elementOf(id));
-  return [...(files ?? [])].map((file) => file.size);
+/** The sizes of the files that the page was given. */
+export function receivedFiles() {
+  return (
+    received ?? [.../** @type {HTMLInputElement | undefined} */ ((receiver)?.files ?? [])].map((file) => file.size)
+  );
 }
 
 /** @type {(element: Element) => string | undefined} */

@@ -3,7 +3,7 @@
 import { aim, aimThrough, delivery, installGuard, originOf } from "./aim.js";
 import { awaitHook } from "./bridge.js";
 import { controlBoxes, extract, geometry, html, inspect } from "./content.js";
-import { elementOf, idOf, isShown, Refusal } from "./dom.js";
+import { elementOf, idOf, isShown, knownElement, Refusal } from "./dom.js";
 import { focus, focusState, prepareField, readAll, readBack, sliderState, submitter, typedLength } from "./fields.js";
 import { acceptsDrop, expectDrop, fileInput, mediaAddress, receivedFiles, saveLocal } from "./files.js";
 import { elementAtPoint, find, resolve } from "./find.js";
@@ -20,7 +20,10 @@ const METHODS = {
   acceptsDrop,
   aim,
   aimThrough,
-  begin,
+  begin: () => {
+    delivery();
+    begin();
+  },
   bringIntoView,
   committed,
   controlBoxes,
@@ -88,7 +91,9 @@ function call(method, argument) {
 
 // A frame's first real document may inherit the window of its blank one, and this script with it.
 if (!Object.hasOwn(globalThis, "tabwire")) {
-  Object.assign(globalThis, { tabwire: { call, idOf, element: elementOf, suspects: takeSuspects, adopt: adoptRoot } });
+  Object.assign(globalThis, {
+    tabwire: { call, idOf, element: knownElement, suspects: takeSuspects, adopt: adoptRoot },
+  });
   // The browser's own error pages start no work worth following.
   if (/^(https?|file|about|blob|data):/.test(location.protocol)) awaitHook();
   followRoots();

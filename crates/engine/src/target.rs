@@ -119,6 +119,11 @@ impl Turn {
         Ok(found)
     }
 
+    /// The element as a reply names it. Fails if it has gone.
+    pub(crate) async fn token_of(&self, element: &Element) -> Result<String> {
+        Ok(self.tab.spell(&element.document, &self.tab.call_on::<String>(element, "token", json!({})).await?))
+    }
+
     async fn element_at(&self, mut point: Point) -> Result<Element> {
         let mut document = self.document().await?;
         loop {

@@ -80,11 +80,11 @@ impl Turn {
         let source = self.resolve(source, Wanted::Anything).await?;
         let destination = self.resolve(destination, Wanted::Anything).await?;
         // Checked first, so that nothing is picked up that cannot be put down.
-        self.aim(&mut action, &destination, false).await?;
+        let to = self.aim(&mut action, &destination, false).await?;
         let from = self.aim(&mut action, &source, false).await?;
         let document = &source.element.document;
         self.send(document, &[Input::Move(from.point), Input::Grab(from.point)]).await?;
-        let carried = self.carry(&mut action, document, from.point, &destination).await;
+        let carried = self.carry(&mut action, document, &from, to, &destination).await;
         let end = carried.as_ref().map_or(from.point, |to| to.point);
         self.send_last(document, &[Input::Drag(end), Input::Release(end)]).await?;
         self.conclude(action, vec![format!("dragged {} to {}", from.token, carried?.token)], Silence::AFTER_CLICK).await
@@ -95,16 +95,27 @@ impl Turn {
         &mut self,
         action: &mut Action,
         document: &DocumentId,
-        from: Point,
+        from: &Aim,
+        mut to: Aim,
         destination: &Resolved,
     ) -> Result<Aim> {
-        // Aimed before the drag begins, since the page may then shift things or lay the dragged item over them.
-        let to = self.aim(action, destination, false).await?;
-        let (dx, dy) = (to.point.x - from.x, to.point.y - from.y);
-        let first = (DRAG_THRESHOLD / dx.hypot(dy).max(1.0)).min(0.5);
-        let at = |share: f64| Input::Drag(Point { x: from.x + dx * share, y: from.y + dy * share });
-        self.send(document, &[at(first)]).await?;
+        let between = |to: Point, share: f64| {
+            let Point { x, y } = from.point;
+            Input::Drag(Point { x: x + (to.x - x) * share, y: y + (to.y - y) * share })
+        };
+        let first = (DRAG_THRESHOLD / (to.point.x - from.point.x).hypot(to.point.y - from.point.y).max(1.0)).min(0.5);
+        let start = if from.scrolled {
+            Input::Drag(Point { x: from.point.x + DRAG_THRESHOLD, ..from.point })
+        } else {
+            between(to.point, first)
+        };
+        self.send(document, &[start]).await?;
         self.settle(action, Patience::STEP).await?;
+        // The first aim is kept if it can be, since the page may now have shifted things to make room.
+        if from.scrolled {
+            to = self.aim(action, destination, false).await?;
+        }
+        let at = |share| between(to.point, share);
         for step in 1..=DRAG_STEPS {
             self.send(document, &[at(first + (1.0 - first) * f64::from(step) / f64::from(DRAG_STEPS))]).await?;
         }
@@ -121,8 +132,7 @@ impl Turn {
         let Resolved { element, point } = target;
         self.follow(action, &element.document).await?;
         if let Some(point) = *point {
-            let token: String = self.tab.call_on(element, "token", json!({})).await?;
-            let token = format!("{} at {},{}", self.tab.spell(&element.document, &token), point.x, point.y);
+            let token = format!("{} at {},{}", self.token_of(element).await?, point.x, point.y);
             return Ok(Aim { point, token, scrolled: false, takes_text: false });
         }
         let mut aim: Aim = self.tab.call_on(element, "aim", json!({ "toClick": to_click })).await?;

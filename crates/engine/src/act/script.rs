@@ -18,7 +18,7 @@ impl Turn {
             None => (self.document().await?, None),
             Some(target) => {
                 let element = self.resolve(target, Wanted::Anything).await?.element;
-                self.tab.call_on::<String>(&element, "token", serde_json::json!({})).await?;
+                self.token_of(&element).await?;
                 match self.memory.mirrors.content_of(&element) {
                     Some(content) => (content.clone(), None),
                     None => (element.document, Some(element.id)),

@@ -35,7 +35,7 @@ impl Turn {
         let target = self.resolve(target, Wanted::Anything).await?;
         let document = &target.element.document;
         self.follow(&mut action, document).await?;
-        let token = self.tab.spell(document, &self.tab.call_on::<String>(&target.element, "token", json!({})).await?);
+        let token = self.token_of(&target.element).await?;
 
         let input = match self.file_input(&target.element, paths.len()).await? {
             Some(input) => Some(input),
@@ -50,8 +50,7 @@ impl Turn {
             None => self.drop_files(&mut action, &target, &paths, &token).await?,
         }
         let holder = input.as_ref().map_or(document, |input| &input.document);
-        let asked =
-            self.tab.call::<Vec<u64>>(holder, "receivedFiles", json!({ "id": input.as_ref().map(|input| input.id) }));
+        let asked = self.tab.call::<Vec<u64>>(holder, "receivedFiles", json!({}));
         if self.unless_leaving(asked).await.ok().flatten().is_some_and(|received| received != sizes) {
             return Err(Error::new(
                 Code::NotAccepted,

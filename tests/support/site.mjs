@@ -1,0 +1,37 @@
+// A loopback site whose pages the tests write. `127.0.0.1` and `localhost` are two sites to a browser.
+import { readFile } from "node:fs/promises";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { WebSocketServer } from "ws";
+
+export const ROOT = join(import.meta.dirname, "../..");
+
+export async function startSite() {
+  const pages = [];
+  const server = createServer(async (request, response) => {
+    const { pathname, searchParams: query } = new URL(request.url, "http://site");
+    const [, route, rest] = pathname.match(/^\/([^/]*)\/?(.*)/);
+    if (route === "page") {
+      const { body, headers } = pages[Number.parseInt(rest, 10)];
+      return response.writeHead(200, { "content-type": "text/html; charset=utf-8", ...headers }).end(body);
+    }
+    if (route === "slow")
+      return setTimeout(() => response.end(query.get("body") ?? "ok"), Number(query.get("ms"))).unref();
+    if (route === "status") return response.writeHead(Number(rest)).end();
+    if (route === "node_modules") return response.end(await readFile(join(ROOT, pathname)));
+    response.writeHead(404).end();
+  });
+  new WebSocketServer({ server }).on("connection", (socket) => {
+    socket.on("message", (text) => setTimeout(() => socket.send(`echo ${text}`), 150));
+  });
+  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
+  const origin = (host = "127.0.0.1") => `http://${host}:${server.address().port}`;
+  /** Serves `body` as it is, and gives its URL. */
+  const file = (body, headers, host) => `${origin(host)}/page/${pages.push({ body, headers }) - 1}`;
+  return {
+    origin,
+    file,
+    page: (html, host) => file(`<!doctype html><link rel=icon href="data:,"><title>Test</title>${html}`, {}, host),
+    close: () => server.close().closeAllConnections(),
+  };
+}

@@ -1,0 +1,159 @@
+// The real binary in a home of its own, behind the official MCP client.
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, before, beforeEach } from "node:test";
+import { setTimeout as pause } from "node:timers/promises";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { ROOT, startSite } from "./site.mjs";
+
+export const TABWIRE = process.env.TABWIRE ?? join(ROOT, "target/debug/tabwire");
+/** Chromium, kept from reaching any host but loopback. */
+export const BROWSER = join(ROOT, "bench/chromium");
+
+export class Home {
+  agents = [];
+
+  constructor({ config, env } = {}) {
+    this.root = realpathSync(mkdtempSync(join(tmpdir(), "tabwire-test-")));
+    this.folder = join(this.root, "work");
+    this.env = {
+      PATH: process.env.PATH,
+      CHROMIUM: process.env.CHROMIUM ?? "chromium",
+      HOME: this.root,
+      TABWIRE_HOME: join(this.root, "tabwire"),
+      TABWIRE_BROWSER: BROWSER,
+      ...env,
+    };
+    for (const folder of [this.folder, join(this.root, "tabwire")]) mkdirSync(folder, { recursive: true });
+    if (config) writeFileSync(join(this.env.TABWIRE_HOME, "config.toml"), config);
+  }
+
+  /** Runs a command, and resolves to its exit code and output. */
+  run(args, { env, cwd = this.folder } = {}) {
+    return new Promise((resolve) => {
+      const options = { cwd, env: { ...this.env, ...env } };
+      execFile(TABWIRE, args, options, (error, out, err) => resolve({ code: error?.code ?? 0, out, err }));
+    });
+  }
+
+  async status() {
+    return JSON.parse((await this.run(["status", "--json"])).out);
+  }
+
+  stdio(args = [], env = {}) {
+    return { command: TABWIRE, args: ["mcp", ...args], cwd: this.folder, env: { ...this.env, ...env } };
+  }
+
+  async connect({ args, env, name = "test", options } = {}) {
+    const client = new Client({ name, version: "1" }, options);
+    const transport = new StdioClientTransport(this.stdio(args, env));
+    await client.connect(transport);
+    const agent = new Agent(client, transport.pid);
+    this.agents.push(agent);
+    return agent;
+  }
+
+  async remove() {
+    await Promise.all(this.agents.map((agent) => agent.client.close()));
+    await this.run(["stop"]);
+    rmSync(this.root, { recursive: true, force: true, maxRetries: 10 });
+  }
+}
+
+export class Agent {
+  constructor(client, pid) {
+    Object.assign(this, { client, pid });
+  }
+
+  async call(tool, args = {}, options) {
+    const name = tool.includes("_") ? tool : `browser_${tool}`;
+    const { content, isError = false } = await this.client.callTool({ name, arguments: args }, options);
+    return { text: content[0].text, image: content[1], isError };
+  }
+
+  /** The text of a call that must succeed. */
+  async ok(tool, args) {
+    const { text, isError } = await this.call(tool, args);
+    assert.ok(!isError, text);
+    return text;
+  }
+
+  /** The text of a call that must fail with `code` and a next step. */
+  async fails(code, tool, args) {
+    const { text, isError } = await this.call(tool, args);
+    assert.ok(isError, `no error: ${text}`);
+    assert.match(text, new RegExp(`^${code}: .+; .+$`, "s"));
+    return text;
+  }
+
+  click = (target, more) => this.ok("click", { target, ...more });
+  fill = (target, value, more) => this.ok("fill", { fields: [{ target, value }], ...more });
+  refuses = (code, target, value) => this.fails(code, "fill", { fields: [{ target, value }] });
+
+  /** A script's value, without the changes that may stand around it. */
+  async value(script, more) {
+    const text = await this.ok("evaluate", { script: `["=", await (${script})]`, ...more });
+    return JSON.parse(text.match(/^\["=",.*$/m)[0])[1];
+  }
+}
+
+/** One daemon, browser, site and agent for a file's tests, each of which starts with at most one tab. */
+export function suite(options) {
+  const world = {};
+  before(async () => {
+    world.home = new Home(options);
+    world.site = await startSite();
+    world.agent = await world.home.connect();
+  });
+  beforeEach(async () => {
+    const tabs = [...(await world.agent.ok("tabs")).matchAll(/^(t\d+) .*$/gm)];
+    const kept = tabs.length === 1 && !tabs[0][0].endsWith(")") ? 1 : 0;
+    for (const [, tab] of tabs.slice(kept)) await world.agent.ok("tabs", { action: "release", tab });
+  });
+  after(async () => {
+    await world.home.remove();
+    world.site.close();
+  });
+  world.open = (html) => world.agent.ok("navigate", { url: world.site.page(html) });
+  return world;
+}
+
+/** A home that is removed when the test ends. */
+export function homeFor(test, options) {
+  const home = new Home(options);
+  test.after(() => home.remove());
+  return home;
+}
+
+export function refOf(view, name) {
+  const found = [...view.matchAll(/\[(e\d+) [\w-]+ ("(?:[^"\\]|\\.)*")/g)].find(
+    (match) => JSON.parse(match[2]) === name,
+  );
+  assert.ok(found, `no ref is named ${name} in:\n${view}`);
+  return found[1];
+}
+
+export const tabOf = (view) => view.match(/^(t\d+) "/m)[1];
+
+/** A reply without its heading, and with each ref as `e`. */
+export const plain = (reply) => reply.replace(/^(browser: .*\n)?t\d+ ".*\n?/, "").replace(/(?<!\\)\[e\d+ /g, "[e ");
+
+export function isRunning(pid) {
+  try {
+    return !/^\d+ \(.*\) Z/s.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
+  } catch {
+    return false;
+  }
+}
+
+export async function eventually(holds) {
+  for (let attempt = 0; attempt < 400; attempt++) {
+    if (await holds()) return;
+    await pause(50);
+  }
+  assert.fail(`this never came true: ${holds}`);
+}
