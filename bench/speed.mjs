@@ -26,7 +26,9 @@ const site = await startSite();
 /** measure name -> server name -> samples */
 const samples = {};
 function record(server, measure, value) {
-  ((samples[measure] ??= {})[server.name] ??= []).push(value);
+  samples[measure] ??= {};
+  samples[measure][server.name] ??= [];
+  samples[measure][server.name].push(value);
 }
 
 /** Runs `work`, and records its time less `ownMs`, its calls and the tokens that it returned. */

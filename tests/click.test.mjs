@@ -124,7 +124,7 @@ test("hovering opens a menu that only a style sheet shows", async () => {
 
 test("drag works with native drag events, to a place out of sight too", async () => {
   await w.open(`<div draggable=true ondragstart="event.dataTransfer.setData('text', 'card')">Card</div><p style=height:2000px></p>
-    <div ondragover="event.preventDefault()" ondrop="append(' got ' + event.dataTransfer.getData('text'))" style=height:60px>Bin</div>`);
+    <div ondragover="event.preventDefault()" ondrop="this.append(' got ' + event.dataTransfer.getData('text'))" style=height:60px>Bin</div>`);
   assert.match(await w.agent.ok("drag", { target: "Card", to: "Bin" }), /Bin got card/);
 });
 

@@ -168,3 +168,37 @@ test("F27: every character arrives, and keys have their default effect", async (
   assert.match(await w.agent.fill("C", "true", { submit: true }), /\+ Sent XySent Xy/);
   await w.agent.fails("bad_argument", "keys", { press: "Hyper+q" });
 });
+
+test("a value that is committed, clamped or dropped on leaving the field is checked after that", async () => {
+  await w.open(`<input id=q aria-label=Quantity onblur="value = Math.min(value, 10)"><input aria-label=Name onchange="out.append('Saved ' + value)"><input aria-label=Price
+    oninput="value = Number(value.replace(/\\D/g, '')).toLocaleString('en')"><p id=out>`);
+  assert.match(await w.agent.refuses("not_accepted", "Quantity", "50"), /="10"/);
+  await w.agent.fails("not_accepted", "fill", {
+    fields: [
+      { target: "Quantity", value: "50" },
+      { target: "Price", value: "1" },
+    ],
+  });
+  assert.match(await w.agent.fill("Name", "Ada"), /\+ Saved Ada/);
+  assert.equal(await w.agent.value("document.activeElement.ariaLabel"), "Name");
+  assert.match(await w.agent.fill("Price", "1250"), /="1,250"/);
+  await w.agent.refuses("not_accepted", "Price", "12,50");
+});
+
+test("a list of several shows its choices beside its input, and a highlight is no choice", async () => {
+  await w.open(`<div style="border:1px solid"><span id=chips></span><input role=combobox aria-label=Fruit aria-controls=list style=border:0
+    oninput="show(this, ['Fig', 'Plum', 'Pear'].filter((name) => name.startsWith(value)), (name) => { value = ''; chips.append(Object.assign(document.createElement('b'), { textContent: name })) });
+    list.ariaMultiSelectable = true; list.firstChild.ariaSelected = true"></div>${LIST}`);
+  await w.agent.fill("Fruit", ["Fig", "Pear"]);
+  assert.match(await w.agent.fill("Fruit", "Fig"), /already/);
+  assert.equal(await w.agent.value("chips.textContent"), "FigPear");
+  assert.match(await w.agent.fill("Fruit", ""), /^not chosen: .*shows "Fig, Pear" beside it/);
+});
+
+test("a switch that keeps its state apart from its hidden input is read by ARIA", async () => {
+  await w.open(
+    `<label><input type=checkbox role=switch aria-checked=true style="width:0;height:0;opacity:0" onchange="ariaChecked = ariaChecked === 'false'; checked = false">Wifi</label>`,
+  );
+  assert.equal(plain(await w.agent.fill("Wifi", "false")), 'filled [e switch "Wifi"]');
+  assert.equal(await w.agent.value("document.querySelector('input').ariaChecked"), "false");
+});

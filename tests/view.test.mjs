@@ -45,6 +45,18 @@ Delegating\n[e button "Inner"]\n[e draggable "Card"]`,
     `\\[e1 button "Pay"]\n\\more: 3 rows; cursor=c1\n\\+ Saved\n\\t1 "Bank" https://bank\n\\no change yet\n\\# Title\n\\covered: x
 [e button "a\\"] \\u005be2 link \\"b"]\nx 7 link y dialog: z`,
   ],
+  "text that is nested without end is still shown": [
+    `<script>let e = document.documentElement.appendChild(document.createElement("body")); for (let i = 0; i < 900; i++) e = e.appendChild(document.createElement("div")); e.append("Deep")</script>`,
+    "Deep",
+  ],
+  "the items of a list that listens, and icons inside a control, get refs": [
+    `<ul id=l><li>One<li>Two</ul><div role=treeitem><i class=icon-caret style="cursor:pointer;padding:8px"></i>Docs</div><script>l.onmousedown = () => {}</script>`,
+    `[e clickable "One"]\n[e clickable "Two"]\n[e treeitem "Docs"] [e clickable "caret"]`,
+  ],
+  "a code that a widget draws beside its input is as secret as the input": [
+    `<div><b>4</b><b>8</b><b>1</b><div><input aria-label=Code autocomplete=one-time-code value=481></div></div><p>481 results`,
+    `[e textbox "Code" ="***"]\n481 results`,
+  ],
   "a form's field names do not confuse the walk": [
     `<form><input name=parentNode aria-label=A><input name=firstChild aria-label=B><input name=localName aria-label=C></form>After`,
     `[e textbox "A"] [e textbox "B"] [e textbox "C"]\nAfter`,

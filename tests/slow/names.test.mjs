@@ -53,14 +53,16 @@ async function startReference(home) {
         (await send("Runtime.evaluate", { expression: "document.title" }, sessionId)).result.value;
       await eventually(async () => (await title()) !== "loading");
       const { nodes } = await send("Accessibility.getFullAXTree", {}, sessionId);
-      const byId = new Map(nodes.map((node) => [node.nodeId, node]));
-      // The view lists a native select's options inside the select's own token.
-      const inSelect = (node) => node && (node.role?.value === "MenuListPopup" || inSelect(byId.get(node.parentId)));
-      return nodes
-        .filter(
-          (node) => !node.ignored && CONTROL_ROLES.test(node.role?.value) && node.name?.value.trim() && !inSelect(node),
-        )
-        .map((node) => keyOf(node.role.value, node.name.value));
+      const named = nodes.filter(
+        (node) => !node.ignored && CONTROL_ROLES.test(node.role?.value) && node.name?.value.trim(),
+      );
+      const keys = [];
+      for (const { role, name, backendDOMNodeId: backendNodeId } of named) {
+        // A native select's options are no controls of the view: they stand inside the select's own token.
+        const described = role.value === "option" && (await send("DOM.describeNode", { backendNodeId }, sessionId));
+        if (described?.node?.localName !== "option") keys.push(keyOf(role.value, name.value));
+      }
+      return keys;
     },
   };
 }

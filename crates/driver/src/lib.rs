@@ -108,6 +108,8 @@ pub trait Page: Send + Sync {
     async fn evaluate(&self, document: &DocumentId, script: &str, element: Option<u32>) -> Result<Option<Value>>;
     /// Returns once the page's thread takes a message.
     async fn ping(&self, document: &DocumentId) -> Result<()>;
+    /// Returns at once if that thread is idle or runs a script, but not while it lays out a page.
+    async fn poke(&self, document: &DocumentId) -> Result<()>;
     /// Ends the script that is running.
     async fn interrupt(&self, document: &DocumentId) -> Result<()>;
 

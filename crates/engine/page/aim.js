@@ -33,10 +33,13 @@ export function faceOf(element) {
   if (standIn) return standIn;
   if (!isShown(element) || !hasControlRole(element)) return element;
   const { right, bottom } = rectOf(element);
-  const isPutAway = isTiny(element) || right + scrollX < 0 || bottom + scrollY < 0;
+  const holder = parentOf(element);
+  const isClipped = holder !== null && isTiny(holder) && getComputedStyle(holder).overflow === "hidden";
+  const isPutAway = isClipped || isTiny(element) || right + scrollX < 0 || bottom + scrollY < 0;
   if (!isPutAway) return element;
-  const label = labelsOf(element).find((label) => isShown(label) && !isTiny(label));
   const isField = isNativeField(element) || roleOf(element) === "textbox";
+  // A label switches a toggle, but only moves the focus to any other field.
+  const label = labelsOf(element).find((label) => isShown(label) && !isTiny(label) && !takesText(element));
   return label ?? (isField ? closest(parentOf(element), (outer) => !isTiny(outer)) : null) ?? element;
 }
 
@@ -140,7 +143,7 @@ export function installGuard() {
   for (const type of CLICK_EVENTS) window.addEventListener(type, guard, true);
 }
 
-/** @type {(given: { id: number, toClick: boolean }) => Promise<Point & { token: string, scrolled: boolean, takesText: boolean }>} */
+/** @type {(given: { id: number, toClick: boolean }) => Promise<Point & { token: string, scrolled: boolean, effect: string, area: DOMRect }>} */
 export async function aim({ id, toClick }) {
   const element = elementOf(id);
   if (element instanceof HTMLOptionElement && element.closest("select")) {
@@ -177,8 +180,17 @@ export async function aim({ id, toClick }) {
     ...point,
     scrolled,
     token: tokenOf(element),
-    takesText: takesText(element) && !element.hasAttribute("readonly"),
+    effect: unseenEffect(element),
+    area: rectOf(face),
   };
+}
+
+/** @type {(element: Element) => string} What a click on it does that no line of the view shows. */
+function unseenEffect(element) {
+  if (element instanceof HTMLSelectElement) return ", whose options browser_fill chooses";
+  return takesText(element) && !element.hasAttribute("readonly") && roleOf(element) !== "combobox"
+    ? ", which takes typing now"
+    : "";
 }
 
 /** @type {(element: Element, beneath: Element | undefined) => Refusal} */

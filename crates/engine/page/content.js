@@ -5,8 +5,8 @@ import { childrenOf, elementAt, elementOf, encloses, idOf, isShown, rectOf, tagO
 import { select } from "./find.js";
 import { nameOf } from "./names.js";
 import { isNativeField, roleOf, setOf } from "./roles.js";
-import { isSecret, MASK } from "./secrets.js";
-import { CLOSE, clip, OPEN, tidy, withoutData } from "./text.js";
+import { isSecret, MASK, secretDisplays } from "./secrets.js";
+import { CLOSE, clip, OPEN, visibleText, withoutData } from "./text.js";
 import { currentControls, currentLines, tokenOf } from "./view.js";
 
 const LEFT_OUT = setOf("head link meta noscript script style template");
@@ -41,11 +41,13 @@ function startTag(element) {
 /** @type {(node: Node, depth: number) => string} Shadow content stands in place, and each frame as its number. */
 function htmlOf(node, depth) {
   if (node instanceof Text) return escapeHtml(withoutData(node.data));
-  if (!(node instanceof Element) || depth > HTML_DEPTH) return "";
+  if (!(node instanceof Element)) return "";
   const tag = tagOf(node);
   const isUnboxed = tag === "option" || tag === "optgroup" || tag === "br" || depth === 0;
   if (LEFT_OUT.has(tag) || !(isUnboxed || isShown(node) || getComputedStyle(node).display === "contents")) return "";
   if (roleOf(node) === "iframe") return `<div>${OPEN}${idOf(node)}${CLOSE}</div>`;
+  if (secretDisplays.has(node)) return MASK;
+  if (depth > HTML_DEPTH) return escapeHtml(visibleText(node));
   if (VOID_TAGS.has(tag)) return startTag(node);
   const isShut = tag === "details" && !node.hasAttribute("open");
   const children = childrenOf(node).filter((child) => !isShut || child instanceof Element);
@@ -70,7 +72,7 @@ function fieldOf(item, field) {
   if (!element) return null;
   if (attribute) return attributeOf(element, attribute);
   if (isNativeField(element)) return isSecret(element, nameOf(element, "")) ? MASK : valueIn(element, "textbox");
-  return withoutData(tidy(element instanceof HTMLElement ? element.innerText : element.textContent));
+  return withoutData(visibleText(element));
 }
 
 /** @type {(selector: string) => string} */

@@ -13,7 +13,7 @@ import {
   VALUE_ROLES,
 } from "./roles.js";
 import { isSecret, MASK } from "./secrets.js";
-import { CLOSE, clip, OPEN, OPTIONAL, quote, tidy } from "./text.js";
+import { CLOSE, clip, OPEN, OPTIONAL, quote, tidy, visibleText } from "./text.js";
 
 export const NAME_CHARS = 300;
 export const VALUE_CHARS = 1000;
@@ -32,7 +32,10 @@ const MOST_OPTIONS = 500;
 /** @type {(element: Element) => boolean | "mixed" | null} Null for what cannot be switched. */
 export function checkedOf(element) {
   if (element instanceof HTMLInputElement && (element.type === "checkbox" || element.type === "radio")) {
-    return element.indeterminate ? "mixed" : element.checked;
+    // A widget that hides its input may keep the state for itself, and tell it only through ARIA.
+    const told = element.getAttribute("aria-checked");
+    const isOverruled = told === String(!element.checked) && element.hasAttribute("role") && isTiny(element);
+    return element.indeterminate ? "mixed" : element.checked !== isOverruled;
   }
   const state = element.getAttribute("aria-checked") ?? element.getAttribute("aria-pressed");
   if (state !== null) return state === "mixed" ? state : state === "true";
@@ -125,8 +128,9 @@ export function controlOf(element, role, name, { states = "", value = valueIn(el
 /** @type {(element: Element) => boolean} Whether the field is a control in its own right, not a widget's stand-in. */
 export function isListed(element) {
   if (!isShown(element)) return false;
-  const isShunned = element.getAttribute("tabindex") === "-1" || element.getAttribute("aria-hidden") === "true";
-  if (!isShunned || checkedOf(element) !== null) return true;
+  const shuns = [element.getAttribute("tabindex") === "-1", element.getAttribute("aria-hidden") === "true"];
+  // Styled toggles are transparent by design, and lists of them often move the focus by script.
+  if (checkedOf(element) === null ? !shuns.includes(true) : shuns.includes(false)) return true;
   return !isTiny(element) && getComputedStyle(element).opacity !== "0";
 }
 
@@ -150,7 +154,7 @@ export function describe(element) {
     const name = nameOf(element, role) || (HOLDER_ROLES.has(role) && !isNativeField(element) ? "" : hintFor(element));
     return controlOf(element, role, name, { states });
   }
-  const text = tidy(element instanceof HTMLElement ? element.innerText : element.textContent);
+  const text = visibleText(element);
   const name = nameOf(element, "") || text || hintFor(element);
   return controlOf(element, role || (text ? "text" : "element"), clip(name, 80), { states });
 }

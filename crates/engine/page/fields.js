@@ -17,6 +17,7 @@ import {
   rectOf,
 } from "./dom.js";
 import { modalDialog } from "./find.js";
+import { labelledBy } from "./names.js";
 import { rememberControls, selectionFits, selectNatively } from "./options.js";
 import { isEditor, isNativeField, roleOf, takesText, VALUE_ROLES } from "./roles.js";
 import { codeBoxes, isPassword } from "./secrets.js";
@@ -49,9 +50,8 @@ function isFillable(element) {
 
 /** @type {(target: Element, value: string) => Element} The control that a label, a wrapper or a group stands for. */
 function fieldFor(target, value) {
-  const labelled = /** @type {HTMLLabelElement | null} */ (
-    closest(target, (outer) => outer instanceof HTMLLabelElement)
-  )?.control;
+  const label = /** @type {HTMLLabelElement | null} */ (closest(target, (outer) => outer instanceof HTMLLabelElement));
+  const labelled = label && labelledBy(label);
   if (isNativeField(target) && isFillable(target)) return target;
   const inner = descendants(target).filter(
     (element) => isFillable(element) && (isListed(element) || standInFor(element)),
@@ -62,7 +62,8 @@ function fieldFor(target, value) {
   const editor = closest(target, isEditor);
   const radio = inner.find((element) => roleOf(element) === "radio" && fold(describe(element).name) === fold(value));
   const isCode = typed[0] instanceof HTMLInputElement && codeBoxes(typed[0]).length === typed.length;
-  const field = labelled ?? editor ?? radio ?? (inner.length === 1 || isCode ? inner[0] : undefined);
+  if (labelled && labelled !== target) return fieldFor(labelled, value);
+  const field = editor ?? radio ?? (inner.length === 1 || isCode ? inner[0] : undefined);
   if (field) return field;
   throw new Refusal(
     "not_fillable",
@@ -178,6 +179,7 @@ function requireTypable(field, value) {
 /** @type {(field: Element) => boolean} */
 const suggests = (field) =>
   !field.hasAttribute("list") &&
+  field.getAttribute("aria-haspopup") !== "dialog" &&
   (roleOf(field) === "combobox" ||
     /list|both/.test(field.ariaAutoComplete ?? "") ||
     field.parentElement?.role === "combobox");
@@ -187,7 +189,7 @@ function planFor(field, value) {
   const role = roleOf(field);
   const isReadonly = /** @type {HTMLInputElement} */ (field).readOnly === true || field.ariaReadOnly === "true";
   const opensList = field.hasAttribute("aria-haspopup") || role === "combobox" || role === "listbox";
-  if (isReadonly && !(opensList && field.ariaReadOnly !== "true")) {
+  if (isReadonly && !(opensList && field instanceof HTMLInputElement)) {
     throw new Refusal("readonly", `${token(field)} is read-only`, "click it in case it opens a picker, or leave it");
   }
   if (role === "file") throw new Refusal("not_fillable", `${token(field)} takes files`, "use browser_upload");
@@ -277,12 +279,31 @@ export function readBack({ id, value }) {
 /** @type {(fields: { id: number, value: string }[]) => (object | null)[]} Null for a field that has gone. */
 export const readAll = (fields) => fields.map((field) => (isPresent(field.id) ? readBack(field) : null));
 
+/**
+ * Leaves an input, which is when many commit, round or reject its value. False if it was not left.
+ * @param {{ id: number, offersMore: boolean }} given `offersMore`: typing brought up controls, which leaving may close.
+ */
+export function leave({ id, offersMore }) {
+  const field = isPresent(id) ? elementOf(id) : null;
+  if (!(field instanceof HTMLInputElement) || !takesText(field) || !hasFocus(field) || suggests(field)) return false;
+  // What opens for a number or a date is a picker, not a list of suggestions.
+  if (offersMore && (roleOf(field) === "searchbox" || !/^[\d\s.,:/-]+$/.test(field.value))) return false;
+  field.blur();
+  return true;
+}
+
+/** @type {(given: { id: number }) => void} Keys that follow are meant for the field, unless the page has moved the focus. */
+export function comeBack({ id }) {
+  if (isPresent(id) && focusedElement() === document.body) elementOf(id).focus({ preventScroll: true });
+}
+
 /** @type {(given: { id: number }) => number} How many letters and digits an input holds. */
 export const typedLength = ({ id }) => valueIn(elementOf(id), "textbox").replace(/[^\p{L}\p{N}]/gu, "").length;
 
 /** @type {(given: { id: number }) => number | null} The button that submits the field's form, unless Enter does. */
 export function submitter({ id }) {
   const field = elementOf(id);
+  if (takesText(field) && !hasFocus(field)) takeFocus(field);
   if (field instanceof HTMLInputElement && takesText(field) && !suggests(field)) return null;
   const form = isNativeField(field) ? field.form : null;
   const scope = form ?? closest(field, (outer) => outer instanceof HTMLFormElement);

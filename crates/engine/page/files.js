@@ -19,14 +19,14 @@ export function fileInput({ id, count }) {
   if (count > 1 && !input.hasAttribute("multiple"))
     throw new Refusal("bad_argument", `${tokenOf(input)} takes one file`, "upload them one at a time");
   received = undefined;
-  receiver = input;
+  receiver = /** @type {HTMLInputElement} */ (input);
   input.addEventListener("input", noteFiles, { capture: true, once: true });
   return idOf(input);
 }
 
 /** @type {number[] | undefined} Pages often empty the input as soon as they have its files. */
 let received;
-/** @type {Element | undefined} */
+/** @type {HTMLInputElement | undefined} */
 let receiver;
 /** @type {DragEvent | undefined} */
 let lastDragOver;
@@ -53,11 +53,7 @@ export function expectDrop() {
 export const acceptsDrop = () => lastDragOver?.defaultPrevented === true;
 
 /** The sizes of the files that the page was given. */
-export function receivedFiles() {
-  return (
-    received ?? [.../** @type {HTMLInputElement | undefined} */ ((receiver)?.files ?? [])].map((file) => file.size)
-  );
-}
+export const receivedFiles = () => received ?? [...(receiver?.files ?? [])].map((file) => file.size);
 
 /** @type {(element: Element) => string | undefined} */
 function addressOf(element) {

@@ -4,7 +4,18 @@ import { aim, aimThrough, delivery, installGuard, originOf } from "./aim.js";
 import { awaitHook } from "./bridge.js";
 import { controlBoxes, extract, geometry, html, inspect } from "./content.js";
 import { elementOf, idOf, isShown, knownElement, Refusal } from "./dom.js";
-import { focus, focusState, prepareField, readAll, readBack, sliderState, submitter, typedLength } from "./fields.js";
+import {
+  comeBack,
+  focus,
+  focusState,
+  leave,
+  prepareField,
+  readAll,
+  readBack,
+  sliderState,
+  submitter,
+  typedLength,
+} from "./fields.js";
 import { acceptsDrop, expectDrop, fileInput, mediaAddress, receivedFiles, saveLocal } from "./files.js";
 import { elementAtPoint, find, resolve } from "./find.js";
 import { committed, offered } from "./options.js";
@@ -14,6 +25,7 @@ import { begin, end, frames, linger, loaded, mutation, onlyOthersChanged, settle
 import { adoptRoot, followRoots, takeSuspects } from "./shadows.js";
 import { paste, selectionIs } from "./typed.js";
 import { linesNear, linesWithin, placement, sync, tokenOf } from "./view.js";
+import { shownBeside } from "./widget.js";
 
 /** @type {Record<string, (argument: any) => unknown>} */
 const METHODS = {
@@ -25,7 +37,10 @@ const METHODS = {
     begin();
   },
   bringIntoView,
+  comeBack,
   committed,
+  leave,
+  shownBeside,
   controlBoxes,
   delivery,
   elementAtPoint,

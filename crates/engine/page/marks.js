@@ -1,8 +1,9 @@
 // Where an element's token goes among its content, so that text is written once.
 
+import { sensesOf } from "./bridge.js";
 import { changes } from "./changes.js";
 import { controlOf, isListed, moreOf, NAME_CHARS, standInFor, valueIn } from "./controls.js";
-import { isShown, isTiny } from "./dom.js";
+import { encloses, isShown, isTiny } from "./dom.js";
 import { BREAK, isControl, Line, partsIn, toLines } from "./lines.js";
 import { hintFor, nameOf, nameSources } from "./names.js";
 import { CELL_ROLES, HOLDER_ROLES, isEditor, isNativeField, roleOf } from "./roles.js";
@@ -92,7 +93,7 @@ export function markField(element, role, pieces, block) {
 
 /** @type {(label: Element, field: Element, pieces: Piece[], block: Block) => Piece[]} */
 export function markLabel(label, field, pieces, block) {
-  if (!block.depend(() => field.isConnected && isListed(field))) {
+  if (!block.depend(() => field.isConnected && isListed(field) && roleOf(field) !== "")) {
     if (standInFor(field) !== label) return pieces;
     block.depend(() => liveState(field));
     block.checks.push(() => !changes.touched.has(field));
@@ -114,12 +115,31 @@ export function markPanel(element, role, scrolls, block) {
   return isFrame || more || role.endsWith("dialog") ? new Line(isFrame ? "f" : "t", control.text, [control]) : control;
 }
 
-/** @type {(element: Element, role: string, affordance: Affordance, pieces: Piece[], inControl: boolean) => Piece[] | undefined} */
-export function markAffordance(element, role, affordance, pieces, inControl) {
+/** @type {(list: Element, pieces: Piece[]) => Piece[] | undefined} A list that listens does so for its items. */
+function markItems(list, pieces) {
+  const [lines, items] = [toLines(pieces), [...list.children].filter(isShown)];
+  const isList =
+    items.length >= (/^[UO]L$/.test(list.tagName) ? 2 : 3) &&
+    items.every(({ tagName }) => tagName === items[0].tagName && tagName !== "P");
+  const isItem = (/** @type {Line} */ line, /** @type {number} */ at) =>
+    line.kind === "t" && line.text.length <= SHORT_TEXT && encloses(items[at], line.node);
+  if (!isList || lines.length !== items.length || !lines.every(isItem)) return undefined;
+  return lines.flatMap((line, at) => [controlOf(items[at], "clickable", line.text), BREAK]);
+}
+
+/** @type {(element: Element, role: string, affordance: Affordance, pieces: Piece[], outerControl: string) => Piece[] | undefined} */
+export function markAffordance(element, role, affordance, pieces, outerControl) {
   const parts = partsIn(pieces);
   const controls = parts.filter(isControl);
-  const words = wordsIn(pieces);
-  if (inControl && (affordance.isShown || words.length > 2 || controls.length)) return undefined;
+  const texts = parts.filter((part) => !isControl(part) && part.node instanceof Text);
+  const hasPictures = texts.length + controls.length < parts.length;
+  const words = hasPictures ? tidy(texts.map((part) => part.text).join(" ")) : wordsIn(pieces);
+  // Inside a control, only an icon can be one of its own, such as a tab's close button or a tree's caret.
+  const isOwnIcon =
+    words.length <= 2 && !controls.length && (sensesOf(element)?.has("press") || !/^(button|link)$/.test(outerControl));
+  if (outerControl && !isOwnIcon) return undefined;
+  const items = !affordance.isShown && !controls.length && role !== "row" ? markItems(element, pieces) : undefined;
+  if (items) return items;
   // Without a look of its own, it only serves the controls in it. So does a mere wrapper.
   if (controls.length && (!words || (!affordance.isShown && role !== "row"))) return undefined;
   if (!parts.length && isTiny(element)) return undefined;
@@ -136,6 +156,10 @@ export function markAffordance(element, role, affordance, pieces, inControl) {
   if (words.length > SHORT_TEXT) return [controlOf(element, shownRole, given), ...pieces];
   const label = element.hasAttribute("aria-label") || element.hasAttribute("aria-labelledby") ? given : "";
   const name =
-    label || (/[\p{L}\p{N}]/u.test(words) ? words : given) || tidy(words.replace(/\p{Co}/gu, "")) || hintFor(element);
+    label ||
+    (/[\p{L}\p{N}]/u.test(words) ? words : given) ||
+    tidy(words.replace(/\p{Co}/gu, "")) ||
+    (hasPictures && wordsIn(pieces).replace(/!\[(.*?)\]/g, "$1")) ||
+    hintFor(element);
   return [controlOf(element, shownRole, name), ...beside(name, parts, pieces)];
 }

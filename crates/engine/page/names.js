@@ -16,17 +16,22 @@ const UNRENDERED = setOf("desc noscript script style template title");
 /** @type {Map<Node, Map<Element, HTMLLabelElement[]>>} */
 const labelsByRoot = new Map();
 
+/** @type {(label: HTMLLabelElement) => Element | undefined} Pages also label widgets that are no form fields. */
+export const labelledBy = (label) =>
+  label.control ?? referenced(label, "for").find((widget) => VALUE_ROLES.has(roleOf(widget)));
+
 export const forgetLabels = () => labelsByRoot.clear();
 
 /** @type {(element: Element) => HTMLLabelElement[]} `element.labels` would search the whole document each time. */
 export function labelsOf(element) {
-  if (!("labels" in element)) return [];
+  if (!("labels" in element) && !element.hasAttribute("id")) return [];
   const root = /** @type {Document} */ (element.getRootNode());
   let labels = labelsByRoot.get(root);
   if (!labels) {
     labels = new Map();
     for (const label of root.querySelectorAll("label")) {
-      if (label.control) labels.set(label.control, [...(labels.get(label.control) ?? []), label]);
+      const field = labelledBy(label);
+      if (field) labels.set(field, [...(labels.get(field) ?? []), label]);
     }
     labelsByRoot.set(root, labels);
   }
@@ -138,7 +143,7 @@ function fileOf(address) {
 }
 
 const ICON_CLASS =
-  /^(?:fa|bi|mdi|icon|ico|glyphicon|lucide)[-_](?!(?:solid|regular|light|fw|lg|sm|\dx)$)(.+)|^(.+)[-_]icon$/;
+  /^(?:fa|bi|mdi|icon|ico|glyphicon|lucide)[-_](?!(?:solid|regular|light|fw|lg|sm|\dx)$)(.+)|^(?!.{1,3}[-_]icon$)(.*[^_])[-_]icon$/;
 
 /** @type {(element: Element) => string} */
 function iconOf(element) {
@@ -159,7 +164,8 @@ function nearbyText(element) {
   for (let level = 0; outer && level < 3; level++, outer = parentOf(outer)) {
     for (let node = outer[side]; node; node = node[side]) {
       if (node instanceof Element && (isNativeField(node) || node.querySelector("input, select, textarea"))) return "";
-      const isText = node instanceof Text || (node instanceof Element && node.checkVisibility());
+      const isText =
+        node instanceof Text || (node instanceof Element && node.checkVisibility() && node.ariaHidden !== "true");
       const text = isText ? tidy(node instanceof HTMLElement ? node.innerText : node.textContent) : "";
       if (text) return text.length <= 60 ? text : "";
     }

@@ -1,15 +1,16 @@
 // Choosing among options, in native lists and in those that pages build.
 
 import { checkedOf, describe, valueIn } from "./controls.js";
-import { closest, elementOf, encloses, focusedElement, idOf, parentOf, Refusal, referenced } from "./dom.js";
-import { isControl } from "./lines.js";
+import { closest, elementOf, encloses, focusedElement, idOf, Refusal, referenced } from "./dom.js";
 import { isDisabled, roleOf, setOf, takesText } from "./roles.js";
-import { fold, quote, tidy } from "./text.js";
-import { currentControls, currentLines } from "./view.js";
+import { fold, quote, tidy, visibleText } from "./text.js";
+import { currentControls } from "./view.js";
+import { besideTest, showsBeside, widgetAround } from "./widget.js";
 
 /** @import { Control } from "./controls.js" */
 
 const OPTION_ROLES = setOf("menuitem menuitemcheckbox menuitemradio option treeitem");
+const CHOICE_ROLES = new Set([...OPTION_ROLES, "clickable", "gridcell", "link"]);
 const LISTED_OPTIONS = 25;
 
 /** @type {(value: string, isOption: (label: string) => unknown) => string[]} One choice, a JSON list, or a list with commas. */
@@ -65,21 +66,25 @@ let controlsBefore = new WeakSet();
 export function rememberControls(field) {
   const isOpen = field.ariaExpanded === "true";
   controlsBefore = new WeakSet(
-    currentControls().flatMap(({ element, role }) => (isOpen && OPTION_ROLES.has(role) ? [] : element)),
+    currentControls().flatMap(({ element, role }) => (isOpen && role === "option" ? [] : element)),
   );
 }
 
 /** @type {(field: Element) => Control[]} */
 function offeredBy(field) {
   const lists = [field, ...referenced(field, "aria-controls"), ...referenced(field, "aria-owns")];
-  const controls = currentControls().filter(({ element }) => element !== field);
+  const isBeside = roleOf(field) === "listbox" ? () => false : besideTest(field);
+  const controls = currentControls().filter(
+    ({ element, role }) => element !== field && CHOICE_ROLES.has(role) && !isBeside(element),
+  );
   const options = controls.filter(({ role }) => OPTION_ROLES.has(role));
   /** @type {(control: Control) => boolean} */
   const isNew = ({ element }) => !controlsBefore.has(element);
   const candidates = [
     options.filter(({ element }) => lists.some((list) => encloses(list, element))),
     options.filter(isNew),
-    controls.filter((control) => isNew(control) && /^(clickable|link|gridcell)$/.test(control.role)),
+    controls.filter((control) => isNew(control) && visibleText(control.element)),
+    options.filter(({ element, role }) => role === "option" && encloses(widgetAround(field), element)),
   ];
   return candidates.find((found) => found.length) ?? [];
 }
@@ -98,11 +103,12 @@ export function offered({ id, value }) {
   const focused = focusedElement();
   const list = match && closest(match.element, (outer) => roleOf(outer) === "listbox");
   return {
-    // In a list of several choices, a second click would take the choice back.
+    // In a list of several choices, a second click would take the choice back. Under typing, the mark is a highlight.
     choice: match && {
       id: idOf(match.element),
       name: match.name,
-      isTaken: list?.ariaMultiSelectable === "true" && isPicked(match.element),
+      isTaken: list?.ariaMultiSelectable === "true" && isPicked(match.element) && !takesText(field),
+      isCommand: match.role.startsWith("menuitem"),
     },
     first: options.length ? idOf(options[0].element) : null,
     options: options.slice(0, LISTED_OPTIONS).map((option) => option.text),
@@ -114,29 +120,11 @@ export function offered({ id, value }) {
 /** @type {(given: { id: number, option: number, name: string }) => object} Whether the field shows the choice as its own. */
 export function committed({ id, option, name }) {
   const field = elementOf(id);
-  const token = describe(field).text;
-  const isOpen = field.ariaExpanded === "true";
-  const role = roleOf(field);
+  const { text: token, role, name: fieldName } = describe(field);
   const listed = offeredBy(field).find(({ element }) => idOf(element) === option);
-  if (role === "listbox" && listed) return { token, isOpen: false, holds: isPicked(listed.element) };
-
-  /** @type {(text: string) => boolean} */
-  const says = (text) =>
-    fold(text) !== "" && (fold(text).includes(fold(name)) || (fold(name).startsWith(`${fold(text)} `) && !listed));
+  if (role === "listbox" && listed) return { token, holds: isPicked(listed.element) };
   // Typed text is no choice while the list still offers it.
-  const own =
-    takesText(field) && listed && !isPicked(listed.element) ? "" : valueIn(field, role) || describe(field).name;
-  // Some widgets write the choice beside an empty input.
-  let widget = /** @type {Element} */ (field);
-  for (let level = 0; level < 3 && parentOf(widget) !== document.body; level++) widget = parentOf(widget) ?? widget;
-  const beside = currentLines()
-    .flatMap((line) => line.parts)
-    .filter((part) =>
-      isControl(part)
-        ? part.element !== field && !OPTION_ROLES.has(part.role) && part.element !== listed?.element
-        : true,
-    )
-    .filter((part) => encloses(widget, isControl(part) ? part.element : part.node))
-    .some((part) => fold(isControl(part) ? part.name : part.text).replace(/^[×x] ?| ?[×x]$/g, "") === fold(name));
-  return { token, isOpen, holds: says(own) || beside };
+  const own = fold(takesText(field) && listed ? "" : valueIn(field, role) || (takesText(field) ? "" : fieldName));
+  const saysIt = own !== "" && (own.includes(fold(name)) || (!listed && fold(name).startsWith(`${own} `)));
+  return { token, holds: saysIt || showsBeside(field, name) };
 }

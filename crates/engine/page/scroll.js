@@ -7,6 +7,7 @@ import { currentControls } from "./view.js";
 
 /** A step keeps a strip of what was seen before. */
 const STEP_SHARE = 0.85;
+const LEAST_LIST_PX = 80;
 
 /** @type {(element: Element, sideways: boolean) => number} */
 const rangeOf = (element, sideways) =>
@@ -15,10 +16,19 @@ const rangeOf = (element, sideways) =>
 /** @type {(target: Element | undefined, sideways: boolean) => Element | undefined} */
 function scrollerFor(target, sideways) {
   /** @type {(element: Element) => boolean} */
-  const scrolls = (element) =>
-    rangeOf(element, sideways) > 1 &&
-    isPanel(element, getComputedStyle(element)[sideways ? "overflowX" : "overflowY"]) &&
-    isShown(element);
+  const scrolls = (element) => {
+    const range = rangeOf(element, sideways);
+    if (range <= 1 || !isShown(element)) return false;
+    const overflow = getComputedStyle(element)[sideways ? "overflowX" : "overflowY"];
+    // Lists that draw their own scroll bar hide the browser's, over content far larger than a mere clip would hold.
+    const isScripted =
+      target &&
+      !sideways &&
+      overflow === "hidden" &&
+      element.clientHeight > LEAST_LIST_PX &&
+      range > element.clientHeight;
+    return isPanel(element, isScripted ? "auto" : overflow);
+  };
   /** @type {(candidates: Element[]) => Element | undefined} */
   const largest = (candidates) =>
     candidates.filter(scrolls).sort((a, b) => b.clientWidth * b.clientHeight - a.clientWidth * a.clientHeight)[0];

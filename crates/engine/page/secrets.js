@@ -34,19 +34,37 @@ const WIDEST_BOX = 72;
 /** @type {(input: HTMLInputElement) => HTMLInputElement[]} The row of one-character boxes that holds the input, if any. */
 export function codeBoxes(input) {
   /** @type {(box: HTMLInputElement) => boolean} */
-  const isBox = (box) =>
-    input.maxLength === 1 ? box.maxLength === 1 : box.maxLength < 0 && rectOf(box).width <= WIDEST_BOX;
+  const isBox = (box) => box.maxLength === 1 || rectOf(box).width <= WIDEST_BOX;
   if (!isBox(input)) return [];
   const { top } = rectOf(input);
   let boxes = [input];
   let group = parentOf(input);
   for (let level = 0; group && level < 3; level++, group = parentOf(group)) {
-    const fields = descendants(group).filter((field) => field instanceof HTMLInputElement && takesText(field));
+    const fields = descendants(group).filter(
+      (field) => field instanceof HTMLInputElement && takesText(field) && field.checkVisibility(),
+    );
     const row = /** @type {HTMLInputElement[]} */ (fields).filter(
-      (field) => isBox(field) && (input.maxLength === 1 || Math.abs(rectOf(field).top - top) < 4),
+      (field) => isBox(field) && (field.maxLength === 1 || Math.abs(rectOf(field).top - top) < 4),
     );
     if (row.length > boxes.length) boxes = row;
     if (row.length < fields.length) break;
   }
   return boxes.length >= 3 ? boxes : [];
+}
+
+/** @type {Set<Element>} Widgets that draw the value of a secret field beside it, as code inputs do. */
+export const secretDisplays = new Set();
+
+/** @type {(roots: (Document | ShadowRoot)[]) => void} */
+export function findSecretDisplays(roots) {
+  secretDisplays.clear();
+  for (const input of roots.flatMap((root) => [
+    ...root.querySelectorAll("input[type=password], input[autocomplete*=one-time-code]"),
+  ])) {
+    const { value } = /** @type {HTMLInputElement} */ (input);
+    let widget = value ? parentOf(input) : null;
+    for (let level = 0; widget && level < 3; level++, widget = parentOf(widget)) {
+      if (widget.textContent?.replace(/[\s·•–-]/g, "") === value) secretDisplays.add(widget);
+    }
+  }
 }

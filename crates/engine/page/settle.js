@@ -123,7 +123,7 @@ function deadlineOf(work, patience) {
   if (kind === "request") return turnOf(work) <= CHAINED_REQUESTS ? Infinity : 0;
   if (kind === "reply") return turnOf(work) <= TURNS ? started + patience.reply : 0;
   if (delay > patience.timer || started + delay > action.began + 2.5 * patience.timer) return 0;
-  if (turnOf(work) <= TURNS) return started + delay + LATE_TIMER;
+  if (turnOf(work) <= (kind === "interval" ? 1 : TURNS)) return started + delay + LATE_TIMER;
   return delay <= FRAME_DELAY ? action.began + patience.motion : 0;
 }
 

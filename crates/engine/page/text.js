@@ -33,3 +33,6 @@ export function clip(text, limit) {
 
 /** @type {(text: string, limit?: number) => string} */
 export const quote = (text, limit = 100) => JSON.stringify(clip(text, limit));
+
+/** @type {(element: Element) => string} */
+export const visibleText = (element) => tidy(element instanceof HTMLElement ? element.innerText : element.textContent);

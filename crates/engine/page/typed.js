@@ -19,15 +19,27 @@ function isSubsequence(inner, outer) {
 /** @type {(text: string) => string} */
 const lettersOf = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
+/** Numbers with a decimal point, and then those with a decimal comma. */
+const NOTATIONS = [/^(-?)(\d{1,3}(?:,\d{3})+|\d*)(?:\.(\d*))?$/, /^(-?)(\d{1,3}(?:\.\d{3})+|\d*)(?:,(\d*))?$/];
+
+/** @type {(text: string) => string[]} Each number that the text can be read as, in one spelling. */
+function amountsIn(text) {
+  const bare = text.replace(/[\s'%\p{Sc}]/gu, "");
+  return NOTATIONS.flatMap((notation) => {
+    const [, sign, whole, fraction = ""] = (/\d/.test(bare) && bare.match(notation)) || [];
+    return whole === undefined ? [] : `${sign}${whole.replace(/\D/g, "") || 0}.${fraction.replace(/0+$/, "")}`;
+  });
+}
+
 /** @type {(held: string, wanted: string) => "exact" | "reformatted" | "padded" | "wrong"} */
 export function fitOfText(held, wanted) {
   if (held === wanted) return "exact";
   const [heldLetters, wantedLetters] = [lettersOf(held), lettersOf(wanted)];
   // A dropped sign or decimal point changes a number, so only spacing and grouping may go.
   const keepsSign = wanted.trim().startsWith("-") === held.trim().startsWith("-") || !wanted;
-  const isSameNumber =
-    /\d/.test(wanted) && /\d/.test(held) && Number(held.replaceAll(",", "")) === Number(wanted.replaceAll(",", ""));
-  if (isSameNumber) return "reformatted";
+  const [heldAmounts, [wantedAmount]] = [amountsIn(held), amountsIn(wanted)];
+  if (heldAmounts.includes(wantedAmount)) return "reformatted";
+  if (wantedAmount && heldAmounts.length && /[.,]/.test(held)) return "wrong";
   if (!keepsSign || !isSubsequence(essence(wanted), essence(held))) return "wrong";
   if (heldLetters === wantedLetters) return "reformatted";
   return heldLetters.includes(wantedLetters) && heldLetters.length - wantedLetters.length <= PADDING

@@ -9,7 +9,8 @@ import { closest, elementAt, elementOf, encloses, isPanel, parentOf, rectOf } fr
 import { isControl } from "./lines.js";
 import { forgetLabels } from "./names.js";
 import { OVERLAY_ROLES } from "./roles.js";
-import { hasSuspects } from "./shadows.js";
+import { findSecretDisplays } from "./secrets.js";
+import { allRoots, hasSuspects } from "./shadows.js";
 import { walkDocument } from "./walk.js";
 
 /** @import { Block } from "./blocks.js" */
@@ -21,6 +22,8 @@ const MAX_CHARS = 8_000_000;
 
 /** @type {Block | undefined} */
 let topBlock;
+/** @type {Element[]} */
+let unfinished = [];
 let styleStamp = "";
 /** @type {Line[]} */
 let sentLines = [];
@@ -36,6 +39,7 @@ export function currentLines() {
   for (const element of collectListeners()) touch(element);
   forgetLabels();
   forgetTriggers();
+  findSecretDisplays(allRoots());
   if (!top) return [];
   const stamp = `${document.styleSheets.length} ${document.adoptedStyleSheets.length} ${innerWidth} ${document.designMode}`;
   if (stamp !== styleStamp) restyle(top);
@@ -43,8 +47,9 @@ export function currentLines() {
 
   const checked = checkBlocks(topBlock?.element === top ? topBlock : undefined);
   if (checked.unobserved) unobserved.count++;
-  if (!topBlock || !checked.isCurrent) topBlock = walkDocument(top);
+  if (!topBlock || !checked.isCurrent) ({ block: topBlock, unfinished } = walkDocument(top));
   if (changes.any) clearChanges();
+  for (const element of unfinished) touch(element);
   return topBlock.lines;
 }
 
@@ -83,7 +88,13 @@ export function sync({ version }) {
   }
   for (let index = 0; index < lines.length; index++) lines[index].index = index;
   sentLines = lines;
-  return { version: ++sentVersion, edits, title: document.title, isCut: fitting >= 0, hasSuspects: hasSuspects() };
+  return {
+    version: ++sentVersion,
+    edits,
+    title: document.title,
+    isCut: fitting >= 0 || unfinished.length > 0,
+    hasSuspects: hasSuspects(),
+  };
 }
 
 /** @type {(test: (line: Line) => boolean) => [number, number][]} The runs of sent lines that pass, as `[from, to)`. */

@@ -8,15 +8,19 @@ import { BREAK, fitsOneLine, joinLines, rowOf, SPACE, toLines } from "./lines.js
 import { markAffordance, markField, markLabel, markNamedByContent, markPanel } from "./marks.js";
 import { nameOf } from "./names.js";
 import { CONTENT_ROLES, FIELD_TAGS, HOLDER_ROLES, roleOf, setOf, VALUE_ROLES } from "./roles.js";
+import { secretDisplays } from "./secrets.js";
 import { noteShadow } from "./shadows.js";
-import { clip, collapse } from "./text.js";
+import { clip, collapse, visibleText } from "./text.js";
 
 /** @import { Line, Piece } from "./lines.js" */
 
 const NEVER_SHOWN = setOf("base head link meta noscript script style template title");
 /** Their children are fallback content, or the value of a field. */
 const OPAQUE = setOf("audio iframe frame img input meter progress select textarea video");
+/** Below this depth only the text is taken, since the stack would not last. */
 const MAX_DEPTH = 400;
+/** Well within what the engine takes for an endless loop. */
+const WALK_MS = 2500;
 const FLEX_ROW_CHARS = 240;
 const NAVIGATION_CHARS = 600;
 const HEADING_CHARS = 2000;
@@ -26,19 +30,25 @@ const HEADING_CHARS = 2000;
  * @property {Block} block
  * @property {string} cursor
  * @property {boolean} isFresh No block below may be reused.
- * @property {boolean} isFaded Transparent, so its text does not show.
- * @property {boolean} inControl
+ * @property {boolean} isFaded Its text is left out, being transparent or a secret.
+ * @property {string} control The role of the control around it, if any.
  * @property {number} depth
  */
 
-/** @type {(top: Element) => Block} */
+/** @type {{ visits: number, deadline: number, unfinished: Element[] }} */
+const walk = { visits: 0, deadline: 0, unfinished: [] };
+
+/** @type {(top: Element) => { block: Block, unfinished: Element[] }} The next walk goes on where time ran out. */
 export function walkDocument(top) {
+  // Layout comes first, so that its time is not taken from the walk.
+  rectOf(top);
+  Object.assign(walk, { visits: 0, deadline: performance.now() + WALK_MS, unfinished: [] });
   const block = new Block(top);
   /** @type {Piece[]} */
   const pieces = [];
-  visit(top, { block, cursor: "auto", isFresh: false, isFaded: false, inControl: false, depth: 0 }, pieces);
+  visit(top, { block, cursor: "auto", isFresh: false, isFaded: false, control: "", depth: 0 }, pieces);
   block.lines = toLines(pieces);
-  return block;
+  return { block, unfinished: walk.unfinished };
 }
 
 /** @type {(element: Element, outer: Setting, out: Piece[], isCell?: boolean) => void} */
@@ -47,7 +57,9 @@ function visit(element, outer, out, isCell = false) {
   const reused = isFresh ? undefined : reusableBlock(element);
   if (reused) return addBlock(reused, outer.block, out);
   const tag = tagOf(element);
-  if (NEVER_SHOWN.has(tag) || outer.depth > MAX_DEPTH) return;
+  if (NEVER_SHOWN.has(tag) || walk.unfinished.length) return;
+  if (++walk.visits % 1000 === 0 && performance.now() > walk.deadline) return void walk.unfinished.push(element);
+  if (outer.depth > MAX_DEPTH) return void out.push({ node: element, text: ` ${visibleText(element)} ` });
   if (tag === "br") return void out.push(BREAK);
 
   const sight = sightOf(element);
@@ -61,8 +73,11 @@ function visit(element, outer, out, isCell = false) {
   if (sight !== SEEN && display !== "contents") block.hiddenCount++;
   if (!hasBox && display !== "contents") return;
 
-  const isFaded = outer.isFaded || (sight !== SEEN && style.opacity === "0" && hasFadedOut(element, style, block));
-  const setting = { block, cursor: style.cursor, isFresh, isFaded, inControl: outer.inControl, depth: outer.depth + 1 };
+  const isFaded =
+    outer.isFaded ||
+    secretDisplays.has(element) ||
+    (sight !== SEEN && style.opacity === "0" && hasFadedOut(element, style, block));
+  const setting = { block, cursor: style.cursor, isFresh, isFaded, control: outer.control, depth: outer.depth + 1 };
   const isVisible =
     sight === SEEN ||
     (style.visibility === "visible" &&
@@ -115,13 +130,13 @@ function contentOfElement(visited) {
   if (overflow !== "visible" && tag !== "body" && block.depend(() => isCollapsed(element))) return [];
 
   const hiddenBefore = block.hiddenCount;
-  const wasInControl = setting.inControl;
-  setting.inControl ||= CONTENT_ROLES.has(role) || VALUE_ROLES.has(role);
+  const outerControl = setting.control;
+  if (CONTENT_ROLES.has(role) || VALUE_ROLES.has(role)) setting.control = role;
   let pieces = OPAQUE.has(tag) ? [] : role === "row" ? cellsOf(element, setting) : childPieces(visited);
   if (!isVisible) return pieces;
 
   if (CONTENT_ROLES.has(role)) return markNamedByContent(element, role, pieces, block);
-  if (role === "textbox" && wasInControl && element.ariaReadOnly === "true") return pieces;
+  if (role === "textbox" && outerControl && element.ariaReadOnly === "true") return pieces;
   if (VALUE_ROLES.has(role)) return markField(element, role, pieces, block);
   const labelled = tag === "label" && /** @type {HTMLLabelElement} */ (element).control;
   if (labelled) return markLabel(element, labelled, pieces, block);
@@ -132,7 +147,7 @@ function contentOfElement(visited) {
     let affordance = affordanceOf(element, setting.cursor, visited.outerCursor);
     if (!affordance && block.hiddenCount > hiddenBefore && opensOnHover(element))
       affordance = { role: "hoverable", isShown: false };
-    const marked = affordance && markAffordance(element, role, affordance, pieces, wasInControl);
+    const marked = affordance && markAffordance(element, role, affordance, pieces, outerControl);
     if (marked) pieces = marked;
     else if (role === "image" && !setting.isFaded) pieces = imagePieces(element, pieces);
   }
@@ -142,6 +157,8 @@ function contentOfElement(visited) {
 
 /** @type {(element: Element) => boolean} Whether it clips all of its content away. */
 function isCollapsed(element) {
+  // Editors keep the field that takes their input in a box of no size.
+  if (element.clientWidth <= 4 && element.firstElementChild instanceof HTMLTextAreaElement) return false;
   return (
     (element.clientHeight === 0 && element.scrollHeight > 0) || (element.clientWidth === 0 && element.scrollWidth > 0)
   );

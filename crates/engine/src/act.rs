@@ -5,6 +5,7 @@ mod dialog;
 pub mod fill;
 mod keys;
 pub mod navigate;
+mod offspring;
 mod outcome;
 pub mod pointer;
 mod script;

@@ -76,6 +76,11 @@ impl Page for Tab {
             .await
     }
 
+    async fn poke(&self, document: &DocumentId) -> Result<()> {
+        // One of the few commands that interrupt a script. Its answer does not matter.
+        self.world(document)?.session.run("Performance.getMetrics", json!({})).await
+    }
+
     async fn interrupt(&self, document: &DocumentId) -> Result<()> {
         self.world(document)?.session.run("Runtime.terminateExecution", json!({})).await
     }

@@ -32,6 +32,8 @@ struct Choice {
     id: u32,
     name: String,
     is_taken: bool,
+    /// It is an item of a menu, which need not leave a value behind.
+    is_command: bool,
 }
 
 #[derive(Deserialize)]
@@ -39,6 +41,14 @@ struct Choice {
 struct Commitment {
     token: String,
     holds: bool,
+}
+
+/// A value is one option, or a JSON list of several.
+fn choices(value: &str) -> Vec<String> {
+    serde_json::from_str::<Vec<String>>(value)
+        .ok()
+        .filter(|values| !values.is_empty())
+        .unwrap_or_else(|| vec![value.into()])
 }
 
 impl Turn {
@@ -50,22 +60,47 @@ impl Turn {
         value: &str,
         typing: &Typing,
     ) -> Result<Filled> {
+        let mut filled = self.unread(field);
+        for (place, value) in choices(value).iter().enumerate() {
+            if place > 0 {
+                self.select_text(field).await?;
+            }
+            filled = self.type_one_choice(action, field, value, typing).await?;
+            if filled.line.starts_with(&Label::NotChosen.line("")) {
+                break;
+            }
+        }
+        Ok(filled)
+    }
+
+    async fn type_one_choice(
+        &mut self,
+        action: &mut Action,
+        field: &Element,
+        value: &str,
+        typing: &Typing,
+    ) -> Result<Filled> {
+        if let Some(filled) = self.chosen_already(field, value).await? {
+            return Ok(filled);
+        }
         let typed = self.replace_text(action, field, value, typing).await?;
         self.settle(action, Patience::INPUT).await?;
         let offer = self.offer(field, value).await?;
-        match &offer.choice {
-            _ if value.is_empty() => Ok(typed),
-            Some(choice) => self.take(action, field, choice).await,
-            None => {
-                let token = self.read_back(field, value).await?.token;
-                let line =
-                    Label::NotChosen.line(format!("{token} keeps the text; {}", self.spell_options(field, &offer)));
-                Ok(Filled { line, can_recheck: false, ..typed })
-            }
-        }
+        let remark = match &offer.choice {
+            _ if value.is_empty() => match self.shown_beside(field).await?.join(", ") {
+                beside if beside.is_empty() => return Ok(typed),
+                beside => format!(
+                    "has no text now, but shows {} beside it, which may be an earlier choice",
+                    quote(&beside, 100)
+                ),
+            },
+            Some(choice) => return self.take(action, field, choice).await,
+            None => format!("keeps the text; {}", self.spell_options(field, &offer)),
+        };
+        let line = Label::NotChosen.line(format!("{} {remark}", self.read_back(field, value).await?.token));
+        Ok(Filled { line, can_recheck: false, ..typed })
     }
 
-    /// `value` is one option, or a JSON list of several.
     pub(super) async fn open_and_choose(
         &mut self,
         action: &mut Action,
@@ -73,13 +108,20 @@ impl Turn {
         value: &str,
         mut is_open: bool,
     ) -> Result<Filled> {
-        let values = serde_json::from_str::<Vec<String>>(value).ok().filter(|values| !values.is_empty());
         let was_open = is_open;
         let mut filled = self.unread(field);
-        for value in values.unwrap_or_else(|| vec![value.into()]) {
+        for value in choices(value) {
+            if !was_open && let Some(chosen) = self.chosen_already(field, &value).await? {
+                filled = chosen;
+                continue;
+            }
             if !is_open {
                 self.press(action, &field.into(), Click::plain()).await?;
                 self.settle(action, Patience::INPUT).await?;
+                if self.offer(field, &value).await?.total == 0 {
+                    self.press_keys(field, "ArrowDown").await?;
+                    self.settle(action, Patience::INPUT).await?;
+                }
             }
             let choice = match self.search_list(action, field, &value).await {
                 Err(error @ Error { code: Code::NoOption, .. }) if !was_open => {
@@ -94,6 +136,22 @@ impl Turn {
             self.close_list(action, field).await?;
         }
         Ok(filled)
+    }
+
+    async fn shown_beside(&self, field: &Element) -> Result<Vec<String>> {
+        self.tab.call_on(field, "shownBeside", json!({})).await
+    }
+
+    /// Choosing it again would take it back in many lists of several.
+    async fn chosen_already(&self, field: &Element, value: &str) -> Result<Option<Filled>> {
+        if !self.shown_beside(field).await?.iter().any(|text| text == value) {
+            return Ok(None);
+        }
+        Ok(Some(Filled::new(
+            field,
+            &format!("{}, which shows {} already", self.token_of(field).await?, quote(value, 100)),
+            false,
+        )))
     }
 
     async fn search_list(&mut self, action: &mut Action, field: &Element, value: &str) -> Result<Choice> {
@@ -145,6 +203,13 @@ impl Turn {
             commitment => commitment?,
         };
         let token = self.tab.spell(&field.document, &commitment.token);
+        if !commitment.holds && choice.is_command {
+            let line = format!(
+                "clicked {} in the menu of {token}, which does not show it as a value",
+                quote(&choice.name, 100)
+            );
+            return Ok(Filled { line, ..self.unread(field) });
+        }
         if !commitment.holds {
             return Err(not_accepted(&token));
         }

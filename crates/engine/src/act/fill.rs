@@ -9,6 +9,7 @@ use super::{
 use crate::{Turn, target::Wanted};
 use serde::Deserialize;
 use serde_json::json;
+use std::collections::HashSet;
 use tabwire_base::{Code, Error, Result};
 use tabwire_driver::{Chord, Element};
 
@@ -62,21 +63,21 @@ pub struct Filled {
     pub line: String,
     /// Whether reading it again tells if the page kept the value.
     pub can_recheck: bool,
+    pub is_typed: bool,
 }
 
 impl Filled {
     pub fn new(element: &Element, token: &str, can_recheck: bool) -> Self {
-        Self { element: element.clone(), line: format!("filled {token}"), can_recheck }
+        Self { element: element.clone(), line: format!("filled {token}"), can_recheck, is_typed: false }
     }
 
     pub fn as_read(element: &Element, reading: &Reading) -> Result<Self> {
-        match reading.fit {
-            Fit::Wrong => Err(not_accepted(&reading.token)),
-            Fit::Exact => Ok(Self::new(element, &reading.token, true)),
-            Fit::Reformatted | Fit::Padded => {
-                Ok(Self::new(element, &format!("{}, as the page formats it", reading.token), true))
-            }
-        }
+        let remark = match reading.fit {
+            Fit::Wrong => return Err(not_accepted(&reading.token)),
+            Fit::Exact => "",
+            Fit::Reformatted | Fit::Padded => ", as the page formats it",
+        };
+        Ok(Self { is_typed: reading.takes_text, ..Self::new(element, &format!("{}{remark}", reading.token), true) })
     }
 }
 
@@ -92,7 +93,7 @@ impl Turn {
     pub async fn fill(&mut self, fields: &[Field], submit: bool) -> Result<String> {
         let mut action = self.begin().await?;
         let mut filled = Vec::new();
-        let entered = self.enter_all(&mut action, fields, &mut filled).await;
+        let entered = self.enter_all(&mut action, fields, &mut filled, submit).await;
         action.reported.extend(filled.iter().map(|field| field.element.clone()));
         let mut lines: Vec<_> = filled.iter().map(|field| field.line.clone()).collect();
         match (entered, filled.last()) {
@@ -113,25 +114,58 @@ impl Turn {
         }
     }
 
-    async fn enter_all(&mut self, action: &mut Action, fields: &[Field], filled: &mut Vec<Filled>) -> Result<()> {
+    async fn enter_all(
+        &mut self,
+        action: &mut Action,
+        fields: &[Field],
+        filled: &mut Vec<Filled>,
+        submit: bool,
+    ) -> Result<()> {
         for field in fields {
             let entered = self.enter(action, field).await?;
             filled.push(entered);
         }
         // A script may take a value back a moment later, or wipe a field as it starts up.
+        let last = filled.last().filter(|last| last.is_typed).map(|last| last.element.clone());
         for is_last_round in [false, true] {
             self.settle(action, Patience::INPUT).await?;
+            // Submitting commits the last field by itself.
+            if let Some(last) = last.as_ref().filter(|_| !submit) {
+                self.commit(action, last).await?;
+            }
             let mut has_repaired = false;
             for (at, reading) in self.read_again(fields, filled).await? {
                 let mut rechecked = Filled::as_read(&filled[at].element, &reading);
                 if rechecked.is_err() && !is_last_round && reading.takes_text {
                     has_repaired = true;
                     rechecked = self.enter(action, &fields[at]).await;
+                    self.commit(action, &filled[at].element).await?;
                 }
                 filled[at] = rechecked.inspect_err(|_| drop(filled.remove(at)))?;
             }
             if !has_repaired {
                 break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Leaves an input and comes back, since many take, round or reject a value only then.
+    async fn commit(&mut self, action: &mut Action, field: &Element) -> Result<()> {
+        self.look().await?;
+        let known: HashSet<_> =
+            action.before.lines.iter().flat_map(|line| line.controls().map(|id| (&line.document, id))).collect();
+        let offers_more = self
+            .memory
+            .current
+            .lines
+            .iter()
+            .any(|line| line.controls().any(|id| !known.contains(&(&line.document, id))));
+        let is_there = |turn: &Self| turn.tab.activity.borrow().frame_with(&field.document).is_some();
+        if is_there(self) && self.tab.call_on(field, "leave", json!({ "offersMore": offers_more })).await? {
+            self.settle(action, Patience::INPUT).await?;
+            if is_there(self) {
+                self.tab.call_on::<()>(field, "comeBack", json!({})).await?;
             }
         }
         Ok(())

@@ -46,7 +46,9 @@ impl Turn {
             }
             self.type_keys(&document, text).await?;
             let place = match &before {
-                Some(focus) if focus.takes_text => format!("into {}", self.tab.spell(&document, &focus.token)),
+                Some(focus) if focus.takes_text => {
+                    format!("into e{}", self.tab.refs.lock().number(&document, focus.id))
+                }
                 _ => "with no text field in focus".into(),
             };
             lines.push(format!("typed {} {place}", counted(text.chars().count(), "character")));

@@ -148,8 +148,10 @@ impl Turn {
         let document = self.tab.activity.borrow().main_document();
         self.tab
             .unless_blocked(async {
-                if let Some(document) = &document {
-                    self.tab.free_if_stuck(document, PARTING).await;
+                if let Some(document) = &document
+                    && timeout(PARTING * 3, self.tab.is_looping(document, PARTING)).await == Ok(true)
+                {
+                    self.tab.end_script(document).await;
                 }
                 Ok(())
             })

@@ -113,21 +113,17 @@ impl Turn {
     /// Lines that came and went while the action's work ran.
     fn glimpses(&self, action: &Action) -> Vec<String> {
         let Some(interim) = &action.interim else { return Vec::new() };
-        let lasting: HashSet<_> = action.before.lines.iter().chain(&self.memory.current.lines).collect();
-        let gists: HashSet<_> = changes(&action.before.lines, &interim.lines)
-            .iter()
-            .filter_map(|change| match change {
-                Change::Altered { old, .. } => Some(old.gist()),
-                _ => None,
-            })
-            .collect();
-        let passing = interim
-            .lines
-            .iter()
-            .filter(|line| !lasting.contains(line))
-            .map(|line| line.gist())
-            .filter(|gist| !gists.contains(gist));
-        passing.take(LISTED_GLIMPSES).map(|gist| Label::Briefly.line(quote(&gist, 120))).collect()
+        let lasting = || action.before.lines.iter().chain(&self.memory.current.lines);
+        let lines: HashSet<_> = lasting().collect();
+        let mut passing: Vec<_> =
+            interim.lines.iter().filter(|line| !lines.contains(line)).map(|line| line.gist()).collect();
+        // A message is short and new. Anything else is the page on its way from one state to the next.
+        if !(1..=LISTED_GLIMPSES).contains(&passing.len()) {
+            return Vec::new();
+        }
+        let words = lasting().map(|line| line.gist()).collect::<Vec<_>>().join(" ");
+        passing.retain(|gist| !words.contains(gist));
+        passing.iter().map(|gist| Label::Briefly.line(quote(gist, 120))).collect()
     }
 
     /// `watched` is how the waiting ended.

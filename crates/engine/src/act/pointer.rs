@@ -11,13 +11,14 @@ use crate::{
 use serde::Deserialize;
 use serde_json::json;
 use tabwire_base::{Code, Error, Result};
-use tabwire_driver::{Button, DocumentId, Element, Input, Modifiers, Point};
+use tabwire_driver::{Button, DocumentId, Element, Input, Modifiers, Point, Rect};
 
 /// How often a click is aimed anew when the page moves under the pointer.
 const AIMS: usize = 3;
 const DRAG_STEPS: u8 = 5;
 /// Far enough for any page to take a press as the start of a drag.
 const DRAG_THRESHOLD: f64 = 10.0;
+const OVERSHOOT: f64 = 10.0;
 
 #[derive(Clone, Copy)]
 pub struct Click {
@@ -40,7 +41,10 @@ pub struct Aim {
     /// The target, as the reply names it.
     pub token: String,
     scrolled: bool,
-    takes_text: bool,
+    /// Only its size holds for the viewport.
+    area: Rect,
+    /// What a click does that no line of the view shows.
+    effect: String,
 }
 
 #[derive(Deserialize, PartialEq, Eq)]
@@ -62,9 +66,8 @@ impl Turn {
         let mut action = self.begin().await?;
         let target = self.resolve(target, Wanted::Anything).await?;
         let aim = self.press(&mut action, &target, click).await?;
-        let silence = if aim.takes_text { Silence::Expected } else { Silence::AFTER_CLICK };
-        let focus = if aim.takes_text { ", which takes typing now" } else { "" };
-        self.conclude(action, vec![format!("clicked {}{focus}", aim.token)], silence).await
+        let silence = if aim.effect.is_empty() { Silence::AFTER_CLICK } else { Silence::Expected };
+        self.conclude(action, vec![format!("clicked {}{}", aim.token, aim.effect)], silence).await
     }
 
     pub async fn hover(&mut self, target: &str) -> Result<String> {
@@ -79,6 +82,9 @@ impl Turn {
         let mut action = self.begin().await?;
         let source = self.resolve(source, Wanted::Anything).await?;
         let destination = self.resolve(destination, Wanted::Anything).await?;
+        if source.element == destination.element && source.point == destination.point {
+            return Err(Error::bad_argument("target and to are the same element", "name two, or give x,y points"));
+        }
         // Checked first, so that nothing is picked up that cannot be put down.
         let to = self.aim(&mut action, &destination, false).await?;
         let from = self.aim(&mut action, &source, false).await?;
@@ -115,6 +121,12 @@ impl Turn {
         if from.scrolled {
             to = self.aim(action, destination, false).await?;
         }
+        // A list gives up an item's place only once the pointer is past its middle.
+        let past = |travel: f64, size: f64| {
+            if travel.abs() > size / 2.0 { (size / 4.0).min(OVERSHOOT).copysign(travel) } else { 0.0 }
+        };
+        to.point.x += past(to.point.x - from.point.x, to.area.width);
+        to.point.y += past(to.point.y - from.point.y, to.area.height);
         let at = |share| between(to.point, share);
         for step in 1..=DRAG_STEPS {
             self.send(document, &[at(first + (1.0 - first) * f64::from(step) / f64::from(DRAG_STEPS))]).await?;
@@ -133,7 +145,7 @@ impl Turn {
         self.follow(action, &element.document).await?;
         if let Some(point) = *point {
             let token = format!("{} at {},{}", self.token_of(element).await?, point.x, point.y);
-            return Ok(Aim { point, token, scrolled: false, takes_text: false });
+            return Ok(Aim { point, token, scrolled: false, area: Rect::default(), effect: String::new() });
         }
         let mut aim: Aim = self.tab.call_on(element, "aim", json!({ "toClick": to_click })).await?;
         aim.token = self.tab.spell(&element.document, &aim.token);

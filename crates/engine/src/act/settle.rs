@@ -1,10 +1,6 @@
 //! Waiting for what an action set off: work in the page, navigations, frames, popups and downloads.
 
-use crate::{
-    Turn,
-    tab::activity::{Activity, Notice},
-    view::mirror::Picture,
-};
+use crate::{Turn, tab::activity::Activity, view::mirror::Picture};
 use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -33,11 +29,10 @@ impl Patience {
 
 /// How long a server may take to start sending a page that an action led to.
 const NAVIGATION_LIMIT: Duration = Duration::from_secs(10);
-const PARSE_MS: u64 = 10_000;
+pub const PARSE_MS: u64 = 10_000;
 /// How long pictures and the like may hold up the `load` event.
 const LOAD_MS: u64 = 1000;
 const FRAME_LIMIT: Duration = Duration::from_millis(1500);
-const POPUP_LIMIT: Duration = Duration::from_millis(500);
 /// A page that keeps sending itself elsewhere must not hold the call for ever.
 const MOST_ROUNDS: usize = 12;
 
@@ -270,48 +265,5 @@ impl Turn {
         let waited = has_loaded && !fresh.is_empty() && Instant::now() < limit;
         action.loaded_frames.extend(fresh);
         Ok(waited)
-    }
-
-    /// Waits until popups have an address and a title, and downloads are saved.
-    async fn await_offspring(&self, action: &Action, limit: Instant) -> Result<()> {
-        let requested = self.tab.activity.borrow().popup_requested;
-        if let Some(requested) = requested {
-            self.tab.until(requested + POPUP_LIMIT, |activity| activity.popup_requested.is_none()).await?;
-        }
-        let popups = |activity: &Activity| {
-            let popups = activity
-                .notices
-                .iter()
-                .filter_map(|notice| if let Notice::Popup(popup) = notice { Some(popup.clone()) } else { None });
-            popups.collect::<Vec<_>>()
-        };
-        let popups = popups(&self.tab.activity.borrow());
-        let _ = timeout_at(
-            limit.min(Instant::now() + FRAME_LIMIT),
-            join_all(popups.iter().map(|popup| popup.await_first_page())),
-        )
-        .await;
-        self.tab
-            .until(limit, |activity| activity.downloads.iter().all(|(_, since)| *since < action.began))
-            .await
-            .map(drop)
-    }
-}
-
-impl crate::Tab {
-    async fn await_first_page(&self) -> Result<()> {
-        self.until(Instant::now() + POPUP_LIMIT / 5, |activity| {
-            activity.main().is_navigating() || activity.url != "about:blank"
-        })
-        .await?;
-        self.until(Instant::now() + FRAME_LIMIT, |activity| {
-            !activity.main().is_navigating() && activity.main_document().is_some()
-        })
-        .await?;
-        let Some(document) = self.activity.borrow().main_document() else { return Ok(()) };
-        self.call::<bool>(&document, "loaded", json!({ "parse": PARSE_MS, "load": 0 })).await?;
-        let title = self.call(&document, "title", json!({})).await?;
-        *self.title.lock() = title;
-        Ok(())
     }
 }

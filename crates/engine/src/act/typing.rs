@@ -134,7 +134,7 @@ impl Turn {
         Ok(Filled::new(first, &format!("{} boxes, from {}", boxes.len(), token.unwrap_or_default()), false))
     }
 
-    async fn select_text(&self, field: &Element) -> Result<()> {
+    pub(super) async fn select_text(&self, field: &Element) -> Result<()> {
         self.tab.call_on(field, "focus", json!({ "selectAll": true })).await
     }
 

@@ -10,7 +10,7 @@ use crate::{
     },
 };
 use dom_query::Document;
-use dom_smoothie::{Config, Readability};
+use dom_smoothie::{Article, Config, Readability};
 use serde_json::json;
 use std::collections::HashSet;
 use tabwire_base::{
@@ -20,9 +20,11 @@ use tabwire_base::{
 use tabwire_driver::{DocumentId, Element};
 
 const MOST_HTML_BYTES: usize = 32 << 20;
-/// With less than this share of the page's text, the supposed main content is only a piece of an application.
+/// With less than this share of the page's text outside links, the supposed main content is only a piece of an application.
 const LEAST_ARTICLE_SHARE: f64 = 0.25;
 const LEAST_ARTICLE_CHARS: usize = 500;
+/// In elements. Looking for an article in more takes seconds, and finds none.
+const LARGEST_ARTICLE: usize = 20_000;
 /// Converting is recursive, and pages nest deeply.
 const CONVERSION_STACK_BYTES: usize = 64 << 20;
 
@@ -92,7 +94,8 @@ fn convert(html: &str, format: Format, is_whole_page: bool) -> Result<String> {
         Format::Markdown => {
             let page = parsed();
             let content = if is_whole_page { main_content(&page) } else { page.html().to_string() };
-            htmd::convert(&content).map_err(Error::internal)?
+            let options = htmd::options::Options { ul_bullet_spacing: 1, ol_number_spacing: 1, ..Default::default() };
+            htmd::HtmlToMarkdown::builder().options(options).build().convert(&content).map_err(Error::internal)?
         }
     };
     Ok(if text.trim().is_empty() { "(none)".into() } else { text })
@@ -103,13 +106,18 @@ fn main_content(page: &Document) -> String {
     let weight = |text: &str| text.split_whitespace().map(str::len).sum::<usize>();
     let landmark = page.select("main, [role=main]").first();
     let frame = if weight(&landmark.text()) > 0 { landmark } else { page.select("body") };
-    let config = Config { keep_classes: true, ..Config::default() };
-    let article = Readability::with_document(page.clone(), None, Some(config)).ok();
-    let article = article
-        .filter(|readability| readability.is_probably_readable())
-        .and_then(|mut readability| readability.parse().ok());
-    let least = LEAST_ARTICLE_CHARS.max((weight(&frame.text()) as f64 * LEAST_ARTICLE_SHARE) as usize);
-    match article.filter(|article| weight(&article.text_content) >= least) {
+    let config = Config { max_elements_to_parse: LARGEST_ARTICLE, ..Config::default() };
+    let article =
+        Readability::with_document(page.clone(), None, Some(config)).and_then(|mut reader| reader.parse()).ok();
+    let least = LEAST_ARTICLE_CHARS.max(
+        (weight(&frame.text()).saturating_sub(weight(&frame.select("a, select").text())) as f64 * LEAST_ARTICLE_SHARE)
+            as usize,
+    );
+    // Prose is what an article is made of; forms and tables of data are not for a reader mode to trim.
+    let is_prose = |article: &Article| {
+        weight(&Document::from(&*article.content).select("p").text()) * 2 >= weight(&article.text_content)
+    };
+    match article.filter(|article| weight(&article.text_content) >= least && is_prose(article)) {
         Some(article) => {
             let title = page.select("h1").first();
             let has_title = article.text_content.contains(title.text().trim());

@@ -25,6 +25,9 @@ pub struct Activity {
     /// When the page last asked for a window that has not come yet.
     pub popup_requested: Option<Instant>,
     pub chooser_opened: Option<Instant>,
+    /// When a navigation last ended without a page, which often means that a download is about to begin.
+    pub fizzled: Option<Instant>,
+    pub last_download: Option<Instant>,
     /// The downloads that are running.
     pub downloads: Vec<(String, Instant)>,
     /// Counts the events that are an outcome in themselves, such as a navigation or a download.
@@ -79,6 +82,8 @@ impl Activity {
             log: Log::default(),
             popup_requested: None,
             chooser_opened: None,
+            fizzled: None,
+            last_download: None,
             downloads: Vec::new(),
             outcomes: 0,
             notices: Vec::new(),
@@ -163,7 +168,11 @@ impl Activity {
                 self.end_navigation(&frame, |navigation| navigation.url.is_none());
                 self.move_to(&frame, url);
             }
-            Event::LoadingStopped { frame } => self.end_navigation(&frame, |navigation| navigation.url.is_some()),
+            Event::LoadingStopped { frame } => {
+                if self.end_navigation(&frame, |navigation| navigation.url.is_some()) && frame == self.main_frame {
+                    self.fizzled = Some(now);
+                }
+            }
             Event::RequestStarted(request) => self.log.start(request),
             Event::Responded { request, status } => {
                 self.log.respond(&request, status).into_iter().for_each(|line| self.report_fault(line))
@@ -204,8 +213,8 @@ impl Activity {
         }
     }
 
-    pub fn end_navigation(&mut self, id: &FrameId, is_over: impl FnOnce(&mut Navigation) -> bool) {
-        self.frames.get_mut(id).and_then(|frame| frame.navigation.take_if(is_over));
+    pub fn end_navigation(&mut self, id: &FrameId, is_over: impl FnOnce(&mut Navigation) -> bool) -> bool {
+        self.frames.get_mut(id).and_then(|frame| frame.navigation.take_if(is_over)).is_some()
     }
 
     fn move_to(&mut self, frame: &FrameId, url: String) {

@@ -36,6 +36,7 @@ impl Observer for Follower {
                 agent.downloads.record(Download { id: download.clone(), url, name, outcome: None });
                 tab.audience().activity.send_modify(|activity| {
                     activity.downloads.push((download, Instant::now()));
+                    activity.last_download = Some(Instant::now());
                     activity.outcomes += 1;
                 });
             }

@@ -10,7 +10,8 @@ use tabwire_driver::DocumentId;
 use tokio::time::{Instant, interval_at, timeout, timeout_at};
 
 const CHECK_EVERY: Duration = Duration::from_secs(1);
-/// A page whose thread takes no message for this long is in an endless loop.
+const POKE_EVERY: Duration = Duration::from_millis(250);
+/// A script that lets no message through for this long is in an endless loop.
 const STUCK_AFTER: Duration = Duration::from_secs(4);
 /// The browser holds back calls while a new document is on its way.
 const HELD_BY_NAVIGATION: Duration = Duration::from_secs(10);
@@ -55,10 +56,14 @@ impl Tab {
     /// Also ends a script that has the document stuck.
     pub(crate) async fn watched<T>(&self, document: &DocumentId, work: impl Future<Output = Result<T>>) -> Result<T> {
         self.unless_blocked(async {
-            tokio::select! {
-                result = work => result,
-                error = self.notice_stuck(document) => Err(error),
+            let error = tokio::select! {
+                result = work => return result,
+                error = self.notice_stuck(document) => error,
+            };
+            if error.code == Code::Unresponsive {
+                self.end_script(document).await;
             }
+            Err(error)
         })
         .await
     }
@@ -69,30 +74,53 @@ impl Tab {
         self.unless_blocked(async { Ok(timeout_at(deadline, activity.wait_for(holds)).await.is_ok()) }).await
     }
 
-    /// Ends the running script if the document takes no message within `patience`. True if it had to.
-    pub(crate) async fn free_if_stuck(&self, document: &DocumentId, patience: Duration) -> bool {
-        let is_stuck = timeout(patience, self.page.ping(document)).await.is_err()
-            && !self.activity.borrow().main().is_navigating();
-        if is_stuck {
-            let _ = timeout(CHECK_EVERY, self.page.interrupt(document)).await;
+    /// False once the document takes a message; true once a script has kept it from that for all of `patience`.
+    pub(crate) async fn is_looping(&self, document: &DocumentId, patience: Duration) -> bool {
+        let looping = async {
+            let mut since = Instant::now();
+            let mut pokes = interval_at(since + POKE_EVERY, POKE_EVERY);
+            while since.elapsed() < patience {
+                pokes.tick().await;
+                let asked = Instant::now();
+                let _ = self.page.poke(document).await;
+                // Laying out a huge page also keeps the thread busy, but that ends by itself.
+                if asked.elapsed() > CHECK_EVERY {
+                    since = Instant::now();
+                }
+            }
+        };
+        tokio::select! {
+            biased;
+            _ = self.page.ping(document) => false,
+            () = looping => true,
         }
-        is_stuck
+    }
+
+    pub(crate) async fn end_script(&self, document: &DocumentId) {
+        let _ = timeout(CHECK_EVERY, self.page.interrupt(document)).await;
     }
 
     async fn notice_stuck(&self, document: &DocumentId) -> Error {
-        let began = Instant::now();
-        let mut checks = interval_at(began + CHECK_EVERY, CHECK_EVERY);
-        loop {
+        let every_second = || interval_at(Instant::now() + CHECK_EVERY, CHECK_EVERY);
+        let stuck = async {
+            let mut checks = every_second();
             checks.tick().await;
-            if self.free_if_stuck(document, STUCK_AFTER).await {
-                let what = format!(
-                    "a script kept t{} busy for 5 s and was stopped; input sent before that did arrive",
-                    self.id
-                );
-                return Error::new(Code::Unresponsive, what, "take a browser_snapshot, or reload the page");
+            while !self.is_looping(document, STUCK_AFTER).await {
+                checks.reset();
+                checks.tick().await;
             }
-            if began.elapsed() >= HELD_BY_NAVIGATION && self.activity.borrow().main().is_navigating() {
-                return self.still_loading();
+        };
+        let held = async {
+            let (began, mut checks) = (Instant::now(), every_second());
+            while began.elapsed() < HELD_BY_NAVIGATION || !self.activity.borrow().main().is_navigating() {
+                checks.tick().await;
+            }
+        };
+        tokio::select! {
+            () = held => self.still_loading(),
+            () = stuck => {
+                let what = format!("a script kept t{} busy for 5 s and was stopped; input sent before that did arrive", self.id);
+                Error::new(Code::Unresponsive, what, "take a browser_snapshot, or reload the page")
             }
         }
     }

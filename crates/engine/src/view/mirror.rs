@@ -202,7 +202,7 @@ impl Mirror {
     fn remark(&self) -> Option<&'static str> {
         let cut = self
             .is_cut
-            .then_some("(the rest is past the view's limit of 8 million characters; browser_find still reaches it)");
+            .then_some("(the page is too large to show all of it at once; browser_find with css= reaches the rest)");
         self.is_silent.then_some("(this frame is not answering)").or(cut)
     }
 }
