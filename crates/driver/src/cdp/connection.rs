@@ -16,6 +16,8 @@ use tokio::sync::oneshot;
 /// Empty for the browser itself.
 pub type SessionId = Arc<str>;
 
+type ReplySender = oneshot::Sender<Result<Box<RawValue>>>;
+
 pub struct Connection {
     outgoing: mpsc::Sender<Vec<u8>>,
     pending: Mutex<Pending>,
@@ -24,7 +26,7 @@ pub struct Connection {
 #[derive(Default)]
 struct Pending {
     last_id: u32,
-    replies: HashMap<u32, (SessionId, oneshot::Sender<Result<Box<RawValue>>>)>,
+    replies: HashMap<u32, (SessionId, ReplySender)>,
     is_closed: bool,
 }
 
