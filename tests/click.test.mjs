@@ -152,3 +152,9 @@ test("F12: a virtual list scrolls by its panel, tells its end, and is searched",
   assert.match(await w.agent.ok("scroll", { direction: "down" }), /by 0 px/);
   await w.agent.fails("not_found", "scroll", { until: "Row 999" });
 });
+
+test("clicks reach cross-origin frames all over a long page", async () => {
+  const frame = `<iframe src="${w.site.page("<button onclick='this.append(1)'>In</button>", "localhost")}"></iframe>`;
+  const refs = (await w.open(frame.repeat(30))).match(/e\d+(?= button)/g);
+  for (const at of [3, 29, 0, 15]) assert.match(await w.agent.click(refs[at]), /"In1"/);
+});

@@ -52,7 +52,12 @@ export function noteShadow(element, tag, children, block) {
 function hasUnexplainedHeight(element, children) {
   if (children.length > 2 || children.some((child) => !(child instanceof Text) || child.data.trim())) return false;
   const { width, height } = element.getBoundingClientRect();
-  return width > 0 && height > 0 && String(element.computedStyleMap().get("height")) === "auto";
+  if (!width || !height || String(element.computedStyleMap().get("height")) !== "auto") return false;
+  const style = getComputedStyle(element);
+  const isFilledByStyle = ["::before", "::after"].some(
+    (pseudo) => getComputedStyle(element, pseudo).content !== "none",
+  );
+  return style.height !== "0px" && style.height !== style.minHeight && !isFilledByStyle;
 }
 
 export const hasSuspects = () => suspectHosts.length > 0;

@@ -184,7 +184,8 @@ function childPieces({ element, tag, style, isVisible, setting }) {
     if (child instanceof Element) visit(child, setting, pieces);
     else if (showsText && child instanceof Text) {
       const { data } = child;
-      if (data.includes("\n")) keepsBreaks ??= style.getPropertyValue("white-space-collapse") !== "collapse";
+      if (keepsBreaks === undefined && data.includes("\n"))
+        keepsBreaks = style.getPropertyValue("white-space-collapse") !== "collapse";
       if (!keepsBreaks) pieces.push(wordsOf(child, data));
       else {
         for (const [at, line] of data.split("\n").entries()) {

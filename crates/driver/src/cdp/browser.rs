@@ -70,7 +70,11 @@ impl Browser {
     pub async fn open_tab(&self) -> Result<Arc<Tab>> {
         // Headless, a window of its own keeps each tab painting.
         let needs_window = self.viewport.is_some() || self.tabs.lock().is_empty();
-        let place = json!({ "url": "about:blank", "newWindow": needs_window, "background": !needs_window });
+        let mut place = json!({ "url": "about:blank", "newWindow": needs_window, "background": !needs_window });
+        if self.viewport.is_some() {
+            // Otherwise the browser paints a toolbar that nobody sees, at each navigation.
+            place["windowState"] = "fullscreen".into();
+        }
         let created: TargetInfo = self.root.ask("Target.createTarget", place).await?;
         // The browser attaches to a new target before it answers.
         let tab = self.tab_with_frame(&created.target_id).ok_or_else(page_changed)?;

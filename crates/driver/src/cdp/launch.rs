@@ -54,9 +54,8 @@ const SWITCHES: &[&str] = &[
     // A page that comes back from this cache would bring its stale refs back to life.
     "--disable-back-forward-cache",
     "--force-color-profile=srgb",
-    // A screenshot waits for one frame instead of two, and not for the toolbar's animations.
+    // Screenshots would wait for the toolbar's animations.
     "--animation-duration-scale=0",
-    "--enable-features=CDPScreenshotNewSurface",
 ];
 
 const HEADLESS_SWITCHES: &[&str] = &[
@@ -65,6 +64,14 @@ const HEADLESS_SWITCHES: &[&str] = &[
     "--mute-audio",
     // Pages must see a mouse, or they drop their hover menus.
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+];
+
+const FEATURES: &[&str] = &[
+    // A screenshot waits for one frame instead of two.
+    "CDPScreenshotNewSurface",
+    // This spares each request a hop. Only on Linux does the network service have no sandbox to lose by it.
+    #[cfg(target_os = "linux")]
+    "NetworkServiceInProcess2",
 ];
 
 const UNUSED_FEATURES: &[&str] = &[
@@ -143,9 +150,12 @@ pub async fn launch(options: LaunchOptions) -> Result<Arc<dyn Driver>> {
 fn command(options: &LaunchOptions, folder: &Path) -> std::io::Result<Command> {
     let mut command = Command::new(&options.program);
     command.args(SWITCHES).arg(format!("--disable-features={}", UNUSED_FEATURES.join(",")));
+    command.arg(format!("--enable-features={}", FEATURES.join(",")));
     command.arg(format!("--user-data-dir={}", folder.join("profile").display()));
     if options.headless {
-        command.args(HEADLESS_SWITCHES);
+        command
+            .args(HEADLESS_SWITCHES)
+            .arg(format!("--screen-info={{{}x{}}}", HEADLESS_VIEWPORT.0, HEADLESS_VIEWPORT.1));
     }
     // Chromium's sandbox cannot start as root; everyone else keeps its protection.
     #[cfg(unix)]
