@@ -169,3 +169,10 @@ test("the home folder is no working folder, and the settings add others", async 
   assert.match((await call("browser_screenshot", `path=${home.root}/a.png`)).err, /^forbidden: /);
   assert.equal((await call("browser_screenshot", `path=${home.root}/shared/a.png`)).code, 0);
 });
+
+test("a screenshot of an element in a panel shows only that element", async () => {
+  await w.open(
+    `<div style="height:150px;width:300px;overflow:auto"><div id=b style=height:600px>Tall</div></div><p>Below`,
+  );
+  assert.deepEqual(sizeOf((await w.agent.call("screenshot", { target: "css=#b" })).image), [300, 150]);
+});

@@ -202,3 +202,44 @@ test("a switch that keeps its state apart from its hidden input is read by ARIA"
   assert.equal(plain(await w.agent.fill("Wifi", "false")), 'filled [e switch "Wifi"]');
   assert.equal(await w.agent.value("document.querySelector('input').ariaChecked"), "false");
 });
+
+test("typing stops when the page leaves", async () => {
+  await w.open(
+    `<input aria-label=A oninput="if (value.length === 2) location = '${w.site.page("<input id=b autofocus>")}'">`,
+  );
+  assert.match(
+    await w.agent.fails("page_changed", "keys", { target: "A", text: "x".repeat(200), press: "Enter" }),
+    /only the first 2 keys/,
+  );
+  assert.equal(await w.agent.value("b.value"), "");
+});
+
+test("a control that is drawn anew is still verified, and nothing is submitted on a false value", async () => {
+  await w.open(
+    `<form onsubmit="document.title = 'Sent'; return false"><select aria-label=S onchange="outerHTML = outerHTML"><option>a<option>b</select><input aria-label=A></form>`,
+  );
+  await w.agent.fails("not_accepted", "fill", {
+    fields: [
+      { target: "S", value: "b" },
+      { target: "A", value: "1" },
+    ],
+    submit: true,
+  });
+  assert.equal(await w.agent.value("document.title"), "Test");
+});
+
+test("a dialog that a choice opens is its outcome", async () => {
+  await w.open(`<select aria-label=S onchange="alert('Saved')"><option>a<option>b</select>`);
+  assert.match(await w.agent.fill("S", "b"), /dialog: alert "Saved"/);
+  assert.match(await w.agent.ok("dialog", { accept: true }), /="b"/);
+});
+
+test("fields under a backdrop, a text area that Enter does not send, and the browser's own complaints", async () => {
+  await w.open(
+    `<form><input aria-label=Mail type=email></form><textarea id=t aria-label=Note></textarea><div id=m hidden role=dialog aria-label=Offer style="position:fixed;inset:0"></div>`,
+  );
+  assert.match(await w.agent.fill("Mail", "nobody"), /invalid="[^"]*@/);
+  await w.agent.fails("not_accepted", "fill", { fields: [{ target: "Note", value: "x" }], submit: true });
+  assert.equal(await w.agent.value("(m.hidden = false, t.value)"), "x");
+  await w.agent.refuses("covered", "Mail", "a@b.example");
+});

@@ -121,3 +121,35 @@ test("F36: a page that asks before it is left or closed", async () => {
   assert.match(await w.agent.ok("dialog", { accept: true }), /tab closed/);
   assert.match(await w.agent.ok("tabs"), /no tabs/);
 });
+
+test("a popup's dialog is named at once, although it holds its opener too", async () => {
+  await w.open(`<button onclick="window.open('${w.site.page("<script>alert('Inside')</script>")}')">Go</button>`);
+  assert.match(await w.agent.click("Go"), /new tab: t\d+ .*held by the alert "Inside"/);
+  await w.agent.fails("dialog_open", "snapshot");
+  await w.agent.ok("dialog", { accept: true });
+  assert.match(await w.agent.ok("snapshot"), /button "Go"/);
+});
+
+test("going to a route of the same document waits for its content", async () => {
+  const url = w.site.page(
+    "<p id=m>Home</p><script>onhashchange = async () => { await fetch('/slow?ms=200'); m.textContent = location.hash || 'Home' }</script>",
+  );
+  await w.agent.ok("navigate", { url });
+  assert.equal(plain(await w.agent.ok("navigate", { url: `${url}#orders` })), "#orders");
+  assert.equal(plain(await w.agent.ok("navigate", { url: "back" })), "Home");
+});
+
+test("a frame that goes to another site is waited for", async () => {
+  for (const _ of [1, 2, 3]) {
+    await w.open(
+      `<iframe src="${w.site.page(`<a href="${w.site.origin("localhost")}/slow?ms=200&body=Elsewhere">In</a>`)}"></iframe>`,
+    );
+    assert.match(await w.agent.click("In"), /\+ Elsewhere/);
+  }
+});
+
+test("a reload never sends a form again", async () => {
+  await w.open(`<form method=post action="${w.site.page("Paid")}"><button>Pay</button></form>`);
+  assert.match(await w.agent.click("Pay"), /Paid/);
+  await w.agent.fails("navigation_failed", "navigate", { url: "reload" });
+});

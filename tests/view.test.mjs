@@ -229,3 +229,17 @@ test("F46: secrets reach no view, search, read or log", async () => {
   for (const reply of replies)
     assert.doesNotMatch(reply, /autofilled|4242424|"987|555111|hidden-1|tok-1|abcdefgh|typed.secret/);
 });
+
+test("a password stays hidden in Markdown, in a script's changes, and in an input that takes its place", async () => {
+  await w.open(
+    `<input id=p type=password aria-label=Key><p id=out></p><button onclick="p.replaceWith(Object.assign(document.createElement('input'), { value: p.value }))">Show</button>`,
+  );
+  await w.agent.fill("Key", "My_pass*<word1");
+  const replies = [
+    await w.agent.ok("evaluate", { script: "out.append(p.value); p.value = 'prefilled'; 1" }),
+    await w.agent.ok("read"),
+    await w.agent.click("Show"),
+  ];
+  assert.equal(replies[0], "1\n+ ***");
+  for (const reply of replies) assert.doesNotMatch(reply, /word1|prefilled/);
+});

@@ -9,7 +9,7 @@ pub const MASK: &str = "***";
 const REMEMBERED_SECRETS: usize = 64;
 
 static PARAMETER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"^([?&#](?:amp;)?([\w.%\[\]-]{1,60})=)([^&#\s"'<>()\\]+)"#).expect("a valid pattern")
+    Regex::new(r#"^([?&#](?:amp;|#38;)?([\w.%\[\]-]{1,60})=)([^&#\s"'<>()\\]+)"#).expect("a valid pattern")
 });
 static USER_INFO: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"^(://([^/\s:@"]{0,100}):)([^/\s@"]+)@"#).expect("a valid pattern"));
@@ -32,8 +32,10 @@ impl Masker {
         }
         let json = serde_json::Value::from(secret).to_string();
         let in_form: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
+        let in_html: String =
+            secret.chars().map(|c| if "&<>\"".contains(c) { format!("&#{};", c as u32) } else { c.into() }).collect();
         let mut typed = self.typed.lock();
-        for spelling in [secret, &json[1..json.len() - 1], &in_form, &in_form.replace('+', "%20")] {
+        for spelling in [secret, &in_html, &json[1..json.len() - 1], &in_form, &in_form.replace('+', "%20")] {
             if !typed.iter().any(|known| known == spelling) {
                 typed.push_front(spelling.to_owned());
             }

@@ -53,7 +53,7 @@ function htmlOf(node, depth) {
   const children = childrenOf(node).filter((child) => !isShut || child instanceof Element);
   const inner =
     node instanceof HTMLTextAreaElement
-      ? escapeHtml(node.value)
+      ? escapeHtml(isSecret(node) ? MASK : node.value)
       : children.map((child) => htmlOf(child, depth + 1)).join("");
   return tag === "slot" ? inner : `${startTag(node)}${inner}</${escapeHtml(tag)}>`;
 }

@@ -91,9 +91,13 @@ function statesOf(element, role) {
     );
     states += ` range=${Number(min ?? 0)}..${Number(max ?? 100)}`;
   }
-  return isNativeField(element) && element.matches(":user-invalid") && !states.includes("invalid")
-    ? `${states} invalid`
-    : states;
+  const complaint = complaintOf(element);
+  return complaint ? `${states.replace(" invalid", "")} invalid=${quote(complaint, 200)}` : states;
+}
+
+/** @type {(element: Element) => string} Why the browser would not submit the field, once someone has tried. */
+export function complaintOf(element) {
+  return isNativeField(element) && element.matches(":user-invalid") ? element.validationMessage : "";
 }
 
 /** @type {(name: string, value: string, role: string) => string} */

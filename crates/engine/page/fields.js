@@ -2,10 +2,11 @@
 
 import { covered, faceOf, hidden, requireEnabled } from "./aim.js";
 import { sensesOf } from "./bridge.js";
-import { checkedOf, describe, isListed, standInFor, valueIn } from "./controls.js";
+import { checkedOf, describe, isListed, standInFor } from "./controls.js";
 import {
   closest,
   descendants,
+  elementAt,
   elementOf,
   encloses,
   focusedElement,
@@ -18,16 +19,15 @@ import {
 } from "./dom.js";
 import { modalDialog } from "./find.js";
 import { labelledBy } from "./names.js";
-import { rememberControls, selectionFits, selectNatively } from "./options.js";
+import { rememberControls, requireOptions } from "./options.js";
 import { isEditor, isNativeField, roleOf, takesText, VALUE_ROLES } from "./roles.js";
 import { codeBoxes, isPassword } from "./secrets.js";
 import { fold, quote } from "./text.js";
-import { editorText, fitOfText } from "./typed.js";
 
 /** Longer texts are not typed key by key just in case. */
 const KEYED_CHARS = 40;
 /** @type {Record<string, string>} */
-const NATIVE_FORMS = {
+export const NATIVE_FORMS = {
   color: "#rrggbb",
   date: "2024-04-18",
   "datetime-local": "2024-04-18T09:30",
@@ -38,7 +38,7 @@ const NATIVE_FORMS = {
 };
 
 /** @type {(element: Element) => string} */
-const token = (element) => describe(element).text;
+export const token = (element) => describe(element).text;
 
 /** @type {(element: Element) => boolean} */
 function isFillable(element) {
@@ -77,12 +77,16 @@ const asFlag = (value) =>
   /^(true|on|yes|checked|1)$/i.test(value) ? true : /^(false|off|no|unchecked|0)$/i.test(value) ? false : undefined;
 
 /** @type {(field: Element, value: string) => boolean} */
-function wantedState(field, value) {
+export function wantedState(field, value) {
   const wanted = asFlag(value.trim());
   if (roleOf(field).endsWith("radio") && fold(describe(field).name) === fold(value)) return true;
   if (wanted === undefined) throw new Refusal("bad_argument", `${token(field)} is a toggle`, 'give "true" or "false"');
   return wanted;
 }
+
+/** @type {(field: Element) => Refusal} */
+const readOnly = (field) =>
+  new Refusal("readonly", `${token(field)} is read-only`, "click it in case it opens a picker, or leave it");
 
 /** @type {(field: Element) => void} */
 function requireUsable(field) {
@@ -97,25 +101,37 @@ function requireUsable(field) {
   if (modal && (isBehindModal || closest(field, (outer) => outer.hasAttribute("inert")))) throw covered(field, modal);
 }
 
+/** @type {(element: Element) => boolean} */
+function isBackdrop(element) {
+  const { width, height } = rectOf(element);
+  return width * height > innerWidth * innerHeight * 0.9 && getComputedStyle(element).position === "fixed";
+}
+
 /** @type {(field: Element) => void} */
 function takeFocus(field) {
   const face = faceOf(field);
   const { top, bottom } = rectOf(face);
   if (bottom < 0 || top > innerHeight) face.scrollIntoView({ block: "center", behavior: "instant" });
+  const area = rectOf(face);
+  const hit = elementAt(area.x + area.width / 2, area.y + area.height / 2);
+  // Small things, such as a floating label, lie over many fields. A backdrop means that the field is out of use.
+  const backdrop = hit && !encloses(face, hit) && closest(hit, (outer) => isBackdrop(outer) && !encloses(outer, field));
+  if (backdrop && !hasFocus(field)) throw covered(field, hit);
   /** @type {HTMLElement} */ (field).focus({ preventScroll: true });
 }
 
 /** @type {(field: Element) => boolean} */
 const hasFocus = (field) => encloses(field, focusedElement());
 
-/** @type {(given: { id: number, selectAll: boolean }) => void} */
-export function focus({ id, selectAll }) {
+/** @type {(given: { id: number, selectAll: boolean, toType?: boolean }) => void} */
+export function focus({ id, selectAll, toType }) {
   const target = elementOf(id);
   const field =
     takesText(target) || target.tabIndex >= 0
       ? target
       : (closest(target, isEditor) ?? descendants(target).find(takesText) ?? target);
   requireUsable(field);
+  if (toType && field.hasAttribute("readonly") && roleOf(field) !== "combobox") throw readOnly(field);
   enterField(field, selectAll);
 }
 
@@ -139,27 +155,12 @@ function enterField(field, selectAll) {
 }
 
 /** @type {(input: HTMLInputElement, value: string) => string | undefined} What the input would make of the value, if it is valid. */
-function normalized(input, value) {
+export function normalized(input, value) {
   const trial = /** @type {HTMLInputElement} */ (input.cloneNode());
   trial.value = value;
   if (input.type === "range") return value.trim() && Number(trial.value) === Number(value) ? trial.value : undefined;
   if (input.type === "color") return trial.value === value.toLowerCase() ? trial.value : undefined;
   return trial.value || !value ? trial.value : undefined;
-}
-
-/** @type {(input: HTMLInputElement, value: string) => void} These inputs ignore inserted text. */
-function setNatively(input, value) {
-  const valid = normalized(input, value.trim());
-  if (valid === undefined)
-    throw new Refusal(
-      "bad_argument",
-      `${quote(value)} does not fit ${token(input)}`,
-      `give ${NATIVE_FORMS[input.type]}`,
-    );
-  takeFocus(input);
-  input.value = valid;
-  for (const type of ["input", "change"])
-    input.dispatchEvent(new Event(type, { bubbles: true, composed: type === "input" }));
 }
 
 /** @type {(field: Element, value: string) => void} Refuses before the old text is touched. */
@@ -190,7 +191,7 @@ function planFor(field, value) {
   const isReadonly = /** @type {HTMLInputElement} */ (field).readOnly === true || field.ariaReadOnly === "true";
   const opensList = field.hasAttribute("aria-haspopup") || role === "combobox" || role === "listbox";
   if (isReadonly && !(opensList && field instanceof HTMLInputElement)) {
-    throw new Refusal("readonly", `${token(field)} is read-only`, "click it in case it opens a picker, or leave it");
+    throw readOnly(field);
   }
   if (role === "file") throw new Refusal("not_fillable", `${token(field)} takes files`, "use browser_upload");
   if (checkedOf(field) !== null) {
@@ -200,14 +201,17 @@ function planFor(field, value) {
       throw new Refusal("not_accepted", `${token(field)} cannot be switched off`, "choose another in its group");
     return { method: "toggle", isMixed: checkedOf(field) === "mixed" };
   }
-  if (field instanceof HTMLSelectElement) {
+  if (field instanceof HTMLSelectElement || (field instanceof HTMLInputElement && field.type in NATIVE_FORMS)) {
+    if (field instanceof HTMLSelectElement) requireOptions(field, value);
+    else if (normalized(field, value.trim()) === undefined) {
+      throw new Refusal(
+        "bad_argument",
+        `${quote(value)} does not fit ${token(field)}`,
+        `give ${NATIVE_FORMS[field.type]}`,
+      );
+    }
     takeFocus(field);
-    selectNatively(field, value);
-    return { method: "done" };
-  }
-  if (field instanceof HTMLInputElement && field.type in NATIVE_FORMS) {
-    setNatively(field, value);
-    return { method: "done" };
+    return { method: "set" };
   }
   if (takesText(field) && !isReadonly) return typingPlan(field, value);
   if (role === "slider" || role === "spinbutton") return { method: "step" };
@@ -247,37 +251,12 @@ function typingPlan(field, value) {
   };
 }
 
-/** @type {(given: { id: number, value: string }) => object} Does at once what needs no input, and plans the rest. */
+/** @type {(given: { id: number, value: string }) => object} Checks the field and the value, and says how to enter it. */
 export function prepareField({ id, value }) {
   const field = fieldFor(elementOf(id), value);
   requireUsable(field);
   return { id: idOf(field), ...planFor(field, value) };
 }
-
-/** @type {(field: Element, value: string) => string} */
-function fitOf(field, value) {
-  /** @type {(holds: boolean) => string} */
-  const verdict = (holds) => (holds ? "exact" : "wrong");
-  if (checkedOf(field) !== null) return verdict(checkedOf(field) === wantedState(field, value));
-  if (field instanceof HTMLSelectElement) return verdict(selectionFits(field, value));
-  if (field instanceof HTMLInputElement && field.type in NATIVE_FORMS)
-    return verdict(field.value === normalized(field, value.trim()));
-  if (field instanceof HTMLInputElement) return fitOfText(field.value, value);
-  if (takesText(field)) return editorText(field, value);
-  const now = field.getAttribute("aria-valuenow");
-  return verdict(
-    (now !== null && Number(now) === Number(value)) || fold(valueIn(field, roleOf(field))) === fold(value),
-  );
-}
-
-/** @type {(given: { id: number, value: string }) => { fit: string, token: string, takesText: boolean }} */
-export function readBack({ id, value }) {
-  const field = elementOf(id);
-  return { fit: fitOf(field, value), token: token(field), takesText: takesText(field) };
-}
-
-/** @type {(fields: { id: number, value: string }[]) => (object | null)[]} Null for a field that has gone. */
-export const readAll = (fields) => fields.map((field) => (isPresent(field.id) ? readBack(field) : null));
 
 /**
  * Leaves an input, which is when many commit, round or reject its value. False if it was not left.
@@ -297,9 +276,6 @@ export function comeBack({ id }) {
   if (isPresent(id) && focusedElement() === document.body) elementOf(id).focus({ preventScroll: true });
 }
 
-/** @type {(given: { id: number }) => number} How many letters and digits an input holds. */
-export const typedLength = ({ id }) => valueIn(elementOf(id), "textbox").replace(/[^\p{L}\p{N}]/gu, "").length;
-
 /** @type {(given: { id: number }) => number | null} The button that submits the field's form, unless Enter does. */
 export function submitter({ id }) {
   const field = elementOf(id);
@@ -311,15 +287,6 @@ export function submitter({ id }) {
     (element) => /^(submit|image)$/.test(/** @type {HTMLInputElement} */ (element).type) && isShown(element),
   );
   return button ? idOf(button) : null;
-}
-
-/** @type {(given: { id: number }) => object} */
-export function sliderState({ id }) {
-  const slider = elementOf(id);
-  const [now, min, max] = ["now", "min", "max"].map((part) =>
-    parseFloat(slider.getAttribute(`aria-value${part}`) ?? ""),
-  );
-  return { now, min, max, token: token(slider) };
 }
 
 /** What has the focus, and whether typing would reach it. */

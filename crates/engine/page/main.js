@@ -4,23 +4,13 @@ import { aim, aimThrough, delivery, installGuard, originOf } from "./aim.js";
 import { awaitHook } from "./bridge.js";
 import { controlBoxes, extract, geometry, html, inspect } from "./content.js";
 import { elementOf, idOf, isShown, knownElement, Refusal } from "./dom.js";
-import {
-  comeBack,
-  focus,
-  focusState,
-  leave,
-  prepareField,
-  readAll,
-  readBack,
-  sliderState,
-  submitter,
-  typedLength,
-} from "./fields.js";
+import { comeBack, focus, focusState, leave, prepareField, submitter } from "./fields.js";
 import { acceptsDrop, expectDrop, fileInput, mediaAddress, receivedFiles, saveLocal } from "./files.js";
 import { elementAtPoint, find, resolve } from "./find.js";
 import { committed, offered } from "./options.js";
+import { endsInBreak, readAll, readBack, setNatively, sliderState, typedLength } from "./readback.js";
 import { disablerOf } from "./roles.js";
-import { bringIntoView, scrollStep, visibleArea } from "./scroll.js";
+import { bringIntoView, scrollStep, shownArea, visibleArea } from "./scroll.js";
 import { begin, end, frames, linger, loaded, mutation, onlyOthersChanged, settle } from "./settle.js";
 import { adoptRoot, followRoots, takeSuspects } from "./shadows.js";
 import { paste, selectionIs } from "./typed.js";
@@ -45,6 +35,9 @@ const METHODS = {
   delivery,
   elementAtPoint,
   end,
+  endsInBreak,
+  setNatively,
+  shownArea,
   expectDrop,
   extract,
   fileInput,

@@ -2,7 +2,7 @@
 
 import { sensesOf } from "./bridge.js";
 import { changes } from "./changes.js";
-import { controlOf, isListed, moreOf, NAME_CHARS, standInFor, valueIn } from "./controls.js";
+import { complaintOf, controlOf, isListed, moreOf, NAME_CHARS, standInFor, valueIn } from "./controls.js";
 import { encloses, isShown, isTiny } from "./dom.js";
 import { BREAK, isControl, Line, partsIn, toLines } from "./lines.js";
 import { hintFor, nameOf, nameSources } from "./names.js";
@@ -78,8 +78,7 @@ function liveState(element) {
 export function markField(element, role, pieces, block) {
   if (isNativeField(element) && !isListed(element)) return [];
   block.depend(() => liveState(element));
-  if (isNativeField(element) && element.willValidate && role !== "checkbox")
-    block.depend(() => element.matches(":user-invalid"));
+  if (isNativeField(element) && element.willValidate && role !== "checkbox") block.depend(() => complaintOf(element));
   const name = trackedName(element, role, block) || hintFor(element);
   const value = valueIn(element, role);
   if (isEditor(element) && value.length > NAME_CHARS) return [controlOf(element, role, name, { value: "" }), ...pieces];

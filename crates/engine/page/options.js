@@ -43,7 +43,7 @@ export function selectionFits(select, value) {
 }
 
 /** @type {(select: HTMLSelectElement, value: string) => void} */
-export function selectNatively(select, value) {
+export function requireOptions(select, value) {
   const wanted = optionsFor(select, value);
   if (wanted.includes(undefined))
     throw new Refusal(
@@ -53,10 +53,12 @@ export function selectNatively(select, value) {
     );
   const barred = wanted.find((option) => option && isDisabled(option));
   if (barred) throw new Refusal("disabled", `the option ${quote(barred.label)} is disabled`, "choose another");
-  if (selectionFits(select, value)) return;
+}
+
+/** @type {(select: HTMLSelectElement, value: string) => void} */
+export function selectNatively(select, value) {
+  const wanted = optionsFor(select, value);
   for (const option of select.options) option.selected = wanted.includes(option);
-  for (const type of ["input", "change"])
-    select.dispatchEvent(new Event(type, { bubbles: true, composed: type === "input" }));
 }
 
 /** @type {WeakSet<Element>} The controls from before a list was opened. What is new since then belongs to it. */

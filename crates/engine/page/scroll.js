@@ -1,6 +1,6 @@
 // Scrolling the window or a panel.
 
-import { closest, descendants, elementAt, elementOf, idOf, isPanel, isShown, rectOf } from "./dom.js";
+import { closest, descendants, elementAt, elementOf, idOf, isPanel, isShown, parentOf, rectOf } from "./dom.js";
 import { modalDialog } from "./find.js";
 import { frames } from "./settle.js";
 import { currentControls } from "./view.js";
@@ -84,4 +84,16 @@ export async function visibleArea({ id }) {
     : new DOMRect(0, 0, innerWidth, innerHeight);
   const [x, y] = [Math.max(left, 0), Math.max(top, 0)];
   return new DOMRect(x, y, Math.min(right, innerWidth) - x, Math.min(bottom, innerHeight) - y);
+}
+
+/** @type {(given: { id: number }) => Promise<DOMRect>} The part of the element that the panels around it let show. */
+export async function shownArea({ id }) {
+  let { left, top, right, bottom } = await bringIntoView({ id, onlyIfNeeded: true });
+  closest(parentOf(elementOf(id)), (outer) => {
+    if (!isPanel(outer, getComputedStyle(outer).overflow)) return;
+    const panel = rectOf(outer);
+    [left, top] = [Math.max(left, panel.left), Math.max(top, panel.top)];
+    [right, bottom] = [Math.min(right, panel.right), Math.min(bottom, panel.bottom)];
+  });
+  return new DOMRect(left, top, right - left, bottom - top);
 }

@@ -19,15 +19,25 @@ export function isPassword(element) {
 
 /** @type {(element: Element, name?: string) => boolean} */
 export function isSecret(element, name = "") {
+  if (element instanceof HTMLTextAreaElement) return isDrawnAsDots(element);
   if (!(element instanceof HTMLInputElement)) return false;
   if (isPassword(element) || element.type === "hidden") return true;
   if (!takesText(element)) return false;
+  // To reveal a password, a page may put a plain input in its place.
+  if (element.value === lastPassword) return true;
   if (SECRET_AUTOCOMPLETE.test(element.getAttribute("autocomplete") ?? "")) return true;
   const words = `${element.name} . ${element.id} . ${name}`.replace(/([a-z])([A-Z])/g, "$1 $2").replace(/[_-]/g, " ");
   if (SECRET_WORDS.test(words.toLowerCase())) return true;
   if (element.maxLength === 1 && codeBoxes(element).length >= 4) return true;
-  return /^(disc|circle|square)$/.test(getComputedStyle(element).getPropertyValue("-webkit-text-security"));
+  return isDrawnAsDots(element);
 }
+
+/** @type {(field: Element) => boolean} */
+const isDrawnAsDots = (field) =>
+  /^(disc|circle|square)$/.test(getComputedStyle(field).getPropertyValue("-webkit-text-security"));
+
+/** @type {string | undefined} */
+let lastPassword;
 
 const WIDEST_BOX = 72;
 
@@ -62,6 +72,7 @@ export function findSecretDisplays(roots) {
     ...root.querySelectorAll("input[type=password], input[autocomplete*=one-time-code]"),
   ])) {
     const { value } = /** @type {HTMLInputElement} */ (input);
+    if (value && isPassword(input)) lastPassword = value;
     let widget = value ? parentOf(input) : null;
     for (let level = 0; widget && level < 3; level++, widget = parentOf(widget)) {
       if (widget.textContent?.replace(/[\s·•–-]/g, "") === value) secretDisplays.add(widget);

@@ -47,6 +47,8 @@ export function walkDocument(top) {
   /** @type {Piece[]} */
   const pieces = [];
   visit(top, { block, cursor: "auto", isFresh: false, isFaded: false, control: "", depth: 0 }, pieces);
+  if (document.contentType === "application/pdf")
+    pieces.push({ node: top, text: "(a PDF; browser_download with its url saves it)" });
   block.lines = toLines(pieces);
   return { block, unfinished: walk.unfinished };
 }

@@ -6,12 +6,12 @@ use super::{
     settle::{Action, Patience, is_effect},
     typing::Typing,
 };
-use crate::{Turn, target::Wanted};
+use crate::{Tab, Turn, target::Wanted};
 use serde::Deserialize;
 use serde_json::json;
 use std::collections::HashSet;
 use tabwire_base::{Code, Error, Result};
-use tabwire_driver::{Chord, Element};
+use tabwire_driver::{Chord, DocumentId, Element};
 
 /// How long a field that is not ready gets to become so.
 const READY_MS: u64 = 600;
@@ -32,6 +32,7 @@ struct Plan {
 #[serde(tag = "method", rename_all = "camelCase", rename_all_fields = "camelCase")]
 enum Method {
     Done,
+    Set,
     Toggle { is_mixed: bool },
     Type(Typing),
     Boxes { boxes: Vec<u32>, code: String },
@@ -55,6 +56,12 @@ pub struct Reading {
     takes_text: bool,
     pub fit: Fit,
     pub token: String,
+}
+
+impl Reading {
+    fn spelled(self, tab: &Tab, document: &DocumentId) -> Self {
+        Self { token: tab.spell(document, &self.token), ..self }
+    }
 }
 
 /// A field that has been given its value.
@@ -108,6 +115,9 @@ impl Turn {
             }
             (Err(error), _) if is_effect(&error) && filled.len() == fields.len() && !submit => {
                 self.conclude(action, lines, Silence::Expected).await
+            }
+            (Err(error), None) if is_effect(&error) => {
+                Err(error.noting("this came of entering the first field, so check its value"))
             }
             (Err(error), None) => Err(error),
             (Err(error), Some(_)) => Err(error.noting(format!("done before that: {}", lines.join(", ")))),
@@ -185,9 +195,7 @@ impl Turn {
             let answers =
                 self.unless_leaving(self.tab.call::<Vec<Option<Reading>>>(document, "readAll", asked)).await?;
             let found = group.iter().zip(answers.unwrap_or_default()).filter_map(|(at, reading)| Some((*at, reading?)));
-            readings.extend(
-                found.map(|(at, reading)| (at, Reading { token: self.tab.spell(document, &reading.token), ..reading })),
-            );
+            readings.extend(found.map(|(at, reading)| (at, reading.spelled(&self.tab, document))));
         }
         Ok(readings)
     }
@@ -214,6 +222,10 @@ impl Turn {
         let value = &field.value;
         match method {
             Method::Done => self.confirm(&element, value).await,
+            Method::Set => {
+                let reading = self.reading_by("setNatively", &element, value).await?;
+                reading.map_or_else(|| Ok(self.unread(&element)), |reading| Filled::as_read(&element, &reading))
+            }
             Method::Toggle { is_mixed } => self.toggle(action, &element, value, is_mixed).await,
             Method::Type(typing) if typing.suggests => self.type_and_choose(action, &element, value, &typing).await,
             Method::Type(typing) => self.replace_text(action, &element, value, &typing).await,
@@ -232,14 +244,19 @@ impl Turn {
 
     pub(super) async fn read_back(&self, element: &Element, value: &str) -> Result<Reading> {
         let reading: Reading = self.tab.call_on(element, "readBack", json!({ "value": value })).await?;
-        Ok(Reading { token: self.tab.spell(&element.document, &reading.token), ..reading })
+        Ok(reading.spelled(&self.tab, &element.document))
     }
 
     /// The reading, or `None` if the input made the page drop the field, leave or open a dialog.
     pub(super) async fn try_reading(&self, element: &Element, value: &str) -> Result<Option<Reading>> {
-        match self.unless_leaving(self.read_back(element, value)).await {
+        self.reading_by("readBack", element, value).await
+    }
+
+    async fn reading_by(&self, method: &str, element: &Element, value: &str) -> Result<Option<Reading>> {
+        match self.unless_leaving(self.tab.call_on::<Option<Reading>>(element, method, json!({ "value": value }))).await
+        {
             Err(error) if is_effect(&error) || error.code == Code::StaleRef => Ok(None),
-            reading => reading,
+            reading => Ok(reading?.flatten().map(|reading| reading.spelled(&self.tab, &element.document))),
         }
     }
 
@@ -252,7 +269,10 @@ impl Turn {
     pub(super) fn unread(&self, element: &Element) -> Filled {
         let number = self.tab.refs.lock().known_number(&element.document, element.id);
         let name = number.map_or_else(|| "the field".into(), |number| format!("e{number}"));
-        Filled::new(element, &format!("{name}, but the page moved on before it could be read back"), false)
+        Filled {
+            line: format!("entered the value in {name}, but the page moved on before it could be read back"),
+            ..Filled::new(element, "", false)
+        }
     }
 
     async fn toggle(&mut self, action: &mut Action, element: &Element, value: &str, is_mixed: bool) -> Result<Filled> {
@@ -276,6 +296,15 @@ impl Turn {
             let button = Element { document: field.document.clone(), id };
             return Ok(format!("clicked {}", self.press(action, &(&button).into(), Click::plain()).await?.token));
         }
-        self.send_last(&field.document, &Chord::typing('\n')).await.map(|()| "pressed Enter".into())
+        self.send_last(&field.document, &Chord::typing('\n')).await?;
+        if let Ok(Some(true)) = self.unless_leaving(self.tab.call_on(field, "endsInBreak", json!({}))).await {
+            self.press_keys(field, "Backspace").await?;
+            return Err(Error::new(
+                Code::NotAccepted,
+                "nothing was submitted, since Enter only starts a line there",
+                "click what sends it",
+            ));
+        }
+        Ok("pressed Enter".into())
     }
 }

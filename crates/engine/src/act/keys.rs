@@ -1,6 +1,6 @@
 //! Typing and pressing keys.
 
-use super::{outcome::Silence, settle::is_effect};
+use super::outcome::Silence;
 use crate::{Turn, target::Wanted, view::label::Label};
 use serde::Deserialize;
 use serde_json::json;
@@ -34,7 +34,9 @@ impl Turn {
         if let Some(target) = target {
             let element = self.resolve(target, Wanted::Field).await?.element;
             self.follow(&mut action, &element.document).await?;
-            self.tab.call_on::<()>(&element, "focus", json!({ "selectAll": false })).await?;
+            self.tab
+                .call_on::<()>(&element, "focus", json!({ "selectAll": false, "toType": !text.is_empty() }))
+                .await?;
         }
         let (document, before) = self.focus().await?;
         self.follow(&mut action, &document).await?;
@@ -95,10 +97,9 @@ impl Turn {
             lines.flat_map(|line| [Chord::typing('\n'), line]).skip(1).collect()
         };
         for (done, stroke) in strokes.iter().enumerate() {
-            match self.send(document, stroke).await {
-                Err(error) if is_effect(&error) && done + 1 == strokes.len() => {}
-                result => result.map_err(|error| error.noting("only the start of the text was typed"))?,
-            }
+            let is_last = done + 1 == strokes.len();
+            let sent = if is_last { self.send_last(document, stroke).await } else { self.send(document, stroke).await };
+            sent.map_err(|error| error.noting(format!("only the first {} went in", counted(done, "key"))))?;
         }
         Ok(())
     }

@@ -95,11 +95,22 @@ impl Turn {
     pub async fn navigate(&mut self, destination: &Destination, limit: Duration) -> Result<String> {
         let is_first = self.memory.told.document.is_none() && !self.tab.is_popup();
         let mut lines = Vec::from_iter(is_first.then(|| Label::Browser.line(&self.tab.browser)));
+        let came_by_post = self.tab.activity.borrow().last_page().is_some_and(|page| page.request.method == "POST");
+        if came_by_post && matches!(destination, Destination::History(0)) {
+            return Err(Error::new(
+                Code::NavigationFailed,
+                "reloading would send this page's form again",
+                "give its URL to load it afresh",
+            ));
+        }
         if !is_first {
             self.prepare_to_leave().await?;
         }
         let mut action = self.begin_unseen();
         action.navigation_limit = limit;
+        // Within one document, the new address only sets off the page's router.
+        action.followed.extend(self.tab.activity.borrow().main_document().filter(|_| !is_first));
+        action.followed.iter().for_each(|document| self.tab.page.tell(document, "begin"));
         let watched =
             match timeout(limit, self.tab.unless_blocked(self.depart(destination, action.outcomes_before))).await {
                 Ok(Ok(())) => self.watch_outcome(&mut action, Silence::Expected).await,
@@ -109,15 +120,22 @@ impl Turn {
             };
         let (is_stalled, has_failed) = {
             let activity = self.tab.activity.borrow();
-            (activity.main().is_navigating(), activity.main().shows_error && !activity.last_page_had_status())
+            (
+                activity.main().is_navigating(),
+                activity.main().shows_error && activity.last_page().is_none_or(|page| page.status.is_none()),
+            )
         };
         if watched.is_ok() && is_stalled {
             return Err(self.give_up_loading(limit));
         }
         if watched.is_ok() && has_failed {
-            let what = format!("{} did not load", short_url(&self.memory.current.url));
+            let what = format!("the tab is at {}, which did not load", short_url(&self.memory.current.url));
             return Err(self
-                .failed_navigation(Error::new(Code::NavigationFailed, what, "check that its server runs"))
+                .failed_navigation(Error::new(
+                    Code::NavigationFailed,
+                    what,
+                    "check its server, or give the URL if the page was the answer to a form",
+                ))
                 .await);
         }
         let is_same_document =
@@ -227,7 +245,11 @@ impl Tab {
         {
             *self.title.lock() = title;
         }
-        let obstacle = self.obstacle(&self.activity.borrow()).map(|error| format!(" ({})", error.what));
-        format!("{}{}{}", self.heading(), if self.is_popup() { " (popup)" } else { "" }, obstacle.unwrap_or_default())
+        format!("{}{}", self.heading_and_obstacle(), if self.is_popup() { " (popup)" } else { "" })
+    }
+
+    pub(crate) fn heading_and_obstacle(&self) -> String {
+        let obstacle = self.obstacle(&self.activity.borrow()).map(|error| format!(" ({}; {})", error.what, error.next));
+        self.heading() + &obstacle.unwrap_or_default()
     }
 }

@@ -27,11 +27,11 @@ impl Turn {
         let first_pages = join_all(popups.iter().map(|popup| popup.await_first_page()));
         let _ = timeout_at(limit.min(Instant::now() + FIRST_PAGE), first_pages).await;
 
-        let is_recent = |moment: Option<Instant>| moment.is_some_and(|moment| moment >= action.began);
-        let has_fizzled =
-            |activity: &Activity| is_recent(activity.fizzled) || (activity.is_closed && activity.url == "about:blank");
+        let has_fizzled = |activity: &Activity| {
+            action.covers(activity.fizzled) || (activity.is_closed && activity.url == "about:blank")
+        };
         if popups.iter().chain([&self.tab]).any(|tab| has_fizzled(&tab.activity.borrow())) {
-            self.tab.until(Instant::now() + APPEARS, |activity| is_recent(activity.last_download)).await?;
+            self.tab.until(Instant::now() + APPEARS, |activity| action.covers(activity.last_download)).await?;
         }
         self.tab
             .until(limit, |activity| activity.downloads.iter().all(|(_, since)| *since < action.began))

@@ -134,6 +134,7 @@ impl Turn {
         silence: Silence,
         watched: Result<()>,
     ) -> Result<String> {
+        let waits_for_dialog = watched.as_ref().is_err_and(|error| error.code == Code::DialogOpen);
         match watched {
             Err(error) if !is_effect(&error) => {
                 lines.retain(|line| !line.starts_with(&Label::Browser.line("")));
@@ -151,7 +152,7 @@ impl Turn {
         let (is_held, state) = {
             let activity = self.tab.activity.borrow();
             (
-                activity.dialog.is_some() || activity.is_closed || activity.main().is_navigating(),
+                waits_for_dialog || activity.dialog.is_some() || activity.is_closed || activity.main().is_navigating(),
                 state_lines(&activity, &action, &self.agent),
             )
         };
@@ -200,8 +201,14 @@ pub fn dialog_line(Dialog { kind, message, suggestion }: &Dialog) -> String {
 /// What is open or still running.
 fn state_lines(activity: &Activity, action: &Action, agent: &crate::Agent) -> Vec<String> {
     let mut lines: Vec<_> = activity.dialog.iter().map(dialog_line).collect();
-    if activity.chooser_opened.is_some_and(|opened| opened >= action.began) {
+    if action.covers(activity.chooser_opened) {
         lines.push(Label::FileChooser.line("the page asks for files; call browser_upload on the same target"));
+    }
+    if action.covers(activity.fizzled)
+        && !action.covers(activity.last_download)
+        && activity.main_document() == action.before.document
+    {
+        lines.push("the server sent no page, so this one stays".into());
     }
     let downloads = activity.downloads.iter().filter(|(_, since)| *since >= action.began);
     lines.extend(downloads.filter_map(|(id, _)| agent.downloads.get(id)).map(|download| download.line()));

@@ -6,10 +6,12 @@ use crate::{
     target::Wanted,
     view::{line::Line, pager::MAX_BUDGET},
 };
-use tabwire_base::{Code, Result, text::defuse_json};
+use tabwire_base::{Code, Error, Result, text::defuse_json};
 
 /// A longer result is paged.
 const INLINE_CHARS: usize = 6000;
+/// Holds the value's place while the changes around it are masked. No page text has this character.
+const VALUE: &str = "\0";
 
 impl Turn {
     pub async fn evaluate(&mut self, script: &str, target: Option<&str>) -> Result<String> {
@@ -43,11 +45,16 @@ impl Turn {
             return Ok(self.reply(Vec::new(), Line::content(&document, &json).into_iter().collect(), MAX_BUDGET));
         }
         // What a script leaves running is its own affair; only a navigation is waited for.
-        if self.tab.activity.borrow().main().is_navigating() {
-            return self.conclude(action, vec![json], Silence::Expected).await;
-        }
-        let looked = self.look().await;
-        self.report(action, vec![json], Silence::Expected, looked).await
+        let lines = vec![VALUE.into()];
+        let reply = if self.tab.activity.borrow().main().is_navigating() {
+            self.conclude(action, lines, Silence::Expected).await?
+        } else {
+            let looked = self.look().await;
+            self.report(action, lines, Silence::Expected, looked)
+                .await
+                .map_err(|error| Error { what: error.what.replace(VALUE, "the script"), ..error })?
+        };
+        Ok(self.agent.mask(&reply).replacen(VALUE, &json, 1))
     }
 }
 

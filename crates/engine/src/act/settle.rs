@@ -54,6 +54,13 @@ pub struct Action {
     loaded_frames: Vec<DocumentId>,
 }
 
+impl Action {
+    /// Whether something happened after the action began.
+    pub fn covers(&self, moment: Option<Instant>) -> bool {
+        moment.is_some_and(|moment| moment >= self.began)
+    }
+}
+
 #[derive(Deserialize, PartialEq, Eq)]
 #[serde(rename_all = "snake_case")]
 enum Settled {
@@ -107,14 +114,28 @@ impl Turn {
     }
 
     pub(crate) async fn send(&self, document: &DocumentId, inputs: &[Input]) -> Result<()> {
+        self.require_in_place(document)?;
         self.tab.watched(document, self.tab.page.input(inputs)).await
+    }
+
+    /// Input goes to whatever the tab shows, so none is sent once the document that it was meant for is on its way out.
+    fn require_in_place(&self, document: &DocumentId) -> Result<()> {
+        let activity = self.tab.activity.borrow();
+        let stays = activity.frame_with(document).is_some_and(|(_, frame)| !frame.is_navigating())
+            && !activity.main().is_navigating();
+        let left = || {
+            Error::new(
+                Code::PageChanged,
+                "the page began to leave, so no more input was sent",
+                "take a browser_snapshot",
+            )
+        };
+        self.tab.obstacle(&activity).or_else(|| (!stays).then(left)).map_or(Ok(()), Err)
     }
 
     /// Sends an action's last input, which may well open a dialog or leave the page.
     pub(crate) async fn send_last(&self, document: &DocumentId, inputs: &[Input]) -> Result<()> {
-        if let Some(obstacle) = self.tab.obstacle(&self.tab.activity.borrow()) {
-            return Err(obstacle);
-        }
+        self.require_in_place(document)?;
         self.send(document, inputs).await.or_else(|error| if is_effect(&error) { Ok(()) } else { Err(error) })
     }
 
@@ -238,10 +259,10 @@ impl Turn {
     /// Waits for frames that began to load after the action did. True if there were any.
     async fn await_frames(&self, action: &mut Action, limit: Instant) -> Result<bool> {
         let is_loading = |activity: &Activity| {
-            activity.frames.values().any(|frame| {
-                frame.is_navigating()
-                    && frame.navigation.as_ref().is_some_and(|navigation| navigation.since >= action.began)
-            })
+            activity
+                .frames
+                .values()
+                .any(|frame| action.covers(frame.set_out) && (frame.is_navigating() || frame.document.is_none()))
         };
         self.tab.until(limit, |activity| !is_loading(activity) || activity.main().is_navigating()).await?;
         let fresh: Vec<_> = {

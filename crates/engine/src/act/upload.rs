@@ -78,14 +78,7 @@ impl Turn {
     async fn open_chooser(&mut self, action: &mut Action, target: &Resolved, count: usize) -> Result<Option<Element>> {
         self.press(action, target, Click::plain()).await?;
         self.settle(action, Patience::STEP).await?;
-        let began = action.began;
-        if !self
-            .tab
-            .until(Instant::now() + CHOOSER_WATCH, |activity| {
-                activity.chooser_opened.is_some_and(|opened| opened >= began)
-            })
-            .await?
-        {
+        if !self.tab.until(Instant::now() + CHOOSER_WATCH, |activity| action.covers(activity.chooser_opened)).await? {
             return Ok(None);
         }
         self.tab.activity.send_modify(|activity| activity.chooser_opened = None);

@@ -48,7 +48,8 @@ impl Turn {
                 .map(|found| (found.element.document, Some(found.element.id)))?,
             None => (self.document().await?, None),
         };
-        let html = self.html_of(&document, id).await?;
+        // Masked first, since converting respells text.
+        let html = self.agent.mask(&self.html_of(&document, id).await?);
         if html.len() > MOST_HTML_BYTES {
             return Err(Error::new(
                 Code::TooLarge,

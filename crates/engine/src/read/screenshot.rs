@@ -137,7 +137,7 @@ impl Turn {
         let mut part = options.region;
         if let Some(target) = options.target {
             let element = self.resolve(target, Wanted::Anything).await?.element;
-            let area = self.tab.call_on(&element, "bringIntoView", json!({ "onlyIfNeeded": true })).await?;
+            let area = self.tab.call_on(&element, "shownArea", json!({})).await?;
             part = Some(self.to_viewport(&element.document, area).await?);
         }
         let geometry: Geometry = self.call_top("geometry", json!({})).await?;

@@ -1,6 +1,9 @@
 //! What a tab is doing, as its events tell.
 
-use super::{Tab, log::Log};
+use super::{
+    Tab,
+    log::{Exchange, Log},
+};
 use crate::view::label::Label;
 use std::{collections::HashMap, sync::Arc, time::Duration};
 use tabwire_base::text::{counted, quote};
@@ -42,6 +45,8 @@ pub struct Frame {
     pub document: Option<(DocumentId, Instant)>,
     pub navigation: Option<Navigation>,
     pub shows_error: bool,
+    /// When it last began to navigate. That can outlast `navigation`, if the frame moves to another process.
+    pub set_out: Option<Instant>,
 }
 
 pub struct Navigation {
@@ -103,16 +108,12 @@ impl Activity {
         self.frames.iter().find(|(_, frame)| frame.document.as_ref().is_some_and(|(held, _)| held == document))
     }
 
-    /// Whether a server answered for the top document, if only with an error status.
-    pub fn last_page_had_status(&self) -> bool {
+    /// The latest request for a top document.
+    pub fn last_page(&self) -> Option<&Exchange> {
         let is_page = |request: &Request| {
             request.kind == RequestKind::Document && request.frame.as_ref() == Some(&self.main_frame)
         };
-        self.log
-            .requests
-            .iter()
-            .rfind(|exchange| is_page(&exchange.request))
-            .is_some_and(|exchange| exchange.status.is_some())
+        self.log.requests.iter().rfind(|exchange| is_page(&exchange.request))
     }
 
     pub fn notify(&mut self, notice: Notice) {
@@ -209,6 +210,7 @@ impl Activity {
     fn start_navigation(&mut self, id: &FrameId, url: Option<String>) {
         self.outcomes += u64::from(*id == self.main_frame);
         if let Some(frame) = self.frames.get_mut(id) {
+            frame.set_out = Some(Instant::now());
             frame.navigation = Some(Navigation { since: Instant::now(), url });
         }
     }

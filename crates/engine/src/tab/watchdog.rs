@@ -117,10 +117,28 @@ impl Tab {
             }
         };
         tokio::select! {
+            error = self.notice_dialog_nearby(document) => error,
             () = held => self.still_loading(),
             () = stuck => {
                 let what = format!("a script kept t{} busy for 5 s and was stopped; input sent before that did arrive", self.id);
                 Error::new(Code::Unresponsive, what, "take a browser_snapshot, or reload the page")
+            }
+        }
+    }
+
+    /// A popup and its opener may share a thread, which a dialog in either holds.
+    async fn notice_dialog_nearby(&self, document: &DocumentId) -> Error {
+        let mut checks = interval_at(Instant::now() + POKE_EVERY, POKE_EVERY);
+        loop {
+            checks.tick().await;
+            let tabs = self.agent.upgrade().map(|agent| agent.tabs()).unwrap_or_default();
+            let mut family =
+                tabs.iter().filter(|tab| (tab.is_popup() || self.is_popup()) && tab.activity.borrow().dialog.is_some());
+            let nearby = family.find_map(|tab| tab.obstacle(&tab.activity.borrow()));
+            if let Some(error) = nearby
+                && timeout(POKE_EVERY, self.page.ping(document)).await.is_err()
+            {
+                return error.noting(format!("t{} waits for it too", self.id));
             }
         }
     }

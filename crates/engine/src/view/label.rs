@@ -65,7 +65,9 @@ static LABELS: LazyLock<Vec<String>> = LazyLock::new(|| {
 });
 
 pub fn reads_as_own(line: &str) -> bool {
-    let line = line.trim_start();
+    let line = line.trim_start_matches(|c: char| {
+        c.is_whitespace() || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
+    });
     let is_tab_heading =
         line.strip_prefix('t').and_then(|rest| rest.split_once(" \"")).is_some_and(|(id, _)| id.parse::<u64>().is_ok());
     is_tab_heading

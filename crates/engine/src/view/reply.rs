@@ -78,7 +78,7 @@ impl Turn {
         });
         let line = |notice| match notice {
             Notice::Line(line) => line,
-            Notice::Popup(popup) => Label::NewTab.line(popup.heading()),
+            Notice::Popup(popup) => Label::NewTab.line(popup.heading_and_obstacle()),
         };
         notices.into_iter().map(line).collect()
     }
