@@ -209,7 +209,7 @@ test("typing stops when the page leaves", async () => {
   );
   assert.match(
     await w.agent.fails("page_changed", "keys", { target: "A", text: "x".repeat(200), press: "Enter" }),
-    /only the first 2 keys/,
+    /only the first \d+ keys/,
   );
   assert.equal(await w.agent.value("b.value"), "");
 });

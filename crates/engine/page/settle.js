@@ -5,7 +5,7 @@ import { causes, follow, post, stopFollowing, turnOf } from "./causes.js";
 import { changes, flushChanges, observe } from "./changes.js";
 import { closest } from "./dom.js";
 import { allRoots } from "./shadows.js";
-import { unobserved } from "./view.js";
+import { currentLines, unobserved } from "./view.js";
 
 /** @import { Work } from "./causes.js" */
 
@@ -165,7 +165,12 @@ const eventWithin = (target, type, ms) =>
 /** @type {(given: { parse: number, load: number }) => Promise<boolean>} False if the document is still being parsed. */
 export async function loaded({ parse, load }) {
   if (!isInert() && document.readyState === "loading") await eventWithin(document, "DOMContentLoaded", parse);
-  if (!isInert() && document.readyState === "interactive") await eventWithin(window, "load", load);
+  if (!isInert() && document.readyState === "interactive") {
+    const complete = eventWithin(window, "load", load);
+    // Frames and pictures are yet to come, so the wait for them is free time to build the view in.
+    if (window.length || [...document.images].some((image) => !image.complete)) currentLines();
+    await complete;
+  }
   return document.readyState !== "loading";
 }
 

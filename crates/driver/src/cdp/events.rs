@@ -134,6 +134,8 @@ impl Tab {
             }
             "frameNavigated" => {
                 let Frame { id, url, url_fragment, unreachable_url } = fields.frame;
+                // After a move to another process, the old one may be slow to say that its document is gone.
+                self.forget_worlds(|_, world| world.frame == id && &*world.session.id != event.session);
                 Event::Navigated {
                     frame: id,
                     failed: unreachable_url.is_some(),
