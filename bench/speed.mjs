@@ -1,4 +1,4 @@
-// Time, tokens and memory of each server on the same work, in one run. See README.md.
+// Time, tokens and memory of each server on the same work, in one run. See docs/performance.md.
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";

@@ -1,4 +1,4 @@
-// How many tasks on real third-party widgets each server can finish. See README.md.
+// How many tasks on real third-party widgets each server can finish. See docs/performance.md.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";

@@ -38,7 +38,7 @@ export function noteShadow(element, tag, children, block) {
     rootsNoted.add(root);
     return observe(root);
   }
-  const isCustom = tag.includes("-");
+  const isCustom = tag.includes("-") && !tag.includes(":");
   if (!isCustom && !BUILT_IN_HOSTS.has(tag)) return;
   // Attaching a root is no mutation.
   const madeBefore = rootsMade;
@@ -50,7 +50,8 @@ export function noteShadow(element, tag, children, block) {
 
 /** @type {(element: Element, children: Node[]) => boolean} Whether something unseen fills it. */
 function hasUnexplainedHeight(element, children) {
-  if (children.length > 2 || children.some((child) => !(child instanceof Text) || child.data.trim())) return false;
+  if (children.length > 2 || children.some((child) => !(child instanceof Text) || /[^ \t\r\n]/.test(child.data)))
+    return false;
   const { width, height } = element.getBoundingClientRect();
   if (!width || !height || String(element.computedStyleMap().get("height")) !== "auto") return false;
   const style = getComputedStyle(element);

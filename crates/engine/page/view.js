@@ -94,6 +94,8 @@ export function sync({ version }) {
     title: document.title,
     isCut: fitting >= 0 || unfinished.length > 0,
     hasSuspects: hasSuspects(),
+    // A new page is about to be shown, and a second call would have to wait for its first paint.
+    placement: version === 0 && window === window.top ? placement() : null,
   };
 }
 

@@ -21,6 +21,16 @@ const NESTED_CLOSED_ROOTS: usize = 8;
 /// How often the document may be replaced under one look.
 const ATTEMPTS: usize = 5;
 
+/// Runs of a document's own lines, as `[from, to)`.
+pub type Ranges = Vec<(usize, usize)>;
+
+/// Which lines of the top document lie over the page, and which have been scrolled past.
+#[derive(Deserialize, Default, Clone)]
+pub struct Placement {
+    pub over: Ranges,
+    pub past: Ranges,
+}
+
 /// The whole page at one moment.
 #[derive(Default)]
 pub struct Picture {
@@ -32,6 +42,8 @@ pub struct Picture {
     pub top_positions: Vec<usize>,
     /// The documents that show, from the top down.
     pub documents: Vec<DocumentId>,
+    /// Known without asking for a document's first picture.
+    pub placement: Option<Placement>,
 }
 
 #[derive(Default)]
@@ -49,6 +61,7 @@ struct Mirror {
     title: String,
     is_cut: bool,
     is_silent: bool,
+    placement: Option<Placement>,
     only_others_changed: bool,
 }
 
@@ -60,6 +73,7 @@ struct Update {
     title: String,
     is_cut: bool,
     has_suspects: bool,
+    placement: Option<Placement>,
     only_others_changed: bool,
 }
 
@@ -83,8 +97,8 @@ impl Mirror {
                     }
                 }
             }
-            let Update { version, title, is_cut, only_others_changed, .. } = update;
-            *self = Self { version, lines, title, is_cut, is_silent: false, only_others_changed };
+            let Update { version, title, is_cut, only_others_changed, placement, .. } = update;
+            *self = Self { version, lines, title, is_cut, is_silent: false, only_others_changed, placement };
             if !update.has_suspects || !tab.page.reveal_shadow_roots(document).await? {
                 break;
             }
@@ -231,10 +245,18 @@ impl Turn {
         }
         top_positions.push(lines.len());
         lines.extend(top.remark().map(|remark| Line::phrase(&documents[0], remark)));
-        let (url, title) = (self.tab.activity.borrow().url.clone(), top.title.clone());
+        let (url, title, placement) =
+            (self.tab.activity.borrow().url.clone(), top.title.clone(), top.placement.clone());
         self.tab.title.lock().clone_from(&title);
-        self.memory.current =
-            Arc::new(Picture { document: Some(documents[0].clone()), url, title, lines, top_positions, documents });
+        self.memory.current = Arc::new(Picture {
+            document: Some(documents[0].clone()),
+            url,
+            title,
+            lines,
+            top_positions,
+            documents,
+            placement,
+        });
         Ok(())
     }
 

@@ -1,6 +1,11 @@
 //! Choosing which lines a view shows first.
 
-use super::{label::Label, line::Line, pager::Listing};
+use super::{
+    label::Label,
+    line::Line,
+    mirror::{Placement, Ranges},
+    pager::Listing,
+};
 use crate::{Turn, target::Wanted};
 use serde::Deserialize;
 use serde_json::json;
@@ -15,15 +20,6 @@ pub struct Snapshot<'a> {
     pub controls_only: bool,
     /// Only what lies within this many pixels of the viewport.
     pub margin: Option<u32>,
-}
-
-/// Runs of a document's own lines, as `[from, to)`.
-type Ranges = Vec<(usize, usize)>;
-
-#[derive(Deserialize, Default)]
-struct Placement {
-    over: Ranges,
-    past: Ranges,
 }
 
 #[derive(Deserialize)]
@@ -62,7 +58,11 @@ impl Turn {
             size += line.size();
             size < budget * 9 / 10
         });
-        let placement = if fits { None } else { self.call_top::<Placement>("placement", json!({})).await.ok() };
+        let placement = match &picture.placement {
+            _ if fits => None,
+            Some(known) => Some(known.clone()),
+            None => self.call_top::<Placement>("placement", json!({})).await.ok(),
+        };
         let Placement { over, past } = placement.unwrap_or_default();
         let mut ranks = vec![1; picture.lines.len()];
         for (ranges, rank) in [(past, 2), (over, 0)] {
