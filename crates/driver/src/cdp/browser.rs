@@ -160,6 +160,12 @@ impl Browser {
         if let Some((width, height)) = self.viewport {
             let metrics = json!({ "width": width, "height": height, "deviceScaleFactor": 0, "mobile": false });
             session.tell("Emulation.setDeviceMetricsOverride", metrics);
+        } else {
+            // A tab behind another paints once a second, unless it is being filmed. No frame is ever asked for again.
+            session.tell(
+                "Page.startScreencast",
+                json!({ "format": "jpeg", "quality": 1, "maxWidth": 32, "maxHeight": 32 }),
+            );
         }
     }
 

@@ -150,8 +150,9 @@ impl Line {
         let kind = self.kind();
         let mut text = String::with_capacity(self.encoded.len() + 16);
         let body = self.body();
-        let feigns_structure =
-            kind == Kind::Text && (body.starts_with("| ") || body.trim_start_matches('#').starts_with(' '));
+        let feigns_structure = kind == Kind::Text
+            && (body.starts_with("| ")
+                || body.strip_prefix('#').is_some_and(|rest| rest.trim_start_matches('#').starts_with(' ')));
         if feigns_structure || (kind != Kind::Phrase && reads_as_own(body)) {
             text.push('\\');
         }
