@@ -45,6 +45,11 @@ impl Home {
         self.state.join("daemon.log")
     }
 
+    /// Where the extension is written out, for browsers to load.
+    pub fn extension_folder(&self) -> PathBuf {
+        self.artifacts.with_file_name("extension")
+    }
+
     /// Throw-away profiles and unfinished downloads. The daemon empties it when it starts and ends.
     pub fn scratch(&self) -> PathBuf {
         self.state.join("scratch")

@@ -1,6 +1,7 @@
 //! What every other crate needs: errors, folders, settings, confined paths, masking and the local socket.
 
 pub mod error;
+pub mod extension;
 pub mod files;
 pub mod home;
 pub mod link;

@@ -113,8 +113,31 @@ pub struct Image {
 pub struct Status {
     pub pid: u32,
     pub version: String,
+    /// On 127.0.0.1.
+    pub port: u16,
+    /// Why that is not a port that the settings ask for.
+    pub port_problem: Option<String>,
+    /// Whether the user has stopped all agents.
+    pub halted: bool,
+    /// Those that tabwire launched.
     pub browsers: Vec<BrowserStatus>,
+    /// The user's own browsers.
+    pub paired: Vec<PairedStatus>,
     pub agents: Vec<AgentStatus>,
+    pub pending_approvals: usize,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct PairedStatus {
+    pub name: String,
+    pub connected: bool,
+    /// Whether the user has pressed its emergency stop.
+    pub stopped: bool,
+    /// Whether new tabs open in it.
+    pub default: bool,
+    /// Whether its extension is of another build than the daemon, even after a reload.
+    pub outdated: bool,
+    pub shared_tabs: usize,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

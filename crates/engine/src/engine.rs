@@ -83,6 +83,7 @@ impl Engine {
             version: env!("CARGO_PKG_VERSION").into(),
             browsers: self.browsers.status(),
             agents: self.agents().iter().map(describe).collect(),
+            ..Status::default()
         }
     }
 
