@@ -5,9 +5,10 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSy
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before, beforeEach } from "node:test";
-import { setTimeout as pause } from "node:timers/promises";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { UserBrowser } from "./browser.mjs";
+import { eventually } from "./eventually.mjs";
 import { ROOT, startSite } from "./site.mjs";
 
 export const TABWIRE = process.env.TABWIRE ?? join(ROOT, "target/debug/tabwire");
@@ -16,6 +17,7 @@ export const BROWSER = join(ROOT, "bench/chromium");
 
 export class Home {
   agents = [];
+  browsers = [];
 
   constructor({ config, env } = {}) {
     this.root = realpathSync(mkdtempSync(join(tmpdir(), "tabwire-test-")));
@@ -26,10 +28,30 @@ export class Home {
       HOME: this.root,
       TABWIRE_HOME: join(this.root, "tabwire"),
       TABWIRE_BROWSER: BROWSER,
+      TABWIRE_PORT: "0",
       ...env,
     };
     for (const folder of [this.folder, join(this.root, "tabwire")]) mkdirSync(folder, { recursive: true });
-    if (config) writeFileSync(join(this.env.TABWIRE_HOME, "config.toml"), config);
+    if (config) this.configure(config);
+  }
+
+  configure(config) {
+    this.config = config;
+    writeFileSync(join(this.env.TABWIRE_HOME, "config.toml"), config);
+  }
+
+  /** Starts a browser with the extension, as a user would have it. New tabs then open there. */
+  async startBrowser(options) {
+    delete this.env.TABWIRE_BROWSER;
+    const browser = new UserBrowser(this, options);
+    this.browsers.push(browser);
+    await browser.start();
+    return browser;
+  }
+
+  async useOwnBrowser() {
+    this.configure(`${this.config ?? ""}\n[policy]\nsites = "all"`);
+    await (await this.startBrowser()).connected();
   }
 
   /** Runs a command, and resolves to its exit code and output. */
@@ -59,6 +81,7 @@ export class Home {
 
   async remove() {
     await Promise.all(this.agents.map((agent) => agent.client.close()));
+    await Promise.all(this.browsers.map((browser) => browser.quit()));
     await this.run(["stop"]);
     rmSync(this.root, { recursive: true, force: true, maxRetries: 10 });
   }
@@ -106,6 +129,7 @@ export function suite(options) {
   const world = {};
   before(async () => {
     world.home = new Home(options);
+    if (process.env.THROUGH_EXTENSION) await world.home.useOwnBrowser();
     world.site = await startSite();
     world.agent = await world.home.connect();
   });
@@ -150,10 +174,4 @@ export function isRunning(pid) {
   }
 }
 
-export async function eventually(holds) {
-  for (let attempt = 0; attempt < 400; attempt++) {
-    if (await holds()) return;
-    await pause(50);
-  }
-  assert.fail(`this never came true: ${holds}`);
-}
+export { eventually };

@@ -1,4 +1,4 @@
-//! What every other crate needs: errors, folders, settings, confined paths, masking and the local socket.
+//! What every other crate needs: errors, folders, settings, policy, confined paths, masking and the local socket.
 
 pub mod error;
 pub mod extension;
@@ -6,7 +6,12 @@ pub mod files;
 pub mod home;
 pub mod link;
 pub mod mask;
+pub mod orders;
+pub mod pairing;
+pub mod policy;
+pub mod ports;
 pub mod settings;
+pub mod site;
 pub mod store;
 pub mod text;
 

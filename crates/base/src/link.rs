@@ -10,7 +10,12 @@ pub use address::socket_name;
 pub use client::Link;
 pub use lock::Lock;
 
-use crate::{Error, settings::Choices};
+use crate::{
+    Error,
+    orders::{AllowedSite, Approval, Order},
+    pairing::Invitation,
+    settings::Choices,
+};
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, path::PathBuf, time::UNIX_EPOCH};
 
@@ -48,6 +53,7 @@ impl Build {
 pub enum Ask {
     Mcp(Client),
     Call { client: Client, tool: String, args: serde_json::Value },
+    Order(Order),
     Status,
     Stop,
 }
@@ -87,6 +93,9 @@ pub enum Answer {
     Retiring,
     Output(Output),
     Status(Status),
+    Approvals(Vec<Approval>),
+    Sites(Vec<AllowedSite>),
+    Invitation(Invitation),
     Failed(Error),
 }
 
@@ -138,6 +147,21 @@ pub struct PairedStatus {
     /// Whether its extension is of another build than the daemon, even after a reload.
     pub outdated: bool,
     pub shared_tabs: usize,
+}
+
+impl std::fmt::Display for PairedStatus {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let state = if self.stopped {
+            "stopped"
+        } else if self.connected {
+            "connected"
+        } else {
+            "away"
+        };
+        write!(formatter, "{}, {state}, {}", self.name, crate::text::counted(self.shared_tabs, "shared tab"))?;
+        let marks = [(self.default, ", default"), (self.outdated, ", with an extension of another build")];
+        marks.iter().filter(|(is_so, _)| *is_so).try_for_each(|(_, mark)| formatter.write_str(mark))
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]

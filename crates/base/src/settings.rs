@@ -1,8 +1,10 @@
 //! The user's `config.toml`.
 
-use crate::{Code, Error, Result, home::Home};
+use crate::{Code, Error, Result, home::Home, pairing::Secret, policy::Policy, ports::Ports};
 use serde::{Deserialize, Serialize};
-use std::path::PathBuf;
+use std::{path::PathBuf, time::SystemTime};
+
+const SHORTEST_TOKEN: usize = 20;
 
 /// A group of tools that `tools/list` can offer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::EnumString)]
@@ -26,7 +28,7 @@ pub struct Choices {
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
-    /// Path or name of the browser to launch.
+    /// Path or name of the browser to launch, or the name of a paired one.
     pub browser: Option<String>,
     pub headless: Option<bool>,
     pub tools: Vec<ToolSet>,
@@ -37,6 +39,44 @@ pub struct Settings {
     pub idle_seconds: u32,
     /// How long a caller without a connection keeps its tabs between calls.
     pub lease_seconds: u32,
+    port: Ports,
+    pub policy: Policy,
+    pub extension: ExtensionSettings,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ExtensionSettings {
+    /// Further origins that may connect, for builds of the extension with another id.
+    pub origins: Vec<String>,
+    /// A pairing code that never runs out.
+    pub token: Option<Secret>,
+    /// Whether pairing needs no secret.
+    pub open: bool,
+    /// How long the debugger stays on a tab after its last call.
+    pub detach_seconds: u32,
+    /// An address that gives the newest version as JSON. Unset: nothing is checked.
+    pub release_feed: Option<String>,
+}
+
+impl Default for ExtensionSettings {
+    fn default() -> Self {
+        Self { origins: Vec::new(), token: None, open: false, detach_seconds: 30, release_feed: None }
+    }
+}
+
+impl ExtensionSettings {
+    /// A web origin is never let in, even if it is listed.
+    pub fn lists(&self, origin: &str) -> bool {
+        origin.starts_with("chrome-extension://")
+            && self.origins.iter().any(|listed| listed.trim_end_matches('/') == origin)
+    }
+}
+
+/// Tells one state of the file from another, without reading it.
+pub fn stamp(home: &Home) -> Option<(SystemTime, u64)> {
+    let metadata = home.settings_file().metadata().ok()?;
+    Some((metadata.modified().ok()?, metadata.len()))
 }
 
 impl Default for Settings {
@@ -49,6 +89,9 @@ impl Default for Settings {
             mask_secrets: true,
             idle_seconds: 60,
             lease_seconds: 30 * 60,
+            port: Ports::default(),
+            policy: Policy::default(),
+            extension: ExtensionSettings::default(),
         }
     }
 }
@@ -73,7 +116,20 @@ impl Settings {
                 return Err(bad(format!("the folder {} is relative", folder.display()), "give its full path"));
             }
         }
+        if settings.extension.token.as_ref().is_some_and(|token| {
+            token.0.len() < SHORTEST_TOKEN || !token.0.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+        }) {
+            return Err(bad("the extension's token is unfit".into(), "give 20 or more letters, digits, - or _"));
+        }
         Ok(settings)
+    }
+
+    /// `TABWIRE_PORT`, or else the file's.
+    pub fn ports(&self) -> Result<Ports> {
+        let Some(given) = std::env::var("TABWIRE_PORT").ok().filter(|given| !given.is_empty()) else {
+            return Ok(self.port);
+        };
+        given.parse().map_err(|next| Error::new(Code::BadSettings, format!("TABWIRE_PORT is {given}"), next))
     }
 
     /// These settings with a client's variables and flags on top.

@@ -1,11 +1,15 @@
 //! Chromium, through the DevTools protocol.
 
 mod browser;
-mod connection;
+pub mod connection;
 mod events;
+mod fence;
 mod input;
 pub mod launch;
 mod page;
 mod pipe;
+pub mod relay;
 mod script;
+mod setup;
 mod tab;
+mod wake;

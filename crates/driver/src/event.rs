@@ -15,6 +15,8 @@ pub enum Event {
     DocumentReady {
         frame: FrameId,
         document: DocumentId,
+        /// No URL if it is opaque.
+        origin: String,
     },
     DocumentGone {
         document: DocumentId,
@@ -29,6 +31,12 @@ pub enum Event {
     },
     /// The frame has a new document. If `failed`, that is the browser's error page for `url`.
     Navigated {
+        frame: FrameId,
+        url: String,
+        failed: bool,
+    },
+    /// As `Navigated`, for a document that was there before the page woke.
+    Found {
         frame: FrameId,
         url: String,
         failed: bool,
@@ -51,10 +59,12 @@ pub enum Event {
         failure: Option<String>,
     },
     Logged {
+        frame: Option<FrameId>,
         level: String,
         text: String,
     },
     Threw {
+        frame: Option<FrameId>,
         text: String,
     },
     DialogOpened(Dialog),
@@ -69,10 +79,16 @@ pub enum Event {
         url: String,
         name: String,
     },
-    /// The observer takes over `file`, which is unset if the download failed.
+    /// `file` is unset if the download failed. In a launched browser, the observer takes it over.
     DownloadEnded {
         download: String,
         file: Option<PathBuf>,
+    },
+    /// Nothing more is heard until it wakes. Its documents may well outlast that.
+    Asleep,
+    /// The frames and documents that it has by now are told next.
+    Woke {
+        main_frame: FrameId,
     },
     Crashed,
     Closed,
@@ -105,4 +121,6 @@ pub struct Dialog {
     pub message: String,
     #[serde(rename = "defaultPrompt", default)]
     pub suggestion: String,
+    #[serde(rename = "frameId")]
+    pub frame: Option<FrameId>,
 }

@@ -5,28 +5,52 @@
 mod cdp;
 mod discover;
 mod event;
+pub mod extension;
 mod input;
 mod keys;
 
-pub use cdp::launch::{LaunchOptions, launch};
+pub use cdp::{
+    connection::Transport,
+    launch::{LaunchOptions, launch},
+    relay::{ListedTab, Preferences, Reach, Relay, Report},
+};
 pub use discover::{BRANDS, find_browser};
 pub use event::{Dialog, Event, Request, RequestKind};
 pub use input::{Button, FilePhase, Input, Point};
 pub use keys::{Chord, Key, Modifiers};
 
 use async_trait::async_trait;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
 };
-use tabwire_base::Result;
+use tabwire_base::{Result, site::Domains};
 
 /// Names a frame for as long as it exists.
 pub type FrameId = Arc<str>;
 /// Names one document of a frame. No other document ever has the same id.
 pub type DocumentId = Arc<str>;
+
+/// What the user's browser calls a tab, until it restarts.
+pub type TabKey = u32;
+
+/// The agent that works in a tab.
+#[derive(Serialize)]
+pub struct Holder {
+    pub name: String,
+    pub group: Option<Group>,
+    pub domains: Domains,
+}
+
+/// The tabs with the same key stand together in the user's browser.
+#[derive(Serialize)]
+pub struct Group {
+    pub key: String,
+    pub title: String,
+    pub color: String,
+}
 
 /// The scripts that run in every document before its own do.
 #[derive(Clone, Copy)]
@@ -95,11 +119,22 @@ pub trait Page: Send + Sync {
     /// Sets the observer, which first gets the events so far.
     fn observe(&self, observer: Arc<dyn Observer>);
     fn main_frame(&self) -> FrameId;
+    /// Set in the user's browser. There a tab sleeps between calls, and takes no file by its path.
+    fn key(&self) -> Option<TabKey>;
+
+    /// Returns once the observer knows the page's documents.
+    async fn wake(&self, to_act: bool) -> Result<()>;
+    /// Leaves the page to itself until it is woken.
+    fn rest(&self);
+    /// Returns once the holder's domain lists are in force.
+    async fn hold(&self, holder: &Holder) -> Result<()>;
+    /// Gives the tab to the user, or closes it where there is none.
+    fn release(&self);
 
     /// Awaits `tabwire.call(method, argument)` in the isolated world, and returns the JSON text that it gives.
     async fn call(&self, document: &DocumentId, method: &str, argument: Value) -> Result<String>;
-    /// Calls a method without an argument, and without waiting.
-    fn tell(&self, document: &DocumentId, method: &str);
+    /// As `call`, without waiting.
+    fn tell(&self, document: &DocumentId, method: &str, argument: Value);
     /// Awaits `tabwire.idOf(element)` in `parent`, for the element that holds `frame`.
     async fn frame_owner(&self, parent: &DocumentId, frame: &FrameId) -> Result<u32>;
     /// Gives `tabwire.adopt` the closed shadow roots of the elements from `tabwire.suspects()`. True if there were any.
@@ -130,8 +165,8 @@ pub trait Page: Send + Sync {
     /// The image, in base64.
     async fn capture(&self, capture: Capture) -> Result<String>;
     async fn print(&self, paper: Paper) -> Result<Vec<u8>>;
-    /// Loads `url` with the page's cookies into the file at `path`.
-    async fn fetch(&self, url: &str, path: &Path) -> Result<()>;
+    /// Loads `url` with the page's cookies into the file at `path`, and gives the address that it came from.
+    async fn fetch(&self, url: &str, path: &Path) -> Result<String>;
 
     async fn show(&self) -> Result<()>;
     /// Starts closing, without waiting. With `politely`, the page may first ask whether to leave.

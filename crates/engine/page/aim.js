@@ -143,7 +143,7 @@ export function installGuard() {
   for (const type of CLICK_EVENTS) window.addEventListener(type, guard, true);
 }
 
-/** @type {(given: { id: number, toClick: boolean }) => Promise<Point & { token: string, scrolled: boolean, effect: string, area: DOMRect }>} */
+/** @type {(given: { id: number, toClick: boolean }) => Promise<Point & { token: string, scrolled: boolean, effect: string, opensTab: boolean, area: DOMRect }>} */
 export async function aim({ id, toClick }) {
   const element = elementOf(id);
   if (element instanceof HTMLOptionElement && element.closest("select")) {
@@ -181,9 +181,17 @@ export async function aim({ id, toClick }) {
     scrolled,
     token: tokenOf(element),
     effect: unseenEffect(element),
+    opensTab: closest(element, opensTab) !== null,
     area: rectOf(face),
   };
 }
+
+/** @type {(element: Element) => boolean} */
+const opensTab = (element) =>
+  element instanceof HTMLAnchorElement &&
+  element.target === "_blank" &&
+  element.protocol.startsWith("http") &&
+  !element.relList.contains("opener");
 
 /** @type {(element: Element) => string} What a click on it does that no line of the view shows. */
 function unseenEffect(element) {

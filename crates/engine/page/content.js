@@ -1,7 +1,7 @@
 // The document's content for reading: visible HTML without secrets, records, and the facts of one element.
 
 import { valueIn } from "./controls.js";
-import { childrenOf, elementAt, elementOf, encloses, idOf, isShown, rectOf, tagOf } from "./dom.js";
+import { childrenOf, elementAt, elementOf, encloses, idOf, isShown, OVERLAY, rectOf, tagOf } from "./dom.js";
 import { select } from "./find.js";
 import { nameOf } from "./names.js";
 import { isNativeField, roleOf, setOf } from "./roles.js";
@@ -9,7 +9,7 @@ import { isSecret, MASK, secretDisplays } from "./secrets.js";
 import { CLOSE, clip, OPEN, visibleText, withoutData } from "./text.js";
 import { currentControls, currentLines, tokenOf } from "./view.js";
 
-const LEFT_OUT = setOf("head link meta noscript script style template");
+const LEFT_OUT = setOf(`head link meta noscript script style template ${OVERLAY}`);
 const VOID_TAGS = setOf("area br col embed hr img input source track wbr");
 const SECRET_FIELD_ATTRIBUTES = setOf("aria-label autocomplete class id name placeholder type");
 const HTML_DEPTH = 400;

@@ -8,6 +8,9 @@ const getFirstChild = getterOf(Node.prototype, "firstChild");
 const getNextSibling = getterOf(Node.prototype, "nextSibling");
 const getLocalName = getterOf(Element.prototype, "localName");
 
+/** What the extension shows the user in a tab. It is no part of the page. */
+export const OVERLAY = "tabwire-overlay";
+
 /** @type {WeakMap<Element, ShadowRoot>} */
 export const closedRoots = new WeakMap();
 
@@ -52,7 +55,7 @@ export const encloses = (outer, node) => closest(node, (element) => element === 
 /** @type {(element: Element, found?: Element[]) => Element[]} */
 export function descendants(element, found = []) {
   for (const child of childrenOf(element)) {
-    if (!(child instanceof Element)) continue;
+    if (!(child instanceof Element) || tagOf(child) === OVERLAY) continue;
     found.push(child);
     descendants(child, found);
   }
@@ -70,6 +73,11 @@ export function referenced(element, attribute) {
 /** @type {(x: number, y: number) => Element | null} */
 export function elementAt(x, y) {
   let element = document.elementFromPoint(x, y);
+  // The overlay moves out of the way, so no agent can press it.
+  if (element && tagOf(element) === OVERLAY) {
+    element.toggleAttribute("aside");
+    element = document.elementFromPoint(x, y);
+  }
   while (element) {
     const inner = shadowOf(element)?.elementFromPoint(x, y);
     if (!inner || inner === element || inner.getRootNode() !== shadowOf(element)) break;

@@ -1,7 +1,7 @@
 // Finding elements by name, text, pattern, selector or position.
 
 import { describe, holdsSecret } from "./controls.js";
-import { closest, elementAt, elementOf, encloses, idOf, isShown, parentOf, Refusal } from "./dom.js";
+import { closest, elementAt, elementOf, encloses, idOf, isShown, OVERLAY, parentOf, Refusal, tagOf } from "./dom.js";
 import { isControl } from "./lines.js";
 import { CELL_ROLES, HOLDER_ROLES, isNativeField, roleOf, TOGGLE_ROLES, VALUE_ROLES } from "./roles.js";
 import { MASK } from "./secrets.js";
@@ -39,6 +39,7 @@ export function select(query, within) {
   } catch (error) {
     throw badQuery("the selector is not valid", error);
   }
+  found = found.filter((element) => tagOf(element) !== OVERLAY);
   // Whether a selector on values matches would spell out a secret, one guess at a time.
   return /value|@\*|\\/i.test(selector) ? found.filter((element) => !holdsSecret(element)) : found;
 }

@@ -2,17 +2,20 @@
 
 import { aim, aimThrough, delivery, installGuard, originOf } from "./aim.js";
 import { awaitHook } from "./bridge.js";
+import { installSeal, seal, veil } from "./closed.js";
 import { controlBoxes, extract, geometry, html, inspect } from "./content.js";
 import { elementOf, idOf, isShown, knownElement, Refusal } from "./dom.js";
 import { comeBack, focus, focusState, leave, prepareField, submitter } from "./fields.js";
 import { acceptsDrop, expectDrop, fileInput, mediaAddress, receivedFiles, saveLocal } from "./files.js";
 import { elementAtPoint, find, resolve } from "./find.js";
+import { keepRefs, keptRefs } from "./kept.js";
 import { committed, offered } from "./options.js";
 import { endsInBreak, readAll, readBack, setNatively, sliderState, typedLength } from "./readback.js";
 import { disablerOf } from "./roles.js";
 import { bringIntoView, scrollStep, shownArea, visibleArea } from "./scroll.js";
-import { begin, end, frames, linger, loaded, mutation, onlyOthersChanged, settle } from "./settle.js";
+import { begin, end, firstFrames, frames, linger, loaded, mutation, onlyOthersChanged, settle } from "./settle.js";
 import { adoptRoot, followRoots, takeSuspects } from "./shadows.js";
+import { clearFiles, dropFiles, giveFiles, stageBytes, stageFile } from "./staging.js";
 import { paste, selectionIs } from "./typed.js";
 import { linesNear, linesWithin, placement, sync, tokenOf } from "./view.js";
 import { shownBeside } from "./widget.js";
@@ -22,10 +25,20 @@ const METHODS = {
   acceptsDrop,
   aim,
   aimThrough,
-  begin: () => {
+  begin: async ({ needsPaint }) => {
+    if (needsPaint) await firstFrames();
     delivery();
     begin();
   },
+  clearFiles,
+  dropFiles,
+  giveFiles,
+  keepRefs,
+  keptRefs,
+  seal,
+  stageBytes,
+  stageFile,
+  veil,
   bringIntoView,
   comeBack,
   committed,
@@ -52,7 +65,10 @@ const METHODS = {
   linesNear,
   linesWithin,
   linger,
-  loaded,
+  loaded: (limits) => {
+    if (limits.needsPaint) firstFrames();
+    return loaded(limits);
+  },
   mediaAddress,
   mutation,
   offered,
@@ -105,6 +121,7 @@ if (!Object.hasOwn(globalThis, "tabwire")) {
   // The browser's own error pages start no work worth following.
   if (/^(https?|file|about|blob|data):/.test(location.protocol)) awaitHook();
   followRoots();
+  if (window !== window.top) installSeal();
   installGuard();
   begin();
 }

@@ -79,6 +79,16 @@ export async function frames({ count }) {
   }
 }
 
+/** @type {Promise<void> | undefined} */
+let painted;
+
+/** Resolves once the document has shown its first frames, or its first since it was hidden. */
+export function firstFrames() {
+  if (!painted) document.addEventListener("visibilitychange", () => (painted = undefined), { once: true });
+  painted ??= frames({ count: 2 });
+  return painted;
+}
+
 export const runningAnimations = () =>
   allRoots()
     .flatMap((root) => root.getAnimations())

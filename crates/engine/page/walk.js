@@ -3,7 +3,7 @@
 import { affordanceOf, opensOnHover } from "./affordances.js";
 import { Block, keepBlock, reusableBlock } from "./blocks.js";
 import { changes } from "./changes.js";
-import { childrenOf, isPanel, NO_BOX, rectOf, SEEN, sightOf, tagOf } from "./dom.js";
+import { childrenOf, isPanel, NO_BOX, OVERLAY, rectOf, SEEN, sightOf, tagOf } from "./dom.js";
 import { BREAK, fitsOneLine, joinLines, rowOf, SPACE, toLines } from "./lines.js";
 import { markAffordance, markField, markLabel, markNamedByContent, markPanel } from "./marks.js";
 import { nameOf } from "./names.js";
@@ -14,7 +14,7 @@ import { clip, collapse, visibleText } from "./text.js";
 
 /** @import { Line, Piece } from "./lines.js" */
 
-const NEVER_SHOWN = setOf("base head link meta noscript script style template title");
+const NEVER_SHOWN = setOf(`base head link meta noscript script style template title ${OVERLAY}`);
 /** Their children are fallback content, or the value of a field. */
 const OPAQUE = setOf("audio iframe frame img input meter progress select textarea video");
 /** Below this depth only the text is taken, since the stack would not last. */

@@ -8,6 +8,7 @@ pub mod navigate;
 mod offspring;
 mod outcome;
 pub mod pointer;
+mod save;
 mod script;
 pub mod scroll;
 mod settle;

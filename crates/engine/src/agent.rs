@@ -1,74 +1,89 @@
-//! One agent: its surroundings, its tabs, and which of them a call means.
+//! One agent, and what travels with its connection.
 
-use crate::{
-    Tab,
-    browsers::{Browser, Browsers},
-    downloads::Downloads,
-    ids::Ids,
-    tab::Purpose,
-    target::ref_number,
-    view::{label::Label, pager::Cursors},
-};
+pub mod consent;
+mod extensions;
+mod help;
+pub mod jobs;
+mod lease;
+mod listing;
+pub mod opening;
+mod rules;
+pub mod run;
+
+pub use lease::Intent;
+
+use crate::{Tab, browsers::Browser, commons::Commons, downloads::Downloads, view::pager::Cursors};
 use parking_lot::Mutex;
-use std::sync::Arc;
+use run::Standing;
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::SystemTime,
+};
 use tabwire_base::{
-    Code, Error, Result,
+    Result,
     files::Folders,
     home::Home,
     link::Client,
     mask::Masker,
-    settings::Settings,
-    text::{counted, quote},
+    settings::{self, Settings},
 };
-use tabwire_driver::{BRANDS, Page};
-use tokio::sync::watch;
-
-const MOST_TABS: usize = 256;
+use tokio::time::Instant;
 
 /// What travels with an agent's connection.
 pub struct Surroundings {
     pub client: Client,
     pub settings: Settings,
     pub folders: Folders,
+    /// Of the settings' file.
+    stamp: Option<(SystemTime, u64)>,
 }
 
 impl Surroundings {
     pub fn of(home: &Home, client: Client) -> Result<Arc<Self>> {
+        let stamp = settings::stamp(home);
         let settings = Settings::load(home)?.with(client.choices.clone());
         let folders = Folders::new(home, client.folder.as_deref(), &settings.folders);
-        Ok(Arc::new(Self { client, settings, folders }))
+        Ok(Arc::new(Self { client, settings, folders, stamp }))
     }
 }
 
 pub struct Agent {
-    pub(crate) ids: Arc<Ids>,
+    /// Callers with the same key are this agent.
+    pub(crate) key: String,
+    pub(crate) commons: Arc<Commons>,
     pub(crate) downloads: Downloads,
     pub(crate) masker: Masker,
     pub(crate) cursors: Mutex<Cursors>,
     name: Mutex<String>,
     surroundings: Mutex<Arc<Surroundings>>,
-    all_browsers: Arc<Browsers>,
-    agent_count: watch::Receiver<usize>,
+    has_new_settings: AtomicBool,
+    standing: Mutex<Standing>,
+    /// The tools that it is calling.
+    calls: Mutex<Vec<&'static str>>,
+    /// When a call last found the user's browser unable.
+    needed_launch: Mutex<Option<Instant>>,
     browsers: Mutex<Vec<Arc<Browser>>>,
+    /// Those that it has opened or taken.
     tabs: Mutex<Vec<Arc<Tab>>>,
 }
 
 impl Agent {
-    pub(crate) fn new(
-        surroundings: Arc<Surroundings>,
-        ids: Arc<Ids>,
-        all_browsers: Arc<Browsers>,
-        agent_count: watch::Receiver<usize>,
-    ) -> Arc<Self> {
+    pub(crate) fn new(surroundings: Arc<Surroundings>, commons: Arc<Commons>) -> Arc<Self> {
         Arc::new(Self {
-            ids,
+            key: surroundings.client.agent.clone(),
+            commons,
             downloads: Downloads::default(),
             masker: Masker::default(),
             cursors: Mutex::default(),
-            name: Mutex::new(surroundings.client.name.clone()),
+            name: Mutex::new(fit_name(&surroundings.client.name)),
             surroundings: Mutex::new(surroundings),
-            all_browsers,
-            agent_count,
+            has_new_settings: AtomicBool::default(),
+            standing: Mutex::default(),
+            calls: Mutex::default(),
+            needed_launch: Mutex::default(),
             browsers: Mutex::default(),
             tabs: Mutex::default(),
         })
@@ -79,7 +94,7 @@ impl Agent {
     }
 
     pub fn rename(&self, name: &str) {
-        *self.name.lock() = name.chars().filter(|character| !character.is_control()).take(60).collect();
+        *self.name.lock() = fit_name(name);
     }
 
     pub fn surroundings(&self) -> Arc<Surroundings> {
@@ -87,7 +102,19 @@ impl Agent {
     }
 
     pub(crate) fn move_to(&self, surroundings: Arc<Surroundings>) {
-        *self.surroundings.lock() = surroundings;
+        let stamp = surroundings.stamp;
+        if std::mem::replace(&mut *self.surroundings.lock(), surroundings).stamp != stamp {
+            self.has_new_settings.store(true, Relaxed);
+        }
+    }
+
+    /// Reads the settings again if the user has changed them. True once for each change.
+    fn follow_settings(&self) -> Result<bool> {
+        let (known, home) = (self.surroundings(), &self.commons.home);
+        if settings::stamp(home) != known.stamp {
+            self.move_to(Surroundings::of(home, known.client.clone())?);
+        }
+        Ok(self.has_new_settings.swap(false, Relaxed))
     }
 
     pub fn mask(&self, text: &str) -> String {
@@ -96,130 +123,34 @@ impl Agent {
 
     pub fn tabs(&self) -> Vec<Arc<Tab>> {
         let mut tabs = self.tabs.lock();
-        tabs.retain(|tab| !tab.is_closed());
+        tabs.retain(|tab| !tab.is_closed() && tab.is_held_by(self));
         tabs.clone()
     }
 
-    /// The daemon as this agent may know it. Of other agents, it gets only a count.
-    pub fn overview(&self) -> Vec<String> {
-        let others = counted(self.agent_count.borrow().saturating_sub(1), "other agent");
-        let mut lines =
-            vec![format!("tabwire {}; you are {}, with {others}", env!("CARGO_PKG_VERSION"), quote(&self.name(), 100))];
-        let running = self.all_browsers.status();
-        lines.extend(running.iter().map(|browser| Label::Browser.line(browser)));
-        if running.is_empty() {
-            let found = self.all_browsers.choose(None, &self.surroundings());
-            lines.push(
-                Label::Browser.line(
-                    found.map_or_else(|error| error.to_string(), |_| "none runs yet; navigating starts one".into()),
-                ),
-            );
-        }
-        lines
+    /// Whether it has anything that a later call could build on.
+    pub(crate) fn has_stake(&self) -> bool {
+        let has_asked = self.commons.approvals.find(|asked| std::ptr::eq(&*asked.agent, self)).is_some();
+        has_asked || !self.browsers.lock().is_empty() || !self.tabs().is_empty() || !self.standing.lock().is_empty()
     }
 
-    pub(crate) fn has_launched(&self) -> bool {
-        !self.browsers.lock().is_empty()
-    }
-
-    /// Opens a blank tab, in the browser of that brand or else of the settings.
-    pub async fn open_tab(self: &Arc<Self>, brand: Option<&str>) -> Result<Arc<Tab>> {
-        self.open_for(Purpose::Work, brand).await
-    }
-
-    pub(crate) async fn open_for(self: &Arc<Self>, purpose: Purpose, brand: Option<&str>) -> Result<Arc<Tab>> {
-        // An agent names a brand, never a program.
-        if let Some(brand) = brand.filter(|brand| !BRANDS.iter().any(|known| known.name.eq_ignore_ascii_case(brand))) {
-            let next = format!("use one of {}", BRANDS.map(|brand| brand.name).join(", "));
-            return Err(Error::bad_argument(format!("{} is no browser that tabwire knows", quote(brand, 60)), next));
-        }
-        if self.tabs().len() >= MOST_TABS {
-            return Err(Error::new(Code::TooLarge, format!("you have {MOST_TABS} tabs"), "close some first"));
-        }
-        let surroundings = self.surroundings();
-        let browser = self.all_browsers.choose(brand, &surroundings)?;
-        if let mut used = self.browsers.lock()
-            && !used.iter().any(|known| Arc::ptr_eq(known, &browser))
-        {
-            used.push(browser.clone());
-        }
-        let driver = self.all_browsers.driver(&browser, &surroundings).await?;
-        let name = browser.status(&*driver).to_string();
-        Ok(self.adopt(driver.open_page().await?, name, purpose))
-    }
-
-    pub(crate) fn adopt(self: &Arc<Self>, page: Arc<dyn Page>, browser: String, purpose: Purpose) -> Arc<Tab> {
-        let tab = Tab::new(self, page, browser, purpose);
-        let mut tabs = self.tabs.lock();
-        // A page must not be able to open windows without end.
-        if tabs.len() >= MOST_TABS && tab.is_popup() {
-            tab.page.close(false);
-        }
-        tabs.extend((!tab.is_temporary()).then(|| tab.clone()));
-        tab
-    }
-
-    /// The tab that a call means: that of its refs, the one that it names, or the agent's only one.
-    pub fn tab_for(&self, named: Option<&str>, targets: &[&str]) -> Result<Arc<Tab>> {
-        let tabs = self.tabs();
-        let mut meant = named.map(|name| self.named_tab(&tabs, name)).transpose()?;
-        for number in targets.iter().filter_map(|target| ref_number(target)) {
-            let holder =
-                tabs.iter().find(|tab| tab.element_of(number).is_some()).ok_or_else(|| self.lost_ref(number))?;
-            if let Some(other) = meant.replace(holder).filter(|other| other.id != holder.id) {
-                let what = format!("e{number} is in t{}, not in t{}", holder.id, other.id);
-                return Err(Error::bad_argument(what, "use refs of one tab, and leave out tab"));
-            }
-        }
-        if let Some(tab) = meant {
-            return Ok(tab.clone());
-        }
-        let opened: Vec<_> = tabs.iter().filter(|tab| !tab.is_popup()).cloned().collect();
-        match if opened.is_empty() { &tabs[..] } else { &opened[..] } {
-            [] => Err(Error::new(Code::NoTab, "you have no open tab", "call browser_navigate to open one")),
-            [only] => Ok(only.clone()),
-            _ => Err(Error::new(
-                Code::Ambiguous,
-                format!("you have several tabs: {}", listed(&tabs)),
-                "name one with tab",
-            )),
-        }
-    }
-
-    fn named_tab<'a>(&self, tabs: &'a [Arc<Tab>], name: &str) -> Result<&'a Arc<Tab>> {
-        let number = name.trim().trim_start_matches('t').parse::<u64>().ok();
-        tabs.iter().find(|tab| Some(tab.id) == number).ok_or_else(|| {
-            let next = match tabs {
-                [] => "call browser_navigate without tab to open one".into(),
-                _ => format!("use one of yours: {}", listed(tabs)),
-            };
-            match number.filter(|number| self.ids.was_tab(*number)) {
-                Some(number) => Error::new(Code::TabClosed, format!("t{number} is closed, or is not yours"), next),
-                None => Error::new(Code::NoTab, format!("there is no tab {}", quote(name, 40)), next),
-            }
-        })
-    }
-
-    pub(crate) fn lost_ref(&self, number: u64) -> Error {
-        let (code, what) = match self.ids.was_ref(number) {
-            true => (Code::StaleRef, format!("e{number} is no longer on any page of yours")),
-            false => (Code::UnknownRef, format!("e{number} was never given out")),
-        };
-        Error::new(code, what, "take a browser_snapshot for fresh refs")
-    }
-
-    /// Closes the agent's tabs, and each browser that nobody else uses.
-    pub(crate) async fn end(&self) {
-        for tab in std::mem::take(&mut *self.tabs.lock()) {
-            tab.page.close(false);
-        }
+    /// Releases the agent's tabs. The future closes each launched browser that nobody else uses.
+    pub(crate) fn end(&self) -> impl Future<Output = ()> + use<> {
+        self.commons.approvals.withdraw(|asked| std::ptr::eq(&*asked.agent, self));
+        self.tabs().iter().for_each(|tab| tab.release());
+        *self.standing.lock() = Standing::default();
+        *self.cursors.lock() = Cursors::default();
+        self.save();
         let browsers = std::mem::take(&mut *self.browsers.lock());
-        for browser in browsers.into_iter().filter_map(Arc::into_inner) {
-            browser.close().await;
+        async move {
+            for browser in browsers.into_iter().filter_map(Arc::into_inner) {
+                browser.close().await;
+            }
         }
     }
 }
 
-fn listed(tabs: &[Arc<Tab>]) -> String {
-    tabs.iter().take(20).map(|tab| tab.heading()).collect::<Vec<_>>().join(", ")
+/// Short, on one line, and without the marks that turn the text around it.
+fn fit_name(name: &str) -> String {
+    let is_fit = |c: &char| !c.is_control() && !matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    name.chars().filter(is_fit).take(60).collect()
 }

@@ -7,10 +7,11 @@ use std::{
     path::{Path, PathBuf},
     sync::{Arc, Weak},
 };
-use tabwire_base::{Result, link::BrowserStatus};
+use tabwire_base::{Error, Result, home::create_private_folder, link::BrowserStatus};
 use tabwire_driver::{Driver, LaunchOptions, Scripts, find_browser, launch};
+use tempfile::{NamedTempFile, TempPath};
 
-const SCRIPTS: Scripts = Scripts {
+pub const SCRIPTS: Scripts = Scripts {
     isolated: include_str!(concat!(env!("OUT_DIR"), "/isolated.js")),
     hook: include_str!(concat!(env!("OUT_DIR"), "/hook.js")),
 };
@@ -63,6 +64,12 @@ impl Browsers {
             scripts: SCRIPTS,
         };
         Ok(current.insert(launch(options).await?).clone())
+    }
+
+    /// A file that no agent can read, and that goes when it is dropped.
+    pub fn scratch_file(&self) -> Result<TempPath> {
+        create_private_folder(&self.scratch)?;
+        Ok(NamedTempFile::new_in(&self.scratch).map_err(|error| Error::file(&self.scratch, error))?.into_temp_path())
     }
 
     fn all(&self) -> Vec<Arc<Browser>> {

@@ -1,13 +1,15 @@
 //! An agent's downloads, from their start to a file in its folders.
 
-use crate::{Agent, view::label::Label};
+use crate::{Agent, Tab, agent::consent::Need, user::profile::Profile, view::label::Label};
 use std::{
     collections::VecDeque,
     path::{Path, PathBuf},
+    sync::Arc,
     time::Duration,
 };
 use tabwire_base::{
     Code, Error, Result,
+    site::Site,
     text::{counted, quote, short_url},
 };
 use tokio::{sync::watch, time::timeout};
@@ -21,10 +23,18 @@ pub struct Download {
     pub name: String,
     /// Unset while it runs. Then the file and its size.
     pub outcome: Option<Result<(PathBuf, u64)>>,
+    /// Set in the user's browser, where the file also stays.
+    pub profile: Option<Arc<Profile>>,
+    /// Its site, while that is not allowed. Until then `outcome` is the user's own file.
+    pub closed: Option<Site>,
 }
 
 impl Download {
     pub fn line(&self) -> String {
+        if let Some(site) = &self.closed {
+            let next = "browser_download with action=wait asks the user for it";
+            return Label::Download.line(format!("a file from {site}, which is not allowed yet; {next}"));
+        }
         let name = quote(&self.name, 200);
         Label::Download.line(match &self.outcome {
             None => format!("{name} is still coming from {}", short_url(&self.url)),
@@ -56,13 +66,57 @@ impl Downloads {
 }
 
 impl Agent {
-    /// Moves a finished download out of the browser's folder.
-    pub(crate) fn keep_download(&self, file: &Path, name: &str) -> Result<(PathBuf, u64)> {
-        let path = self.surroundings().folders.claim_download(None, name)?;
-        let moved = std::fs::rename(file, &path)
-            .or_else(|_| std::fs::copy(file, &path).and_then(|_| std::fs::remove_file(file)));
-        let size = moved.and_then(|()| path.metadata()).map_err(|error| Error::file(&path, error))?.len();
-        Ok((path, size))
+    pub(crate) fn note_download(&self, tab: &Tab, id: &str, url: String, name: String) {
+        let closed = Site::of(&url)
+            .map_or_else(|| self.closed_page(tab), |site| Some(site).filter(|site| !self.may_use(tab, site)));
+        self.downloads.record(Download {
+            id: id.into(),
+            url,
+            name,
+            outcome: None,
+            profile: tab.profile().cloned(),
+            closed,
+        });
+    }
+
+    /// Gives the line that tells of it. `file` is unset if it failed.
+    pub(crate) fn finish_download(&self, id: &str, file: Option<PathBuf>) -> Option<String> {
+        let mut download = self.downloads.get(id)?;
+        if download.name.is_empty() {
+            download.name = file.as_deref().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into();
+        }
+        let file = file.ok_or_else(|| Error::new(Code::DownloadFailed, "the download broke off", "start it again"));
+        download.outcome = Some(file.and_then(|file| match download.closed {
+            Some(_) => Ok((file, 0)),
+            None => self.keep_download(&download, &file),
+        }));
+        self.downloads.record(download.clone());
+        Some(download.line())
+    }
+
+    /// Moves the file out of a launched browser's folder, or copies it from the user's.
+    fn keep_download(&self, download: &Download, file: &Path) -> Result<(PathBuf, u64)> {
+        let path = self.surroundings().folders.claim_download(None, &download.name)?;
+        let copy = || std::fs::copy(file, &path).map(drop);
+        let kept = match download.profile {
+            Some(_) => copy(),
+            None => std::fs::rename(file, &path).or_else(|_| copy().and_then(|()| std::fs::remove_file(file))),
+        };
+        let kept = kept.and_then(|()| path.metadata()).inspect_err(|_| drop(std::fs::remove_file(&path)));
+        Ok((path, kept.map_err(|error| Error::file(file, error))?.len()))
+    }
+
+    /// Gets leave for the site of a download that has ended, and then takes its file.
+    async fn open_download(self: &Arc<Self>, download: Download) -> Result<Download> {
+        let (Some(site), Some(profile), Some(outcome)) = (&download.closed, &download.profile, &download.outcome)
+        else {
+            return Ok(download);
+        };
+        self.obtain(profile, site, Need::Use).await?;
+        let outcome = Some(outcome.clone().and_then(|(file, _)| self.keep_download(&download, &file)));
+        let opened = Download { outcome, closed: None, ..download };
+        self.downloads.record(opened.clone());
+        Ok(opened)
     }
 
     pub fn list_downloads(&self) -> String {
@@ -71,15 +125,23 @@ impl Agent {
     }
 
     /// Waits for the newest download whose URL or name holds `filter`. One that has already finished counts.
-    pub async fn await_download(&self, filter: &str, limit: Duration) -> Result<String> {
+    pub async fn await_download(self: &Arc<Self>, filter: &str, limit: Duration) -> Result<String> {
         let newest = |downloads: &VecDeque<Download>| {
-            downloads.iter().rfind(|download| download.url.contains(filter) || download.name.contains(filter)).cloned()
+            let fits = |download: &&Download| match &download.closed {
+                Some(site) => site.to_string().contains(filter),
+                None => download.url.contains(filter) || download.name.contains(filter),
+            };
+            downloads.iter().rfind(fits).cloned()
         };
         let mut downloads = self.downloads.0.subscribe();
         let _ =
             timeout(limit, downloads.wait_for(|all| newest(all).is_some_and(|download| download.outcome.is_some())))
                 .await;
         let found = newest(&downloads.borrow());
+        let found = match found {
+            Some(download) => Some(self.open_download(download).await?),
+            None => None,
+        };
         match found {
             Some(download @ Download { outcome: Some(Ok(_)), .. }) => Ok(download.line()),
             Some(Download { outcome: Some(Err(error)), .. }) => Err(error),

@@ -3,6 +3,7 @@
 mod act;
 mod agent;
 mod browsers;
+mod commons;
 mod downloads;
 mod engine;
 mod ids;
@@ -10,6 +11,7 @@ mod read;
 mod tab;
 mod target;
 mod turn;
+mod user;
 mod view;
 
 pub use act::{
@@ -19,14 +21,15 @@ pub use act::{
     scroll::{Direction, Scroll},
     wait::{Condition, ElementState},
 };
-pub use agent::Agent;
-pub use engine::{Engine, Presence, Stay};
+pub use agent::{Agent, Intent, opening::Opening};
+pub use engine::{Engine, Occupant, Presence, Stay};
 pub use read::{
     content::Format,
     screenshot::{ImageFormat, Screenshot},
 };
 pub use tab::Tab;
 pub use turn::Turn;
+pub use user::link::{Connected, Greeting};
 pub use view::{
     pager::{DEFAULT_BUDGET, MAX_BUDGET},
     snapshot::Snapshot,

@@ -1,13 +1,16 @@
-//! One tab of an agent, and the calls into its documents.
+//! One tab, who holds it, and the calls into its documents.
 
 pub mod activity;
 mod log;
 mod observer;
+mod rest;
 mod watchdog;
 
 use crate::{
     Agent,
+    ids::Ids,
     turn::Memory,
+    user::profile::Profile,
     view::{line::Line, refs::Refs},
 };
 use activity::Activity;
@@ -16,7 +19,8 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 use std::sync::{Arc, Weak};
 use tabwire_base::{
-    Error, Result,
+    Code, Error, Result,
+    site::{Domains, Site},
     text::{quote, repair_surrogates, short_url},
 };
 use tabwire_driver::{DocumentId, Element, Page};
@@ -24,21 +28,45 @@ use tokio::sync::watch;
 
 pub struct Tab {
     pub id: u64,
-    /// Such as `chromium 156, headless`.
-    pub browser: String,
-    pub(crate) purpose: Purpose,
+    pub(crate) place: Place,
+    pub(crate) lease: Mutex<Lease>,
+    /// Set while the user shares it.
+    pub(crate) share: Mutex<Option<Share>>,
+    pub(crate) rest: Mutex<rest::Rest>,
     pub(crate) page: Arc<dyn Page>,
     pub(crate) activity: watch::Sender<Activity>,
     /// Holding this is having the tab's turn.
     pub(crate) memory: Arc<tokio::sync::Mutex<Memory>>,
     pub(crate) refs: Mutex<Refs>,
     pub(crate) title: Mutex<String>,
-    agent: Weak<Agent>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Place {
+    /// Such as `chromium 156, headless`.
+    Launched(String),
+    Users(Arc<Profile>),
+}
+
+/// The one agent that may act in a tab, and its terms.
+#[derive(Clone, Default)]
+pub(crate) struct Lease {
+    pub holder: Weak<Agent>,
+    pub purpose: Purpose,
+    pub job: Option<u64>,
+    /// The agent's own lists.
+    pub domains: Domains,
+}
+
+pub(crate) struct Share {
+    /// The one that sharing the tab has allowed.
+    pub site: Option<Site>,
 }
 
 /// Why a tab exists. Only one that the agent opened to work in is what a call without `tab` means.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) enum Purpose {
+    #[default]
     Work,
     /// It is read once and closed.
     Visit,
@@ -55,26 +83,62 @@ enum Answer<T> {
 }
 
 impl Tab {
-    pub(crate) fn new(agent: &Arc<Agent>, page: Arc<dyn Page>, browser: String, purpose: Purpose) -> Arc<Self> {
+    pub(crate) fn new(ids: &Arc<Ids>, id: u64, page: Arc<dyn Page>, place: Place, lease: Lease) -> Arc<Self> {
         let tab = Arc::new(Self {
-            id: agent.ids.next_tab(),
-            browser,
-            purpose,
-            activity: watch::Sender::new(Activity::new(page.main_frame())),
+            id,
+            activity: watch::Sender::new(Activity::new(page.main_frame(), page.key().is_some())),
+            place,
+            lease: Mutex::new(lease),
+            share: Mutex::default(),
+            rest: Mutex::default(),
             page,
             memory: Arc::default(),
-            refs: Mutex::new(Refs::new(agent.ids.clone())),
+            refs: Mutex::new(Refs::new(ids.clone())),
             title: Mutex::default(),
-            agent: Arc::downgrade(agent),
         });
         tab.page.observe(Arc::new(observer::Follower(Arc::downgrade(&tab))));
         tab
     }
 
-    /// The first line of a view.
-    pub fn heading(&self) -> String {
-        let url = self.activity.borrow().url.clone();
-        self.heading_with(&self.title.lock(), &url)
+    /// Set in the user's browser.
+    pub(crate) fn profile(&self) -> Option<&Arc<Profile>> {
+        if let Place::Users(profile) = &self.place { Some(profile) } else { None }
+    }
+
+    pub(crate) fn browser(&self) -> String {
+        match &self.place {
+            Place::Launched(name) => name.clone(),
+            Place::Users(profile) => format!("{}, the user's own", profile.name()),
+        }
+    }
+
+    pub(crate) fn holder(&self) -> Option<Arc<Agent>> {
+        self.lease.lock().holder.upgrade()
+    }
+
+    pub(crate) fn is_held_by(&self, agent: &Agent) -> bool {
+        std::ptr::eq(self.lease.lock().holder.as_ptr(), agent)
+    }
+
+    pub(crate) fn is_shared(&self) -> bool {
+        self.share.lock().is_some()
+    }
+
+    /// Ends its lease. Unless it is shared, that puts it out of reach.
+    pub(crate) fn release(&self) {
+        *self.lease.lock() = Lease::default();
+        self.activity.send_modify(Activity::forget_log);
+        self.page.release();
+        if let (Some(profile), Some(key), false) = (self.profile(), self.page.key(), self.is_shared()) {
+            profile.remove(key, false);
+        }
+    }
+
+    pub(crate) async fn refresh_title(&self) -> Result<()> {
+        let Some(document) = self.activity.borrow().main_document() else { return Ok(()) };
+        let title = self.call(&document, "title", Value::Null).await?;
+        *self.title.lock() = title;
+        Ok(())
     }
 
     pub(crate) fn heading_with(&self, title: &str, url: &str) -> String {
@@ -82,15 +146,15 @@ impl Tab {
     }
 
     pub(crate) fn is_popup(&self) -> bool {
-        matches!(self.purpose, Purpose::Popup { .. })
+        matches!(self.lease.lock().purpose, Purpose::Popup { .. })
     }
 
     pub(crate) fn is_temporary(&self) -> bool {
-        matches!(self.purpose, Purpose::Visit)
+        matches!(self.lease.lock().purpose, Purpose::Visit)
     }
 
     fn opener(&self) -> Option<Arc<Self>> {
-        if let Purpose::Popup { opener } = &self.purpose { opener.upgrade() } else { None }
+        if let Purpose::Popup { opener } = &self.lease.lock().purpose { opener.upgrade() } else { None }
     }
 
     pub(crate) fn is_closed(&self) -> bool {
@@ -140,4 +204,9 @@ impl Tab {
         more["id"] = element.id.into();
         self.call(&element.document, method, more).await
     }
+}
+
+pub(crate) fn revoked(tab: u64) -> Error {
+    let what = format!("the user has stopped your work in t{tab} and taken the tab back");
+    Error::new(Code::Stopped, what, "tell the user, and do not go on until they say so")
 }

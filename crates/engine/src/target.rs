@@ -65,7 +65,18 @@ fn point_in(target: &str) -> Option<Point> {
 
 impl Turn {
     /// The page must have been looked at in this turn.
-    pub(crate) async fn resolve(&self, target: &str, wanted: Wanted) -> Result<Resolved> {
+    pub(crate) async fn resolve(&mut self, target: &str, wanted: Wanted) -> Result<Resolved> {
+        loop {
+            let found = self.locate(target, wanted).await?;
+            let closed = self.agent.closed_document(&self.tab, &found.element.document);
+            let Some(site) = closed.or_else(|| self.memory.mirrors.closed_site_in(&found.element)) else {
+                return Ok(found);
+            };
+            self.open_frame(&site).await?;
+        }
+    }
+
+    async fn locate(&self, target: &str, wanted: Wanted) -> Result<Resolved> {
         if let Some(number) = ref_number(target) {
             let element = self.tab.element_of(number).ok_or_else(|| self.agent.lost_ref(number))?;
             return Ok(Resolved { element, point: None });

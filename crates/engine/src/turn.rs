@@ -1,17 +1,28 @@
 //! A call's exclusive use of a tab, and what the tab remembers between calls.
 
 use crate::{
-    Agent, Tab,
-    view::mirror::{Mirrors, Picture},
+    Agent, Intent, Tab,
+    view::{
+        closed::not_allowed,
+        mirror::{Mirrors, Picture},
+    },
 };
+use parking_lot::Mutex;
 use serde_json::Value;
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, Weak},
+    time::Duration,
+};
 use tabwire_base::Result;
 use tabwire_driver::DocumentId;
 use tokio::{sync::OwnedMutexGuard, time::Instant};
 
 const DOCUMENT_LIMIT: Duration = Duration::from_secs(10);
+/// How often the browser may take the debugger off while a call waits for a document.
+const WAKINGS: usize = 3;
+const MOST_READERS: usize = 8;
 
+/// What one agent knows of a tab.
 #[derive(Default)]
 pub struct Memory {
     pub mirrors: Mirrors,
@@ -20,6 +31,24 @@ pub struct Memory {
     /// The page as the agent last heard of it.
     pub told: Arc<Picture>,
     pub last_action: Option<Instant>,
+    agent: Weak<Agent>,
+    /// Those of the other agents that read a shared tab.
+    others: Vec<Memory>,
+}
+
+impl Memory {
+    fn switch_to(&mut self, agent: &Arc<Agent>) {
+        let agent = Arc::downgrade(agent);
+        if self.agent.ptr_eq(&agent) {
+            return;
+        }
+        let mut others = std::mem::take(&mut self.others);
+        let own = others.extract_if(.., |memory| memory.agent.ptr_eq(&agent)).next();
+        others.insert(0, std::mem::replace(self, own.unwrap_or_else(|| Self { agent, ..Self::default() })));
+        others.retain(|memory| memory.agent.strong_count() > 0);
+        others.truncate(MOST_READERS);
+        self.others = others;
+    }
 }
 
 /// Calls on one tab take turns. Every way to see or act on a page is a method of this.
@@ -29,16 +58,34 @@ pub struct Turn {
     pub(crate) memory: OwnedMutexGuard<Memory>,
     /// What changed between the last reply and this call: the page by then, and the notices.
     pub(crate) backlog: Option<(Arc<Picture>, usize)>,
+    /// The closed frames that swallow input for now.
+    pub(crate) sealed: Mutex<Vec<DocumentId>>,
 }
 
 impl Agent {
-    pub async fn turn(self: &Arc<Self>, tab: Arc<Tab>) -> Turn {
-        Turn { agent: self.clone(), memory: tab.memory.clone().lock_owned().await, tab, backlog: None }
+    pub async fn turn(self: &Arc<Self>, tab: Arc<Tab>, intent: Intent) -> Result<Turn> {
+        if intent == Intent::Act {
+            self.take(&tab).await?;
+        }
+        let mut memory = tab.memory.clone().lock_owned().await;
+        memory.switch_to(self);
+        self.require_not_handed_over(&tab)?;
+        let turn = Turn { agent: self.clone(), memory, tab, backlog: None, sealed: Mutex::default() };
+        turn.tab.wake(self).await.map(|()| turn)
     }
 }
 
 impl Drop for Turn {
     fn drop(&mut self) {
+        self.unseal();
+        self.tab.deposit_refs(&self.agent);
+        let is_held = self.tab.is_held_by(&self.agent);
+        let mut rest = self.tab.rest.lock();
+        rest.last_turn = Instant::now();
+        if is_held {
+            rest.last_held_turn = rest.last_turn;
+        }
+        drop(rest);
         if self.tab.is_temporary() {
             self.tab.page.close(false);
         }
@@ -46,11 +93,28 @@ impl Drop for Turn {
 }
 
 impl Turn {
-    /// The top document, once there is one.
-    pub(crate) async fn document(&self) -> Result<DocumentId> {
-        self.tab.until(Instant::now() + DOCUMENT_LIMIT, |activity| activity.main_document().is_some()).await?;
+    pub(crate) fn heading(&self) -> String {
+        self.agent.heading(&self.tab)
+    }
+
+    /// The top document, once there is one. Only what tells nothing of its content may be asked of it.
+    pub(crate) async fn any_document(&self) -> Result<DocumentId> {
+        let deadline = Instant::now() + DOCUMENT_LIMIT;
+        for _ in 0..WAKINGS {
+            self.tab.until(deadline, |activity| activity.main_document().is_some() || activity.is_asleep).await?;
+            if !self.tab.is_asleep() {
+                break;
+            }
+            self.tab.wake(&self.agent).await?;
+        }
         let document = self.tab.activity.borrow().main_document();
         document.ok_or_else(|| self.tab.still_loading())
+    }
+
+    /// The top document, if the agent may see it.
+    pub(crate) async fn document(&self) -> Result<DocumentId> {
+        let document = self.any_document().await?;
+        self.agent.closed_document(&self.tab, &document).map_or(Ok(document), |site| Err(not_allowed(&site)))
     }
 
     /// Calls the page script of the top document.
@@ -60,7 +124,11 @@ impl Turn {
 
     /// Looks at the page as the call finds it, so that what changed since the last reply can lead this one.
     pub(crate) async fn catch_up(&mut self) -> Result<()> {
+        self.open_page().await?;
         self.look().await?;
+        if self.open_page().await? {
+            self.look().await?;
+        }
         self.backlog = Some((self.memory.current.clone(), self.tab.activity.borrow().notices.len()));
         Ok(())
     }

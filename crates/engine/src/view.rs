@@ -1,5 +1,6 @@
 //! The view: a page as lines, kept up to date, paged within a budget, and compared.
 
+pub mod closed;
 pub mod diff;
 pub mod label;
 pub mod line;

@@ -1,6 +1,6 @@
 //! The local socket: one greeting a connection, then whatever it asked for.
 
-use crate::mcp::Handler;
+use crate::{http, mcp::Handler, port::Port};
 use interprocess::local_socket::{
     ListenerOptions,
     tokio::{Listener, Stream, prelude::*},
@@ -10,7 +10,9 @@ use std::{sync::Arc, time::Duration};
 use tabwire_base::{
     Code, Error, Result,
     home::Home,
-    link::{Answer, Ask, Build, Client, Hello, MESSAGE_BYTES, socket_name},
+    link::{Answer, Ask, Build, Client, Hello, MESSAGE_BYTES, Status, socket_name},
+    orders::Order,
+    settings::Settings,
 };
 use tabwire_engine::{Engine, Stay};
 use tabwire_tools::{Caller, Registry};
@@ -33,6 +35,7 @@ struct Shared {
     engine: Arc<Engine>,
     registry: Arc<Registry>,
     build: Build,
+    port_problem: Option<String>,
     stop: mpsc::Sender<()>,
 }
 
@@ -55,16 +58,23 @@ impl Server {
             )
         };
         let listener = options.create_tokio().map_err(cannot_listen)?;
+        let Port { listener: web, number, problem: port_problem } = Port::take(home, Settings::load(home)?.ports()?)?;
+        engine.listen_on(number);
+        tokio::spawn(http::serve(web, http::Site { home: home.clone(), engine: engine.clone(), port: number }));
         let (stop, stops) = mpsc::channel(1);
-        Ok(Self { listener, shared: Arc::new(Shared { engine, registry, build: Build::current(), stop }), stops })
+        Ok(Self {
+            listener,
+            shared: Arc::new(Shared { engine, registry, build: Build::current(), port_problem, stop }),
+            stops,
+        })
     }
 
-    /// Serves until it is asked to stop, or has had no agent for `idle_limit`.
+    /// Serves until it is asked to stop, or has had no user for `idle_limit`.
     pub async fn run(mut self, idle_limit: Duration) -> Ending {
-        let mut agents = self.shared.engine.agent_count();
+        let mut users = self.shared.engine.occupants();
         let idle = async {
-            while agents.wait_for(|count| *count == 0).await.is_ok()
-                && timeout(idle_limit, agents.changed()).await.is_ok()
+            while users.wait_for(|count| *count == 0).await.is_ok()
+                && timeout(idle_limit, users.changed()).await.is_ok()
             {}
         };
         let accepting = async {
@@ -106,11 +116,18 @@ impl Shared {
             }
         };
         drop(line);
-        let is_outdated = build > self.build && *self.engine.agent_count().borrow() == 0;
+        let is_outdated = build > self.build && !self.engine.has_agents();
         match ask {
-            Ask::Status => answer(&mut stream, &Answer::Status(self.engine.status())).await,
+            Ask::Status => {
+                answer(
+                    &mut stream,
+                    &Answer::Status(Status { port_problem: self.port_problem.clone(), ..self.engine.status() }),
+                )
+                .await
+            }
             Ask::Stop => self.stop(stream, &Answer::Ready).await,
             _ if is_outdated => self.stop(stream, &Answer::Retiring).await,
+            Ask::Order(order) => self.serve_order(stream, order).await,
             Ask::Mcp(client) => self.serve_mcp(stream, client).await,
             Ask::Call { client, tool, args } => self.serve_call(stream, client, &tool, args).await,
         }
@@ -121,6 +138,13 @@ impl Shared {
         answer(&mut stream, reply).await;
         let _ = self.stop.try_send(());
         std::mem::forget(stream);
+    }
+
+    /// The daemon stays for as long as the user's command does.
+    async fn serve_order(&self, mut stream: BufReader<Stream>, order: Order) {
+        let _occupant = self.engine.occupy();
+        answer(&mut stream, &self.engine.obey(order).unwrap_or_else(Answer::Failed)).await;
+        let _ = stream.read_u8().await;
     }
 
     async fn serve_mcp(&self, mut stream: BufReader<Stream>, client: Client) {

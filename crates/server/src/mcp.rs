@@ -41,10 +41,14 @@ impl ServerHandler for Handler {
     ) -> Result<ListToolsResult, ErrorData> {
         self.learn_name(&context);
         let surroundings = self.agent.surroundings();
-        let tools = self.registry.listed(&surroundings.settings.tools).map(|tool| {
-            Tool::new(tool.name, tool.description.clone(), tool.listed_schema())
-                .with_annotations(ToolAnnotations::new().read_only(tool.read_only))
-        });
+        let tools = self
+            .registry
+            .listed(&surroundings.settings.tools)
+            .filter(|tool| self.agent.require_switched_on(tool.name).is_ok())
+            .map(|tool| {
+                Tool::new(tool.name, tool.description.clone(), tool.listed_schema())
+                    .with_annotations(ToolAnnotations::new().read_only(tool.read_only))
+            });
         Ok(ListToolsResult::with_all_items(tools.collect()))
     }
 

@@ -30,6 +30,13 @@ pub enum Command {
     },
     /// End the daemon and the browsers that it launched.
     Stop,
+    /// The extension for your own browser.
+    #[command(subcommand)]
+    Extension(ExtensionCommand),
+    /// Pair a browser's extension where native messaging does not work.
+    Pair(crate::extension::Pair),
+    #[command(flatten)]
+    User(crate::orders::Command),
     /// Play a real agent session against a bundled page.
     Demo {
         #[command(flatten)]
@@ -40,6 +47,18 @@ pub enum Command {
     /// Run the daemon. Other commands start it by themselves.
     #[command(hide = true)]
     Daemon,
+    /// Tell the extension how to reach the daemon. Browsers run this.
+    #[command(hide = true)]
+    NativeHost {
+        #[arg(allow_hyphen_values = true)]
+        caller: Vec<String>,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum ExtensionCommand {
+    /// Write the extension out, and print the folder to load it from.
+    Path,
 }
 
 #[derive(Args)]
@@ -61,7 +80,7 @@ pub struct Call {
 
 #[derive(Args)]
 pub struct Launch {
-    /// Path or name of the browser to launch [default: the first one found]
+    /// Path or name of a browser to launch, or the name of a paired one [default: the paired one, else the first found]
     #[arg(long, env = "TABWIRE_BROWSER")]
     browser: Option<String>,
     /// Hide the browser's window, or show it with --headless=0 [default: hidden where there is no display]

@@ -25,7 +25,15 @@ pub fn status(home: &Home, as_json: bool) -> Result<()> {
         say(value);
         return Ok(());
     }
-    say(format!("tabwire {} is running, pid {}", status.version, status.pid));
+    say(format!("tabwire {} is running, pid {}, port {}", status.version, status.pid, status.port));
+    status.port_problem.iter().for_each(say);
+    if status.halted {
+        say("all agents are stopped; `tabwire resume` lets them back in");
+    }
+    if status.pending_approvals > 0 {
+        say(format!("{} for you; see `tabwire approvals`", counted(status.pending_approvals, "question")));
+    }
+    status.paired.iter().for_each(|browser| say(format!("your browser {browser}")));
     for browser in status.browsers {
         let pid = browser.pid.map(|pid| format!(", pid {pid}")).unwrap_or_default();
         say(format!("browser {browser}{pid}"));

@@ -32,8 +32,9 @@ async fn serve(home: &Home) -> Result<()> {
     // The folder of whoever came first must stay free to delete or unmount.
     std::env::set_current_dir(&home.state).map_err(|error| Error::file(&home.state, error))?;
     let idle_limit = Duration::from_secs(Settings::load(home)?.idle_seconds.max(1).into());
-    let engine = Engine::new(home.clone())?;
-    let server = Server::bind(home, engine.clone(), Registry::built_in())?;
+    let registry = Registry::built_in();
+    let engine = Engine::new(home.clone(), registry.all().iter().map(|tool| tool.name).collect())?;
+    let server = Server::bind(home, engine.clone(), registry)?;
     tell_starter(&Answer::Ready);
     let ending = tokio::select! {
         ending = server.run(idle_limit) => ending,

@@ -5,10 +5,12 @@ mod cli;
 mod control;
 mod daemon;
 mod demo;
+mod extension;
 mod front;
+mod orders;
 
 use clap::Parser;
-use cli::{Cli, Command};
+use cli::{Cli, Command, ExtensionCommand};
 use std::{io::Write, process::ExitCode};
 use tabwire_base::{Result, home::Home};
 
@@ -26,6 +28,10 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Call(arguments) => return call::run(&home, arguments),
         Command::Status { json } => control::status(&home, json)?,
         Command::Stop => say(if control::stop(&home)? { "stopped" } else { "not running" }),
+        Command::Extension(ExtensionCommand::Path) => say(extension::write_out(&home)?.display()),
+        Command::Pair(arguments) => extension::pair(&home, arguments)?,
+        Command::NativeHost { .. } => extension::serve_native(&home)?,
+        Command::User(command) => orders::run(&home, command)?,
         Command::Demo { launch } => demo::run(&home, launch.choices(None))?,
         Command::Daemon => daemon::run(&home)?,
         Command::Reference => say(tabwire_tools::Registry::built_in().reference().trim_end()),

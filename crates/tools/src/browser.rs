@@ -4,6 +4,7 @@ mod act;
 mod files;
 mod see;
 mod tabs;
+mod user;
 
 use crate::Tool;
 use std::{fmt::Display, ops::RangeInclusive, time::Duration};
@@ -29,7 +30,11 @@ pub fn tools() -> Vec<Tool> {
         Tool::of::<act::Dialog>(),
         Tool::of::<files::Upload>(),
         Tool::of::<act::Evaluate>(),
+        Tool::of::<user::Ask>(),
         Tool::of::<tabs::Status>(),
+        Tool::of::<tabs::Session>(),
+        Tool::of::<user::Domains>(),
+        Tool::of::<user::Extensions>(),
         Tool::of::<see::Extract>(),
         Tool::of::<files::Download>(),
         Tool::of::<files::Pdf>(),

@@ -1,4 +1,4 @@
-//! The one path of every call, from any door: coerce, check, run under a deadline, mask and bound.
+//! The one path of every call, from any door: coerce, check the policy, run under a deadline, mask and bound.
 
 use crate::{Registry, Tool, coerce::coerce, registry::Prepared, schema::signature};
 use futures_util::FutureExt;
@@ -10,7 +10,7 @@ use tabwire_base::{
     mask::Masker,
     text::{clip, quote},
 };
-use tabwire_engine::{Agent, MAX_BUDGET, Turn};
+use tabwire_engine::{Agent, Intent, MAX_BUDGET, Turn};
 use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 
@@ -30,17 +30,18 @@ pub struct Caller {
     cancel: CancellationToken,
     /// Set inside a call that makes others.
     deadline: Option<Instant>,
+    intent: Intent,
 }
 
 impl Caller {
     pub fn new(registry: Arc<Registry>, agent: Arc<Agent>, cancel: CancellationToken) -> Self {
-        Self { registry, agent, cancel, deadline: None }
+        Self { registry, agent, cancel, deadline: None, intent: Intent::Act }
     }
 
     pub async fn call(&self, name: &str, args: Value) -> Result<Output> {
         let tool = self.registry.get(name)?;
         let result = match prepare(tool, args) {
-            Ok(prepared) => self.run(prepared).await,
+            Ok(prepared) => self.run(tool, prepared).await,
             Err(error) => Err(error),
         };
         let is_masked = self.agent.surroundings().settings.mask_secrets;
@@ -59,11 +60,20 @@ impl Caller {
         }
     }
 
-    async fn run(&self, Prepared { asked_time, run }: Prepared) -> Result<Output> {
+    async fn run(&self, tool: &Tool, Prepared { asked_time, run }: Prepared) -> Result<Output> {
         let began = Instant::now();
         let own_deadline = began + CALL_LIMIT.max(asked_time + GRACE);
         let deadline = self.deadline.map_or(own_deadline, |outer| own_deadline.min(outer - REPORTING));
-        let work = AssertUnwindSafe(run(Self { deadline: Some(deadline), ..self.clone() })).catch_unwind();
+        let intent = if tool.read_only { Intent::Read } else { Intent::Act };
+        let admitted = async {
+            let _call = self.agent.admit(tool.name).await?;
+            tokio::select! {
+                biased;
+                halted = self.agent.await_halt() => Err(halted),
+                result = run(Self { deadline: Some(deadline), intent, ..self.clone() }) => result,
+            }
+        };
+        let work = AssertUnwindSafe(admitted).catch_unwind();
         let uncertain = "take a browser_snapshot to see what took effect";
         match self.cancel.run_until_cancelled(timeout_at(deadline, work)).await {
             Some(Ok(Ok(result))) => result,
@@ -79,7 +89,7 @@ impl Caller {
 
     /// Waits for the turn of the tab that `tab` and `targets` mean.
     pub(crate) async fn turn(&self, tab: Option<&str>, targets: &[&str]) -> Result<Turn> {
-        Ok(self.agent.turn(self.agent.tab_for(tab, targets)?).await)
+        self.agent.turn(self.agent.tab_for(tab, targets).await?, self.intent).await
     }
 }
 

@@ -62,6 +62,7 @@ impl Definition for Batch {
                 if inner.map_or(Ok(tool), |name| caller.registry.get(name))?.name == Self::NAME {
                     return Err(Error::bad_argument("a batch cannot hold another", "list its steps in this one"));
                 }
+                caller.agent.require_switched_on(tool.name)?;
                 prepare(tool, step.args.clone().into())
             });
             checked.map_err(|error| error.noting(format!("in step {number}; no step was run")))?;
@@ -108,7 +109,7 @@ fn transcript(texts: &[String]) -> String {
     texts.iter().enumerate().map(step).collect::<Vec<_>>().join("\n")
 }
 
-/// Find more tools (PDF, downloads, records, status, logs) and further options of these.
+/// Find more tools (PDF, downloads, records, status, logs, jobs) and further options of these.
 #[derive(Deserialize, JsonSchema)]
 struct FindTools {
     #[serde(default)]
@@ -134,15 +135,20 @@ impl Definition for FindTools {
                 .map(|word| 3 * usize::from(tool.name.contains(word)) + usize::from(manual.contains(word)))
                 .sum::<usize>()
         };
-        let tools = caller.registry.all().iter().filter(|tool| tool.name != Self::NAME);
-        let mut found: Vec<_> = tools.map(|tool| (score(tool), tool)).filter(|(score, _)| *score > 0).collect();
+        let tools = || {
+            caller
+                .registry
+                .all()
+                .iter()
+                .filter(|tool| tool.name != Self::NAME && caller.agent.require_switched_on(tool.name).is_ok())
+        };
+        let mut found: Vec<_> = tools().map(|tool| (score(tool), tool)).filter(|(score, _)| *score > 0).collect();
         found.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
         let manuals: Vec<_> = found.iter().take(FOUND_TOOLS).map(|(_, tool)| manual(tool)).collect();
         if !manuals.is_empty() {
             return Ok(format!("{}\nrun one with call_tool", manuals.join("\n")).into());
         }
-        let unlisted =
-            caller.registry.all().iter().filter(|tool| tool.set != ToolSet::Browser).map(manual).collect::<Vec<_>>();
+        let unlisted = tools().filter(|tool| tool.set != ToolSet::Browser).map(manual).collect::<Vec<_>>();
         let opening = if words.is_empty() { "" } else { "nothing matches; " };
         Ok(format!("{opening}the tools beyond the default list, for call_tool:\n{}", unlisted.join("\n")).into())
     }

@@ -60,8 +60,8 @@ impl Link {
 
     /// The error for a call that was in flight when the daemon went.
     pub fn lost() -> Error {
-        let what = "the daemon ended during this call, which may or may not have taken effect, and its tabs are closed";
-        Error::new(Code::DaemonError, what, "call browser_navigate to start again")
+        let what = "the daemon ended during this call, which may or may not have taken effect";
+        Error::new(Code::DaemonError, what, "list what is left with browser_tabs, or call browser_navigate")
     }
 }
 

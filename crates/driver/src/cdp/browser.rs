@@ -8,18 +8,22 @@ use crate::{Event, Scripts};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::json;
-use std::{collections::HashMap, path::PathBuf, sync::Arc};
+use std::{
+    collections::HashMap,
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+};
 use tabwire_base::Result;
-
-pub const WORLD: &str = "tabwire";
 
 pub struct Browser {
     pub root: Session,
-    scripts: Scripts,
-    viewport: Option<(u32, u32)>,
-    download_folder: PathBuf,
-    /// A tab is here under its own session, and under that of each frame in another process.
-    tabs: Mutex<HashMap<SessionId, Arc<Tab>>>,
+    pub scripts: Scripts,
+    pub viewport: Option<(u32, u32)>,
+    download_folder: OnceLock<PathBuf>,
+    /// A tab is here under its own session, and under that of each of its workers and frames in another process.
+    pub tabs: Mutex<HashMap<SessionId, Arc<Tab>>>,
+    /// Those that belong to no tab, with their addresses.
+    pub workers: Mutex<Vec<(Session, String)>>,
     downloads: Mutex<HashMap<String, Arc<Tab>>>,
 }
 
@@ -28,6 +32,7 @@ pub struct Browser {
 struct Attached {
     session_id: String,
     target_info: TargetInfo,
+    waiting_for_debugger: bool,
 }
 
 #[derive(Deserialize)]
@@ -36,6 +41,8 @@ struct TargetInfo {
     target_id: String,
     #[serde(rename = "type", default)]
     kind: String,
+    #[serde(default)]
+    url: String,
     opener_id: Option<String>,
 }
 
@@ -51,6 +58,7 @@ struct Fields {
     url: String,
     suggested_filename: String,
     state: String,
+    file_path: Option<PathBuf>,
 }
 
 #[derive(Deserialize, Default)]
@@ -59,12 +67,19 @@ struct Located {
 }
 
 impl Browser {
-    pub fn new(root: Session, scripts: Scripts, viewport: Option<(u32, u32)>, download_folder: PathBuf) -> Arc<Self> {
-        let attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": [{ "type": "page" }] });
-        root.tell("Target.setAutoAttach", attach);
-        let downloads = json!({ "behavior": "allowAndName", "downloadPath": download_folder.to_string_lossy(), "eventsEnabled": true });
-        root.tell("Browser.setDownloadBehavior", downloads);
-        Arc::new(Self { root, scripts, viewport, download_folder, tabs: Mutex::default(), downloads: Mutex::default() })
+    pub fn new(root: Session, scripts: Scripts, viewport: Option<(u32, u32)>) -> Arc<Self> {
+        let (tabs, workers, downloads) = Default::default();
+        Arc::new(Self { root, scripts, viewport, download_folder: OnceLock::new(), tabs, workers, downloads })
+    }
+
+    /// For a browser that is tabwire's own: every tab is attached to as it opens.
+    pub fn take_over(&self, download_folder: PathBuf) {
+        let filter = ["page", "service_worker", "shared_worker"].map(|kind| json!({ "type": kind }));
+        let attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": filter });
+        self.root.tell("Target.setAutoAttach", attach);
+        let path = self.download_folder.get_or_init(|| download_folder).to_string_lossy();
+        let downloads = json!({ "behavior": "allowAndName", "downloadPath": path, "eventsEnabled": true });
+        self.root.tell("Browser.setDownloadBehavior", downloads);
     }
 
     pub async fn open_tab(&self) -> Result<Arc<Tab>> {
@@ -82,12 +97,6 @@ impl Browser {
         tab.session.run("Runtime.getIsolateId", json!({})).await.map(|()| tab)
     }
 
-    pub fn receive(&self, message: &mut [u8]) {
-        if let Some(event) = self.root.connection.receive(message) {
-            self.route(&event);
-        }
-    }
-
     pub fn disconnected(&self) {
         self.root.connection.close();
         let tabs = std::mem::take(&mut *self.tabs.lock());
@@ -96,12 +105,13 @@ impl Browser {
         }
     }
 
-    fn route(&self, event: &Notification) -> Option<()> {
+    pub fn route(self: &Arc<Self>, event: &Notification) -> Option<()> {
         let tab = self.tabs.lock().get(event.session).cloned();
         match event.method {
-            "Target.attachedToTarget" => self.attached(event.params()?, tab, event.session),
+            "Target.attachedToTarget" => self.attached(event.params()?, tab),
             "Target.detachedFromTarget" => {
                 let Fields { session_id, .. } = event.params()?;
+                self.workers.lock().retain(|(worker, _)| *worker.id != session_id);
                 let tab = self.tabs.lock().remove(session_id.as_str())?;
                 tab.detached(&session_id);
                 self.root.connection.abandon(&session_id);
@@ -115,17 +125,18 @@ impl Browser {
                         .tell("Fetch.failRequest", json!({ "requestId": request_id, "errorReason": "AccessDenied" }));
                 }
             }
-            "Browser.downloadWillBegin" => {
+            "Browser.downloadWillBegin" | "Tabwire.downloadBegan" => {
                 let Fields { guid, frame_id, url, suggested_filename, .. } = event.params()?;
-                let tab = self.tab_with_frame(&frame_id)?;
+                let tab = tab.or_else(|| self.tab_with_frame(&frame_id))?;
                 tab.emit(Event::DownloadStarted { download: guid.clone(), url, name: suggested_filename });
                 self.downloads.lock().insert(guid, tab);
             }
-            "Browser.downloadProgress" => {
-                let Fields { guid, state, .. } =
+            "Browser.downloadProgress" | "Tabwire.downloadEnded" => {
+                let Fields { guid, state, file_path, .. } =
                     event.params().filter(|fields: &Fields| fields.state != "inProgress")?;
                 let tab = self.downloads.lock().remove(&guid)?;
-                let file = (state == "completed").then(|| self.download_folder.join(&guid));
+                let own = self.download_folder.get().filter(|_| state == "completed");
+                let file = own.map(|folder| folder.join(&guid)).or(file_path);
                 tab.emit(Event::DownloadEnded { download: guid, file });
             }
             _ => tab?.receive(event),
@@ -133,63 +144,30 @@ impl Browser {
         Some(())
     }
 
-    fn attached(&self, Attached { session_id, target_info }: Attached, parent: Option<Arc<Tab>>, parent_session: &str) {
+    fn attached(self: &Arc<Self>, attached: Attached, parent: Option<Arc<Tab>>) {
+        let Attached { session_id, target_info, waiting_for_debugger } = attached;
         let session = self.root.connection.session(&session_id);
         let tab = match (target_info.kind.as_str(), parent) {
             ("page", None) => {
-                let tab = Tab::new(self.root.clone(), session.clone(), target_info.target_id.into());
-                self.prepare_tab(&session);
+                let tab = Tab::new(self, session.clone(), target_info.target_id.into(), None);
                 if let Some(opener) = target_info.opener_id.and_then(|opener| self.tab_with_frame(&opener)) {
+                    tab.state.lock().domains = opener.state.lock().domains.clone();
                     opener.emit(Event::PopupOpened(tab.clone()));
                 }
+                tab.prepare(&session, false);
                 tab
             }
-            ("iframe", Some(tab)) => tab,
-            _ => {
-                session.tell("Runtime.runIfWaitingForDebugger", json!({}));
-                let parent = self.root.connection.session(parent_session);
-                return parent.tell("Target.detachFromTarget", json!({ "sessionId": session_id }));
+            ("iframe", Some(tab)) => {
+                tab.prepare(&session, !waiting_for_debugger);
+                tab
             }
+            (_, Some(tab)) => {
+                tab.prepare_worker(&session);
+                tab
+            }
+            (_, None) => return self.prepare_worker(session, target_info.url),
         };
-        self.prepare_frames(&session);
         self.tabs.lock().insert(session.id.clone(), tab);
-    }
-
-    fn prepare_tab(&self, session: &Session) {
-        session.tell("Inspector.enable", json!({}));
-        if let Some((width, height)) = self.viewport {
-            let metrics = json!({ "width": width, "height": height, "deviceScaleFactor": 0, "mobile": false });
-            session.tell("Emulation.setDeviceMetricsOverride", metrics);
-        } else {
-            // A tab behind another paints once a second, unless it is being filmed. No frame is ever asked for again.
-            session.tell(
-                "Page.startScreencast",
-                json!({ "format": "jpeg", "quality": 1, "maxWidth": 32, "maxHeight": 32 }),
-            );
-        }
-    }
-
-    /// The target waits, so none of its scripts runs before ours.
-    fn prepare_frames(&self, session: &Session) {
-        session.tell("Page.enable", json!({}));
-        session.tell("Runtime.enable", json!({}));
-        session.tell(
-            "Network.enable",
-            json!({ "maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 1 }),
-        );
-        let isolated = json!({ "source": self.scripts.isolated, "worldName": WORLD, "runImmediately": true });
-        session.tell("Page.addScriptToEvaluateOnNewDocument", isolated);
-        session.tell(
-            "Page.addScriptToEvaluateOnNewDocument",
-            json!({ "source": self.scripts.hook, "runImmediately": true }),
-        );
-        session.tell("Page.setInterceptFileChooserDialog", json!({ "enabled": true }));
-        session.tell("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
-        session.tell(
-            "Target.setAutoAttach",
-            json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true }),
-        );
-        session.tell("Runtime.runIfWaitingForDebugger", json!({}));
     }
 
     fn tab_with_frame(&self, frame: &str) -> Option<Arc<Tab>> {

@@ -3,10 +3,7 @@
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize, de::DeserializeOwned, de::IgnoredAny};
 use serde_json::{Value, value::RawValue};
-use std::{
-    collections::HashMap,
-    sync::{Arc, mpsc},
-};
+use std::{collections::HashMap, sync::Arc};
 use tabwire_base::{
     Code, Error, Result,
     text::{quote, repair_surrogates},
@@ -16,18 +13,22 @@ use tokio::sync::oneshot;
 /// Empty for the browser itself.
 pub type SessionId = Arc<str>;
 
-type ReplySender = oneshot::Sender<Result<Box<RawValue>>>;
+/// Takes a command to the browser. False once that has gone.
+pub type Transport = Box<dyn Fn(Vec<u8>) -> bool + Send>;
+
+type OnReply = Box<dyn FnOnce(Result<Box<RawValue>>) + Send>;
 
 pub struct Connection {
-    outgoing: mpsc::Sender<Vec<u8>>,
     pending: Mutex<Pending>,
+    /// What commands fail with while there is no transport.
+    gone: Error,
 }
 
 #[derive(Default)]
 struct Pending {
+    transport: Option<Transport>,
     last_id: u32,
-    replies: HashMap<u32, (SessionId, ReplySender)>,
-    is_closed: bool,
+    replies: HashMap<u32, (SessionId, OnReply)>,
 }
 
 #[derive(Serialize)]
@@ -56,6 +57,8 @@ struct Incoming<'a> {
 #[derive(Deserialize)]
 struct Refusal {
     message: String,
+    /// Set if it is the extension that refuses.
+    own: Option<Error>,
 }
 
 pub struct Notification<'a> {
@@ -71,8 +74,12 @@ impl Notification<'_> {
 }
 
 impl Connection {
-    pub fn new(outgoing: mpsc::Sender<Vec<u8>>) -> Arc<Self> {
-        Arc::new(Self { outgoing, pending: Mutex::default() })
+    pub fn new(gone: Error) -> Arc<Self> {
+        Arc::new(Self { pending: Mutex::default(), gone })
+    }
+
+    pub fn open(&self, transport: Transport) {
+        self.pending.lock().transport = Some(transport);
     }
 
     pub fn session(self: &Arc<Self>, id: &str) -> Session {
@@ -90,26 +97,31 @@ impl Connection {
                 params: incoming.params?,
             });
         };
-        let (_, reply) = self.pending.lock().replies.remove(&id)?;
-        let _ = reply.send(
-            incoming.result.ok_or_else(|| refused(&incoming.error.map(|error| error.message).unwrap_or_default())),
-        );
+        let (_, on_reply) = self.pending.lock().replies.remove(&id)?;
+        on_reply(match incoming.error {
+            Some(Refusal { message, own }) => Err(own.unwrap_or_else(|| refused(&message))),
+            None => incoming.result.ok_or_else(|| refused("nothing")),
+        });
         None
     }
 
     /// Fails the commands that a session will never answer.
     pub fn abandon(&self, session: &str) {
-        for (_, (_, reply)) in self.pending.lock().replies.extract_if(|_, (owner, _)| &**owner == session) {
-            let _ = reply.send(Err(page_changed()));
-        }
+        self.fail(|owner| owner == session, &page_changed());
     }
 
     pub fn close(&self) {
-        *self.pending.lock() = Pending { is_closed: true, ..Pending::default() };
+        self.pending.lock().transport = None;
+        self.fail(|_| true, &self.gone);
+    }
+
+    fn fail(&self, is_lost: impl Fn(&str) -> bool, error: &Error) {
+        let lost: Vec<_> = self.pending.lock().replies.extract_if(|_, (owner, _)| is_lost(owner)).collect();
+        lost.into_iter().for_each(|(_, (_, on_reply))| on_reply(Err(error.clone())));
     }
 
     pub fn is_open(&self) -> bool {
-        !self.pending.lock().is_closed
+        self.pending.lock().transport.is_some()
     }
 }
 
@@ -124,20 +136,33 @@ impl Session {
     /// Sends at once, so that commands keep their order however their replies are awaited.
     pub fn ask<T: DeserializeOwned>(&self, method: &str, params: Value) -> impl Future<Output = Result<T>> + use<T> {
         let (sender, reply) = oneshot::channel();
+        self.send(method, params, Box::new(|reply| drop(sender.send(reply))));
+        async move { parse(reply.await.map_err(Error::internal)?) }
+    }
+
+    /// `then` takes the reply in its place among the events.
+    pub fn ask_then<T: DeserializeOwned, F: FnOnce(T) + Send + 'static>(
+        &self,
+        method: &str,
+        params: Value,
+        then: F,
+    ) -> impl Future<Output = Result<()>> + use<T, F> {
+        let (sender, done) = oneshot::channel();
+        self.send(method, params, Box::new(|reply| drop(sender.send(parse(reply).map(then)))));
+        async move { done.await.map_err(Error::internal)? }
+    }
+
+    fn send(&self, method: &str, params: Value, on_reply: OnReply) {
         let mut pending = self.connection.pending.lock();
         pending.last_id = pending.last_id % i32::MAX as u32 + 1;
         let id = pending.last_id;
-        if !pending.is_closed
-            && let Ok(command) = serde_json::to_vec(&Command { id, method, params, session_id: &self.id })
-            && self.connection.outgoing.send(command).is_ok()
+        if let Some(transport) = &pending.transport
+            && serde_json::to_vec(&Command { id, method, params, session_id: &self.id }).is_ok_and(transport)
         {
-            pending.replies.insert(id, (self.id.clone(), sender));
-        }
-        drop(pending);
-        async move {
-            let gone =
-                |_| Error::new(Code::TabClosed, "the browser has ended", "call browser_navigate to start it again");
-            serde_json::from_str(reply.await.map_err(gone)??.get()).map_err(|error| refused(&error.to_string()))
+            pending.replies.insert(id, (self.id.clone(), on_reply));
+        } else {
+            drop(pending);
+            on_reply(Err(self.connection.gone.clone()));
         }
     }
 
@@ -153,12 +178,18 @@ impl Session {
     }
 }
 
+fn parse<T: DeserializeOwned>(reply: Result<Box<RawValue>>) -> Result<T> {
+    serde_json::from_str(reply?.get()).map_err(|error| refused(&error.to_string()))
+}
+
 pub fn page_changed() -> Error {
     Error::new(Code::PageChanged, "the page changed during the call", "take a browser_snapshot to see it now")
 }
 
 fn refused(message: &str) -> Error {
-    const DOCUMENT_GONE: [&str; 7] = [
+    const DOCUMENT_GONE: [&str; 9] = [
+        "Debugger is not attached",
+        "Detached while handling",
         "context was destroyed",
         "Cannot find context",
         "uniqueContextId not found",

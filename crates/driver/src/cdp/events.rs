@@ -1,9 +1,9 @@
 //! Turning protocol events into the driver's own.
 
 use super::{
-    browser::WORLD,
     connection::Notification,
     script::{Exception, RemoteObject},
+    setup::WORLD,
     tab::{Tab, World},
 };
 use crate::{Event, FrameId, Request, RequestKind};
@@ -26,15 +26,26 @@ struct PageFields {
     navigation_type: String,
     result: bool,
     backend_node_id: i64,
+    #[serde(rename = "type")]
+    kind: String,
 }
 
 #[derive(Deserialize, Default)]
 #[serde(rename_all = "camelCase", default)]
-struct Frame {
-    id: FrameId,
+pub struct Frame {
+    pub id: FrameId,
+    pub parent_id: Option<FrameId>,
     url: String,
     url_fragment: String,
     unreachable_url: Option<String>,
+}
+
+impl Frame {
+    /// Its address, and whether it shows the browser's error page for that.
+    pub fn place(&self) -> (String, bool) {
+        let loaded = || (format!("{}{}", self.url, self.url_fragment), false);
+        self.unreachable_url.clone().map_or_else(loaded, |url| (url, true))
+    }
 }
 
 #[derive(Deserialize, Default)]
@@ -64,6 +75,7 @@ struct Exchange {
 struct RuntimeFields {
     context: Context,
     execution_context_unique_id: String,
+    execution_context_id: i64,
     #[serde(rename = "type")]
     level: String,
     args: Vec<RemoteObject>,
@@ -75,6 +87,7 @@ struct RuntimeFields {
 struct Context {
     id: i64,
     unique_id: String,
+    origin: String,
     name: String,
     aux_data: ContextOwner,
 }
@@ -88,6 +101,10 @@ struct ContextOwner {
 
 impl Tab {
     pub fn receive(&self, event: &Notification) {
+        // A worker's requests are watched only to fence them.
+        if self.state.lock().workers.iter().any(|worker| &*worker.id == event.session) {
+            return;
+        }
         let translated = match event.method.split_once('.') {
             Some(("Page", "javascriptDialogOpening")) => event.params().map(Event::DialogOpened),
             Some(("Page", name)) => self.page_event(name, event),
@@ -133,14 +150,13 @@ impl Tab {
                 Event::NavigationStarted { frame, url: fields.url }
             }
             "frameNavigated" => {
-                let Frame { id, url, url_fragment, unreachable_url } = fields.frame;
                 // After a move to another process, the old one may be slow to say that its document is gone.
-                self.forget_worlds(|_, world| world.frame == id && &*world.session.id != event.session);
-                Event::Navigated {
-                    frame: id,
-                    failed: unreachable_url.is_some(),
-                    url: unreachable_url.unwrap_or(url + &url_fragment),
+                self.forget_worlds(|_, world| world.frame == fields.frame.id && &*world.session.id != event.session);
+                if fields.kind == "BackForwardCacheRestore" {
+                    self.survey_again();
                 }
+                let (url, failed) = fields.frame.place();
+                Event::Navigated { frame: fields.frame.id, url, failed }
             }
             "navigatedWithinDocument" => Event::UrlChanged { frame, url: fields.url },
             "frameStoppedLoading" => Event::LoadingStopped { frame },
@@ -164,12 +180,25 @@ impl Tab {
             "executionContextsCleared" => self.forget_worlds(|_, world| &*world.session.id == event.session),
             "consoleAPICalled" => {
                 let text = fields.args.iter().map(RemoteObject::text).collect::<Vec<_>>().join(" ");
-                return Some(Event::Logged { level: fields.level, text: clip(&text, TEXT_CHARS).into() });
+                let frame = self.frame_of(event.session, fields.execution_context_id);
+                return Some(Event::Logged { frame, level: fields.level, text: clip(&text, TEXT_CHARS).into() });
             }
-            "exceptionThrown" => return Some(Event::Threw { text: fields.exception_details?.message() }),
+            "exceptionThrown" => {
+                let thrown = fields.exception_details?;
+                let frame = self.frame_of(event.session, thrown.execution_context_id);
+                return Some(Event::Threw { frame, text: thrown.message() });
+            }
             _ => {}
         }
         None
+    }
+
+    /// The frame whose own world has that number.
+    fn frame_of(&self, session: &str, context: i64) -> Option<FrameId> {
+        let state = self.state.lock();
+        let is_meant = |frame| state.main_worlds.get(frame).is_some_and(|(_, number)| *number == context);
+        let found = state.worlds.values().find(|world| &*world.session.id == session && is_meant(&world.frame));
+        found.map(|world| world.frame.clone())
     }
 
     fn context_created(&self, context: Context, session: &str) -> Option<Event> {
@@ -183,7 +212,8 @@ impl Tab {
             let world =
                 World { session: self.root.connection.session(session), frame: frame.clone(), context: context.id };
             state.worlds.insert(context.unique_id.as_str().into(), world);
-            Event::DocumentReady { frame, document: context.unique_id.into() }
+            state.origins.insert(context.origin.clone());
+            Event::DocumentReady { frame, document: context.unique_id.into(), origin: context.origin }
         })
     }
 }

@@ -129,12 +129,16 @@ pub async fn launch(options: LaunchOptions) -> Result<Arc<dyn Driver>> {
     let (child, pipe) = spawned.map_err(|error| not_started(&options.program, &error.to_string()))?;
     let process = Process { child, folder };
 
-    let connection = Connection::new(pipe.outgoing.clone());
-    let viewport = options.headless.then_some(HEADLESS_VIEWPORT);
-    let browser =
-        Browser::new(connection.session(""), options.scripts, viewport, process.folder.path().join("downloads"));
+    let gone = Error::new(Code::TabClosed, "the browser has ended", "call browser_navigate to start it again");
+    let (connection, outgoing) = (Connection::new(gone), pipe.outgoing.clone());
+    connection.open(Box::new(move |command| outgoing.send(command).is_ok()));
+    let browser = Browser::new(connection.session(""), options.scripts, options.headless.then_some(HEADLESS_VIEWPORT));
+    browser.take_over(process.folder.path().join("downloads"));
     let (receiver, closer) = (browser.clone(), browser.clone());
-    pipe.listen(move |message| receiver.receive(message), move || closer.disconnected());
+    pipe.listen(
+        move |message| _ = receiver.root.connection.receive(message).and_then(|event| receiver.route(&event)),
+        move || closer.disconnected(),
+    );
 
     let version = browser.root.ask::<Version>("Browser.getVersion", json!({}));
     let Ok(Ok(Version { product })) = timeout(START_LIMIT, version).await else {

@@ -1,7 +1,7 @@
 //! The page primitives, as protocol commands.
 
 use super::{script::isolated_call, tab::Tab};
-use crate::{Capture, DocumentId, Element, FrameId, Input, Observer, Page, Paper};
+use crate::{Capture, DocumentId, Element, FrameId, Holder, Input, Observer, Page, Paper, TabKey};
 use async_trait::async_trait;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use futures_util::future::try_join_all;
@@ -37,6 +37,15 @@ struct Resource {
     net_error_name: String,
 }
 
+/// A download that the extension made.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Saved {
+    url: String,
+    file_path: PathBuf,
+    failure: Option<String>,
+}
+
 #[async_trait]
 impl Page for Tab {
     fn observe(&self, observer: Arc<dyn Observer>) {
@@ -44,16 +53,52 @@ impl Page for Tab {
     }
 
     fn main_frame(&self) -> FrameId {
-        self.main_frame.clone()
+        self.state.lock().main_frame.clone()
+    }
+
+    fn key(&self) -> Option<TabKey> {
+        self.key
+    }
+
+    async fn wake(&self, to_act: bool) -> Result<()> {
+        self.attach().await?;
+        if to_act {
+            self.take_choosers();
+        }
+        Ok(())
+    }
+
+    fn rest(&self) {
+        if self.key.is_some() {
+            self.session.tell("Tabwire.detach", json!({}));
+            self.fall_asleep();
+        }
+    }
+
+    async fn hold(&self, holder: &Holder) -> Result<()> {
+        match self.key {
+            Some(_) => self.session.run("Tabwire.hold", json!({ "holder": holder })).await,
+            None => self.fence(&holder.domains).await,
+        }
+    }
+
+    fn release(&self) {
+        match self.key {
+            Some(_) => {
+                self.session.tell("Tabwire.hold", json!({ "holder": null }));
+                self.fall_asleep();
+            }
+            None => self.close(false),
+        }
     }
 
     async fn call(&self, document: &DocumentId, method: &str, argument: Value) -> Result<String> {
         self.call_isolated(document, method, argument).await
     }
 
-    fn tell(&self, document: &DocumentId, method: &str) {
+    fn tell(&self, document: &DocumentId, method: &str, argument: Value) {
         if let Ok(world) = self.world(document) {
-            world.session.tell("Runtime.callFunctionOn", isolated_call(document, method, &Value::Null));
+            world.session.tell("Runtime.callFunctionOn", isolated_call(document, method, &argument));
         }
     }
 
@@ -168,8 +213,15 @@ impl Page for Tab {
         self.drain(&stream, |bytes| pdf.write_all(bytes).map_err(Error::internal)).await.map(|()| pdf)
     }
 
-    async fn fetch(&self, url: &str, path: &Path) -> Result<()> {
-        let params = json!({ "frameId": self.main_frame, "url": url, "options": { "disableCache": false, "includeCredentials": true } });
+    async fn fetch(&self, url: &str, path: &Path) -> Result<String> {
+        let failed =
+            |cause| Error::new(Code::DownloadFailed, format!("{} gave {cause}", short_url(url)), "check the address");
+        if self.key.is_some() {
+            let Saved { url, file_path, failure } = self.session.ask("Tabwire.download", json!({ "url": url })).await?;
+            failure.map_or(Ok(()), |cause| Err(failed(cause)))?;
+            return std::fs::copy(&file_path, path).map(|_| url).map_err(|error| Error::file(&file_path, error));
+        }
+        let params = json!({ "frameId": self.main_frame(), "url": url, "options": { "disableCache": false, "includeCredentials": true } });
         let Reply { resource, .. } = self.session.ask("Network.loadNetworkResource", params).await?;
         let Some(stream) = resource.stream else {
             let cause = if resource.http_status_code >= 400 {
@@ -177,25 +229,24 @@ impl Page for Tab {
             } else {
                 resource.net_error_name
             };
-            return Err(Error::new(
-                Code::DownloadFailed,
-                format!("{} gave {cause}", short_url(url)),
-                "check the address",
-            ));
+            return Err(failed(cause));
         };
         let mut file = std::fs::File::create(path).map_err(|error| Error::file(path, error))?;
-        self.drain(&stream, |bytes| file.write_all(bytes).map_err(|error| Error::file(path, error))).await
+        self.drain(&stream, |bytes| file.write_all(bytes).map_err(|error| Error::file(path, error))).await?;
+        Ok(url.into())
     }
 
     async fn show(&self) -> Result<()> {
-        self.session.run("Page.bringToFront", json!({})).await
+        self.session.run(if self.key.is_some() { "Tabwire.show" } else { "Page.bringToFront" }, json!({})).await
     }
 
     fn close(&self, politely: bool) {
         if politely {
             self.session.tell("Page.close", json!({}));
+        } else if self.key.is_some() {
+            self.session.tell("Tabwire.close", json!({}));
         } else {
-            self.root.tell("Target.closeTarget", json!({ "targetId": self.main_frame }));
+            self.root.tell("Target.closeTarget", json!({ "targetId": self.main_frame() }));
         }
     }
 }

@@ -24,7 +24,7 @@ pub struct RemoteObject {
     value: Value,
     unserializable_value: Option<String>,
     description: Option<String>,
-    object_id: Option<String>,
+    pub object_id: Option<String>,
 }
 
 impl RemoteObject {
@@ -38,7 +38,10 @@ impl RemoteObject {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Exception {
+    #[serde(default)]
+    pub execution_context_id: i64,
     text: String,
     exception: Option<RemoteObject>,
 }

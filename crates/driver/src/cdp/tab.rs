@@ -1,14 +1,18 @@
 //! What the driver remembers about one tab, and the delivery of its events.
 
-use super::connection::{Session, page_changed};
-use crate::{DocumentId, Event, FrameId, Observer};
+use super::{
+    browser::Browser,
+    connection::{Session, page_changed},
+};
+use crate::{DocumentId, Event, FrameId, Observer, TabKey};
+use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use serde_json::Value;
 use std::{
     collections::{HashMap, HashSet},
-    sync::Arc,
+    sync::{Arc, Weak},
 };
-use tabwire_base::Result;
+use tabwire_base::{Result, site::Domains};
 
 /// A tab that nobody takes over must not collect events for ever.
 const EARLY_EVENTS: usize = 1000;
@@ -16,15 +20,33 @@ const EARLY_EVENTS: usize = 1000;
 pub struct Tab {
     pub root: Session,
     pub session: Session,
-    /// Also the id of the tab's target.
-    pub main_frame: FrameId,
+    /// Set in the user's browser, where the debugger comes and goes.
+    pub key: Option<TabKey>,
+    pub browser: Weak<Browser>,
+    pub this: Weak<Self>,
+    /// Held while the debugger is being attached.
+    pub waking: tokio::sync::Mutex<()>,
     pub state: Mutex<State>,
     audience: Mutex<Audience>,
 }
 
 #[derive(Default)]
 pub struct State {
+    /// Also the id of the tab's target.
+    pub main_frame: FrameId,
     pub frames: HashSet<FrameId>,
+    /// The tab's own, and those of its frames in other processes.
+    pub sessions: Vec<Session>,
+    pub workers: Vec<Session>,
+    pub domains: Domains,
+    /// Those of the documents that it has shown.
+    pub origins: HashSet<String>,
+    /// An agent acts here, so file choosers are kept from the user.
+    pub is_driven: bool,
+    /// The replies that tell of documents which were there before the debugger.
+    pub surveys: Vec<BoxFuture<'static, Result<()>>>,
+    /// The main worlds that already had the hook when the debugger left.
+    pub hooked: HashSet<String>,
     pub worlds: HashMap<DocumentId, World>,
     /// Each frame's own world, by its context's unique id and number.
     pub main_worlds: HashMap<FrameId, (String, i64)>,
@@ -49,12 +71,15 @@ enum Audience {
 }
 
 impl Tab {
-    pub fn new(root: Session, session: Session, main_frame: FrameId) -> Arc<Self> {
-        Arc::new(Self {
-            root,
+    pub fn new(browser: &Arc<Browser>, session: Session, main_frame: FrameId, key: Option<TabKey>) -> Arc<Self> {
+        Arc::new_cyclic(|this| Self {
+            root: browser.root.clone(),
             session,
-            main_frame,
-            state: Mutex::default(),
+            key,
+            browser: Arc::downgrade(browser),
+            this: this.clone(),
+            waking: tokio::sync::Mutex::default(),
+            state: Mutex::new(State { main_frame, is_driven: key.is_none(), ..State::default() }),
             audience: Mutex::new(Audience::Awaited(Vec::new())),
         })
     }
@@ -79,7 +104,8 @@ impl Tab {
     }
 
     pub fn has_frame(&self, frame: &str) -> bool {
-        &*self.main_frame == frame || self.state.lock().frames.contains(frame)
+        let state = self.state.lock();
+        &*state.main_frame == frame || state.frames.contains(frame)
     }
 
     pub fn world(&self, document: &DocumentId) -> Result<World> {
@@ -94,6 +120,10 @@ impl Tab {
     }
 
     pub fn detached(&self, session: &str) {
+        {
+            let State { sessions, workers, .. } = &mut *self.state.lock();
+            [sessions, workers].into_iter().for_each(|list| list.retain(|known| &*known.id != session));
+        }
         if session == &*self.session.id {
             self.emit(Event::Closed);
         }

@@ -1,7 +1,7 @@
 //! Answering `alert`, `confirm`, `prompt` and the question before a page is left.
 
 use super::outcome::Silence;
-use crate::{Agent, Tab};
+use crate::{Agent, Intent, Tab, agent::consent::Need};
 use std::{sync::Arc, time::Duration};
 use tabwire_base::{Code, Error, Result, text::quote};
 use tokio::time::{Instant, timeout};
@@ -18,7 +18,7 @@ impl Agent {
 
     pub async fn answer_dialog(self: &Arc<Self>, tab: Arc<Tab>, accept: bool, text: Option<&str>) -> Result<String> {
         // Every call gives up its turn when a dialog opens, so this never waits behind the call that it unblocks.
-        let mut turn = self.turn(tab.clone()).await;
+        let mut turn = self.turn(tab.clone(), Intent::Act).await?;
         let (dialog, answered, document) = {
             let activity = tab.activity.borrow();
             (activity.dialog.clone(), activity.dialogs_closed, activity.main_document())
@@ -26,6 +26,12 @@ impl Agent {
         let dialog = dialog.ok_or_else(|| {
             Error::new(Code::NoDialog, format!("t{} has no open dialog", tab.id), "go on without answering")
         })?;
+        // Dismissing frees the tab and does no more, but accepting acts on the site that asks.
+        let asker = dialog.frame.clone().unwrap_or_else(|| tab.page.main_frame());
+        let closed = self.closed_site(&tab, &tab.activity.borrow(), &asker);
+        if let Some(site) = closed.filter(|_| accept && dialog.kind != "alert") {
+            turn.obtain(&site, Need::Use).await?;
+        }
         let mut action = turn.begin_unseen();
         action.followed.extend(document.clone());
         tab.page.answer_dialog(accept, text.or(Some(&dialog.suggestion))).await?;

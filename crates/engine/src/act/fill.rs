@@ -235,7 +235,7 @@ impl Turn {
         }
     }
 
-    async fn plan(&self, action: &mut Action, field: &Field) -> Result<(Element, Method)> {
+    async fn plan(&mut self, action: &mut Action, field: &Field) -> Result<(Element, Method)> {
         let target = self.resolve(&field.target, Wanted::Field).await?.element;
         self.follow(action, &target.document).await?;
         let Plan { id, method } = self.tab.call_on(&target, "prepareField", json!({ "value": field.value })).await?;

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::json;
 use tabwire_base::{
     Error, Result,
+    site::Site,
     text::{clip, counted},
 };
 use tabwire_driver::{Chord, DocumentId, Element, Input};
@@ -38,7 +39,11 @@ impl Turn {
                 .call_on::<()>(&element, "focus", json!({ "selectAll": false, "toType": !text.is_empty() }))
                 .await?;
         }
-        let (document, before) = self.focus().await?;
+        let (mut document, mut before) = self.focus().await?;
+        while let Some(site) = self.closed_site_with(&document, before.as_ref()) {
+            self.open_frame(&site).await?;
+            (document, before) = self.focus().await?;
+        }
         self.follow(&mut action, &document).await?;
 
         let mut lines = Vec::new();
@@ -66,6 +71,11 @@ impl Turn {
         // A move of the focus is an outcome too, but no line of the view shows it.
         let after =
             self.unless_leaving(self.focus()).await.ok().flatten().and_then(|(holder, focus)| Some((holder, focus?)));
+        if let Some(site) = after.as_ref().and_then(|(holder, focus)| self.closed_site_with(holder, Some(focus))) {
+            lines.push(format!(
+                "the focus went into a frame of {site}, which is not allowed yet and took none of the keys"
+            ));
+        }
         let moved = after.filter(|(holder, focus)| {
             *holder != document || before.as_ref().is_none_or(|before| before.id != focus.id)
         });
@@ -73,6 +83,10 @@ impl Turn {
         lines.extend(moved.map(|(holder, focus)| Label::Focus.line(self.tab.spell(&holder, &focus.token))));
         let submits = chords.to_lowercase().contains("enter") && silence != Silence::Expected;
         self.conclude(action, lines, if submits { Silence::AFTER_CLICK } else { silence }).await
+    }
+
+    fn closed_site_with(&self, document: &DocumentId, focus: Option<&Focus>) -> Option<Site> {
+        self.memory.mirrors.closed_site_in(&Element { document: document.clone(), id: focus?.id })
     }
 
     /// The document that has the focus, and the element in it.

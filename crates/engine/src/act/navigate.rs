@@ -2,16 +2,18 @@
 
 use super::{
     outcome::{Silence, dialog_line},
-    settle::is_effect,
+    settle::{Action, is_effect},
 };
 use crate::{
-    Agent, Tab, Turn,
-    tab::Purpose,
+    Agent, Intent, Opening, Tab, Turn,
+    agent::consent::Need,
     view::{label::Label, pager::DEFAULT_BUDGET},
 };
+use serde_json::json;
 use std::{sync::Arc, time::Duration};
 use tabwire_base::{
     Code, Error, Result,
+    site::is_loopback,
     text::{quote, short_url},
 };
 use tokio::time::{Instant, timeout};
@@ -39,11 +41,46 @@ impl Agent {
         })
     }
 
-    /// The turn of a new tab at `address`. Unless it is kept, the tab closes when the turn ends.
-    pub async fn visit(self: &Arc<Self>, address: &str, keep: bool, limit: Duration) -> Result<Turn> {
-        let destination = Destination::Url(self.permit(address)?);
-        let mut turn = self.turn(self.open_for(if keep { Purpose::Work } else { Purpose::Visit }, None).await?).await;
-        turn.navigate(&destination, limit).await.map(|_| turn)
+    /// The turn of a new tab at `destination`, and its view. If the page does not load, no blank tab is left over.
+    pub async fn open(
+        self: &Arc<Self>,
+        opening: Opening<'_>,
+        destination: &Destination,
+        limit: Duration,
+    ) -> Result<(Turn, String)> {
+        let Destination::Url(url) = destination else {
+            return Err(Error::new(Code::NoTab, "a new tab has no history", "give a URL"));
+        };
+        let tab = self.open_tab(opening, url).await?;
+        let opened = async {
+            let mut turn = self.turn(tab.clone(), Intent::Act).await?;
+            turn.navigate(destination, limit).await.map(|view| (turn, view))
+        };
+        match opened.await {
+            Err(error) if matches!(error.code, Code::Pending | Code::Disconnected) && !tab.is_temporary() => {
+                Err(error.noting(format!("the tab is t{}", tab.id)))
+            }
+            Err(error) => tab.close(false).await.and(Err(error)),
+            opened => opened,
+        }
+    }
+
+    /// A tab of the user's is closed only on a site that they have allowed.
+    pub async fn close(self: &Arc<Self>, tab: &Arc<Tab>) -> Result<String> {
+        self.take(tab).await?;
+        self.require_not_handed_over(tab)?;
+        // Only under the debugger can the page's question be told and answered.
+        let _ = tab.wake(self).await;
+        if let (Some(site), Some(profile), true) = (self.closed_page(tab), tab.profile(), tab.is_shared()) {
+            self.obtain(profile, &site, Need::Use).await?;
+        }
+        tab.close(true).await
+    }
+
+    pub async fn show(self: &Arc<Self>, tab: &Arc<Tab>) -> Result<String> {
+        self.take(tab).await?;
+        tab.await_link().await?;
+        tab.page.show().await.map(|()| format!("showing {}", self.heading(tab)))
     }
 
     /// The address in full, if this agent may load it.
@@ -59,6 +96,11 @@ impl Agent {
                 "give one such as https://example.com",
             )
         })?;
+        if url.host().is_some_and(|host| is_loopback(&host))
+            && url.port_or_known_default() == self.commons.port.get().copied()
+        {
+            return Err(Error::new(Code::Forbidden, "that address is tabwire's own", "leave it to the user"));
+        }
         match url.scheme() {
             "http" | "https" | "data" | "blob" => {}
             "about" if url.path() == "blank" => {}
@@ -93,8 +135,17 @@ fn with_scheme(address: &str) -> Result<Url, url::ParseError> {
 impl Turn {
     /// Replies with the view. The server gets `limit` to start sending the page.
     pub async fn navigate(&mut self, destination: &Destination, limit: Duration) -> Result<String> {
-        let is_first = self.memory.told.document.is_none() && !self.tab.is_popup();
-        let mut lines = Vec::from_iter(is_first.then(|| Label::Browser.line(&self.tab.browser)));
+        let lease = self.tab.lease.lock().clone();
+        match destination {
+            Destination::Url(url) => self.agent.clear_way(self.tab.profile(), &lease, url).await?,
+            Destination::History(0) => drop(self.open_page().await?),
+            Destination::History(_) => {}
+        }
+        let is_first = self.memory.told.url.is_empty()
+            && !self.tab.is_popup()
+            && !self.tab.is_shared()
+            && self.tab.activity.borrow().url == "about:blank";
+        let mut lines = Vec::from_iter(is_first.then(|| Label::Browser.line(self.tab.browser())));
         let came_by_post = self.tab.activity.borrow().last_page().is_some_and(|page| page.request.method == "POST");
         if came_by_post && matches!(destination, Destination::History(0)) {
             return Err(Error::new(
@@ -110,10 +161,10 @@ impl Turn {
         action.navigation_limit = limit;
         // Within one document, the new address only sets off the page's router.
         action.followed.extend(self.tab.activity.borrow().main_document().filter(|_| !is_first));
-        action.followed.iter().for_each(|document| self.tab.page.tell(document, "begin"));
+        action.followed.iter().for_each(|document| self.tab.page.tell(document, "begin", json!({})));
         let watched =
             match timeout(limit, self.tab.unless_blocked(self.depart(destination, action.outcomes_before))).await {
-                Ok(Ok(())) => self.watch_outcome(&mut action, Silence::Expected).await,
+                Ok(Ok(())) => self.arrive(&mut action).await,
                 Ok(Err(error)) if is_effect(&error) => Err(error),
                 Ok(Err(error)) => return Err(self.failed_navigation(error).await),
                 Err(_) => return Err(self.give_up_loading(limit)),
@@ -146,12 +197,21 @@ impl Turn {
         }
         if has_stayed && matches!(destination, Destination::Url(url) if url.as_str() != self.memory.current.url) {
             // A download, or an answer with no content.
-            lines.push(format!("{} (the page stayed)", self.tab.heading()));
+            lines.push(format!("{} (the page stayed)", self.heading()));
             return self.report(action, lines, Silence::Expected, watched).await;
         }
-        lines.push(self.tab.heading());
+        lines.push(self.heading());
         let view = self.arranged_view(DEFAULT_BUDGET).await;
         Ok(self.reply(lines, view, DEFAULT_BUDGET))
+    }
+
+    /// The agent wants to see where the redirects end, so the user is asked for that site.
+    async fn arrive(&mut self, action: &mut Action) -> Result<()> {
+        self.watch_outcome(action, Silence::Expected).await?;
+        if !self.tab.activity.borrow().main().shows_error && self.open_page().await? {
+            self.watch_outcome(action, Silence::Expected).await?;
+        }
+        Ok(())
     }
 
     /// A crashed page, a stuck one or one that waits for a server would each hold up the next.
@@ -201,7 +261,9 @@ impl Turn {
             self.memory.told = self.memory.current.clone();
             self.tab.activity.send_modify(|activity| drop(activity.take_notices()));
         }
-        error
+        // A redirect may have led outside the domain lists.
+        let (reached, lease) = (Url::parse(&self.tab.activity.borrow().url), self.tab.lease.lock().clone());
+        reached.ok().and_then(|url| self.agent.require_within_lists(&lease, &url).err()).unwrap_or(error)
     }
 
     fn give_up_loading(&self, limit: Duration) -> Error {
@@ -217,8 +279,9 @@ impl Turn {
 
 impl Tab {
     /// Takes no turn, so that it also ends a call that hangs. With `politely`, the page may ask first.
-    pub async fn close(&self, politely: bool) -> Result<String> {
-        let is_free = self.obstacle(&self.activity.borrow()).is_none();
+    pub(crate) async fn close(&self, politely: bool) -> Result<String> {
+        self.await_link().await?;
+        let is_free = self.obstacle(&self.activity.borrow()).is_none() && !self.is_asleep();
         let mut activity = self.activity.subscribe();
         if politely && is_free {
             self.page.close(true);
@@ -231,25 +294,5 @@ impl Tab {
         self.page.close(false);
         let _ = activity.wait_for(|activity| activity.is_closed).await;
         Ok(format!("closed t{}", self.id))
-    }
-
-    pub async fn show(&self) -> Result<String> {
-        self.page.show().await.map(|()| format!("showing {}", self.heading()))
-    }
-
-    /// Its heading, and whatever an agent should know before using it.
-    pub async fn summary(&self) -> String {
-        let document = self.activity.borrow().main_document();
-        if let Some(document) = document
-            && let Ok(Ok(title)) = timeout(PARTING / 10, self.call(&document, "title", serde_json::Value::Null)).await
-        {
-            *self.title.lock() = title;
-        }
-        format!("{}{}", self.heading_and_obstacle(), if self.is_popup() { " (popup)" } else { "" })
-    }
-
-    pub(crate) fn heading_and_obstacle(&self) -> String {
-        let obstacle = self.obstacle(&self.activity.borrow()).map(|error| format!(" ({}; {})", error.what, error.next));
-        self.heading() + &obstacle.unwrap_or_default()
     }
 }

@@ -2,7 +2,7 @@
 
 use super::settle::{Action, PARSE_MS};
 use crate::{
-    Tab, Turn,
+    Agent, Tab, Turn,
     tab::activity::{Activity, Notice},
 };
 use futures_util::future::join_all;
@@ -24,7 +24,7 @@ impl Turn {
             self.tab.until(requested + APPEARS, |activity| activity.popup_requested.is_none()).await?;
         }
         let popups = self.unannounced_popups();
-        let first_pages = join_all(popups.iter().map(|popup| popup.await_first_page()));
+        let first_pages = join_all(popups.iter().map(|popup| popup.await_first_page(&self.agent)));
         let _ = timeout_at(limit.min(Instant::now() + FIRST_PAGE), first_pages).await;
 
         let has_fizzled = |activity: &Activity| {
@@ -46,15 +46,14 @@ impl Turn {
 }
 
 impl Tab {
-    async fn await_first_page(&self) -> Result<()> {
+    async fn await_first_page(self: &Arc<Self>, agent: &Agent) -> Result<()> {
+        self.wake(agent).await?;
         let is_under_way = |activity: &Activity| activity.main().is_navigating() || activity.url != "about:blank";
         self.until(Instant::now() + BLANK, is_under_way).await?;
         let has_arrived = |activity: &Activity| !activity.main().is_navigating() && activity.main_document().is_some();
         self.until(Instant::now() + FIRST_PAGE, has_arrived).await?;
         let Some(document) = self.activity.borrow().main_document() else { return Ok(()) };
         self.call::<bool>(&document, "loaded", json!({ "parse": PARSE_MS, "load": 0 })).await?;
-        let title = self.call(&document, "title", json!({})).await?;
-        *self.title.lock() = title;
-        Ok(())
+        self.refresh_title().await
     }
 }

@@ -5,6 +5,7 @@ use crate::{
     Turn,
     tab::activity::Activity,
     view::{
+        closed::MOST_HOPS,
         diff::{Change, changes},
         label::{Label, NO_CHANGE},
         pager::{DEFAULT_BUDGET, Listing},
@@ -49,11 +50,15 @@ impl Turn {
     }
 
     pub(crate) async fn watch_outcome(&mut self, action: &mut Action, silence: Silence) -> Result<()> {
-        let mut watch_ends = None;
+        let (mut watch_ends, mut hops) = (None, 0);
         loop {
             self.settle(action, Patience::INPUT).await?;
             if self.tab.activity.borrow().main().is_navigating() && action.is_busy {
                 return Ok(());
+            }
+            if hops < MOST_HOPS && self.await_hop().await? {
+                hops += 1;
+                continue;
             }
             self.look().await?;
             let now = &self.memory.current;
@@ -134,6 +139,7 @@ impl Turn {
         silence: Silence,
         watched: Result<()>,
     ) -> Result<String> {
+        let watched = watched.map_err(|error| self.tab.unless_cut_off(error));
         let waits_for_dialog = watched.as_ref().is_err_and(|error| error.code == Code::DialogOpen);
         match watched {
             Err(error) if !is_effect(&error) => {
@@ -163,7 +169,7 @@ impl Turn {
             return Ok(self.reply(lines, Listing::default(), DEFAULT_BUDGET));
         }
         for document in &action.followed {
-            self.tab.page.tell(document, "end");
+            self.tab.page.tell(document, "end", json!({}));
         }
 
         let now = self.memory.current.clone();
@@ -180,7 +186,7 @@ impl Turn {
             lines.extend((!changes.is_empty()).then(|| Label::Meanwhile.line("the page changed by itself")));
         }
         if shows_view || now.url != action.before.url || now.title != action.before.title {
-            lines.push(self.tab.heading());
+            lines.push(self.heading());
         }
         lines.extend(state);
         lines.extend(self.glimpses(&action));
@@ -189,7 +195,7 @@ impl Turn {
     }
 }
 
-pub fn dialog_line(Dialog { kind, message, suggestion }: &Dialog) -> String {
+pub fn dialog_line(Dialog { kind, message, suggestion, .. }: &Dialog) -> String {
     let text = match kind.as_str() {
         "beforeunload" => "the page asks before it is left, and has not been left yet".into(),
         "prompt" if !suggestion.is_empty() => format!("{} ={}", quote(message, 1000), quote(suggestion, 200)),

@@ -45,6 +45,8 @@ pub struct Aim {
     area: Rect,
     /// What a click does that no line of the view shows.
     effect: String,
+    /// It is a link to a new tab that would have no opener.
+    opens_tab: bool,
 }
 
 #[derive(Deserialize, PartialEq, Eq)]
@@ -145,7 +147,14 @@ impl Turn {
         self.follow(action, &element.document).await?;
         if let Some(point) = *point {
             let token = format!("{} at {},{}", self.token_of(element).await?, point.x, point.y);
-            return Ok(Aim { point, token, scrolled: false, area: Rect::default(), effect: String::new() });
+            return Ok(Aim {
+                point,
+                token,
+                scrolled: false,
+                area: Rect::default(),
+                effect: String::new(),
+                opens_tab: false,
+            });
         }
         let mut aim: Aim = self.tab.call_on(element, "aim", json!({ "toClick": to_click })).await?;
         aim.token = self.tab.spell(&element.document, &aim.token);
@@ -170,6 +179,11 @@ impl Turn {
         let mut aims = 0;
         loop {
             let aim = self.aim(action, target, true).await?;
+            let mut modifiers = modifiers;
+            // As a person would, to keep the new tab from coming to the front.
+            if aim.opens_tab && self.tab.profile().is_some() && modifiers == Modifiers::default() {
+                (modifiers.meta, modifiers.control) = (cfg!(target_os = "macos"), !cfg!(target_os = "macos"));
+            }
             let clicks = (1..=count).map(|nth| Input::Click { at: aim.point, button, nth, modifiers });
             self.send_last(document, &[Input::Move(aim.point)].into_iter().chain(clicks).collect::<Vec<_>>()).await?;
             let delivery = match self.unless_leaving(self.tab.call(document, "delivery", json!({}))).await {

@@ -27,7 +27,16 @@ impl Turn {
                 }
             }
         };
-        let json = match self.tab.watched(&document, self.tab.page.evaluate(&document, script, element)).await {
+        self.obtain_scripts(&document).await?;
+        if self.tab.activity.borrow().frame_with(&document).is_none() {
+            return Err(Error::new(
+                Code::PageChanged,
+                "the page changed before the script could run",
+                "take a browser_snapshot",
+            ));
+        }
+        let evaluated = self.tab.watched(&document, self.tab.page.evaluate(&document, script, element)).await;
+        let json = match evaluated.map_err(|error| self.tab.unless_cut_off(error)) {
             Ok(value) => value.map_or_else(
                 || "undefined".into(),
                 |value| defuse_json(&shorten_data_urls(&value.to_string())).into_owned(),

@@ -106,16 +106,22 @@ impl Turn {
         let around = self.frames_around(document).into_iter().map(|frame| frame.document);
         for document in [document.clone()].into_iter().chain(around) {
             if !action.followed.contains(&document) {
-                self.tab.call::<()>(&document, "begin", json!({})).await?;
+                self.tab.call::<()>(&document, "begin", json!({ "needsPaint": self.needs_paint() })).await?;
                 action.followed.push(document);
             }
         }
         Ok(())
     }
 
+    /// The user's browser drops input that comes before a page's first frames.
+    fn needs_paint(&self) -> bool {
+        self.tab.profile().is_some()
+    }
+
     pub(crate) async fn send(&self, document: &DocumentId, inputs: &[Input]) -> Result<()> {
+        self.seal_closed_frames().await?;
         self.require_in_place(document)?;
-        self.tab.watched(document, self.tab.page.input(inputs)).await
+        self.tab.watched(document, self.tab.page.input(inputs)).await.map_err(|error| self.tab.unless_cut_off(error))
     }
 
     /// Input goes to whatever the tab shows, so none is sent once the document that it was meant for is on its way out.
@@ -135,6 +141,7 @@ impl Turn {
 
     /// Sends an action's last input, which may well open a dialog or leave the page.
     pub(crate) async fn send_last(&self, document: &DocumentId, inputs: &[Input]) -> Result<()> {
+        self.seal_closed_frames().await?;
         self.require_in_place(document)?;
         self.send(document, inputs).await.or_else(|error| if is_effect(&error) { Ok(()) } else { Err(error) })
     }
@@ -149,11 +156,15 @@ impl Turn {
             if !self.await_navigation(action).await? {
                 break;
             }
-            let top = self.document().await?;
+            let top = self.any_document().await?;
             if action.top.as_ref() != Some(&top) {
                 first_round = round;
                 (action.top, action.followed, action.interim) = (Some(top.clone()), vec![top.clone()], None);
-                let loading = self.tab.call::<bool>(&top, "loaded", json!({ "parse": PARSE_MS, "load": LOAD_MS }));
+                let loading = self.tab.call::<bool>(
+                    &top,
+                    "loaded",
+                    json!({ "parse": PARSE_MS, "load": LOAD_MS, "needsPaint": self.needs_paint() }),
+                );
                 match self.unless_leaving(loading).await? {
                     Some(false) => break,
                     None => continue,

@@ -1,36 +1,43 @@
-//! Giving files to a page, and saving its media.
+//! Giving files to a page.
 
 use super::{
     outcome::Silence,
     pointer::Click,
-    settle::{Action, Patience},
+    settle::{Action, Patience, is_effect},
 };
 use crate::{
     Turn,
-    downloads::Download,
     target::{Resolved, Wanted},
-    view::pager::{DEFAULT_BUDGET, Listing},
 };
+use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::json;
 use std::{
-    path::{Path, PathBuf},
-    time::Duration,
+    fs::File,
+    io::Read,
+    path::PathBuf,
+    time::{Duration, UNIX_EPOCH},
 };
 use tabwire_base::{
     Code, Error, Result,
     text::{counted, quote},
 };
-use tabwire_driver::{Element, FilePhase, Input};
+use tabwire_driver::{DocumentId, Element, FilePhase, Input};
 use tokio::time::Instant;
 
 /// How long after its work has settled a button may still open a chooser.
 const CHOOSER_WATCH: Duration = Duration::from_millis(300);
+const CHUNK_BYTES: u64 = 2 << 20;
+const MOST_STAGED_BYTES: u64 = 256 << 20;
 
 impl Turn {
     pub async fn upload(&mut self, target: &str, paths: &[PathBuf]) -> Result<String> {
         let folders = &self.agent.surroundings().folders;
         let (paths, sizes): (Vec<_>, Vec<_>) =
             paths.iter().map(|path| folders.readable(path)).collect::<Result<_>>()?;
+        if self.tab.profile().is_some() && sizes.iter().sum::<u64>() > MOST_STAGED_BYTES {
+            let next = "upload fewer at a time, or ask the user with browser_ask";
+            return Err(Error::new(Code::TooLarge, "the user's browser takes up to 256 MiB in one upload", next));
+        }
         let mut action = self.begin().await?;
         let target = self.resolve(target, Wanted::Anything).await?;
         let document = &target.element.document;
@@ -43,8 +50,7 @@ impl Turn {
         };
         match &input {
             Some(input) => self
-                .tab
-                .unless_blocked(self.tab.page.set_files(input, &paths))
+                .set_files(input, &paths)
                 .await
                 .or_else(|error| if error.code == Code::DialogOpen { Ok(()) } else { Err(error) })?,
             None => self.drop_files(&mut action, &target, &paths, &token).await?,
@@ -69,6 +75,36 @@ impl Turn {
         self.conclude(action, vec![line], Silence::Expected).await
     }
 
+    async fn set_files(&self, input: &Element, paths: &[PathBuf]) -> Result<()> {
+        if self.tab.profile().is_none() {
+            return self.tab.unless_blocked(self.tab.page.set_files(input, paths)).await;
+        }
+        self.stage_files(&input.document, paths).await?;
+        self.tab.call_on(input, "giveFiles", json!({})).await
+    }
+
+    /// The user's browser reads no file for an extension, so the page script builds each from its bytes.
+    async fn stage_files(&self, document: &DocumentId, paths: &[PathBuf]) -> Result<()> {
+        self.tab.call::<()>(document, "clearFiles", json!({})).await?;
+        for path in paths {
+            let unreadable = |error| Error::file(path, error);
+            let mut file = File::open(path).map_err(unreadable)?;
+            let mut chunk = Vec::new();
+            while (&mut file).take(CHUNK_BYTES).read_to_end(&mut chunk).map_err(unreadable)? > 0 {
+                self.tab.call::<()>(document, "stageBytes", BASE64_STANDARD.encode(&chunk).into()).await?;
+                chunk.clear();
+            }
+            let modified = file.metadata().and_then(|metadata| metadata.modified()).map_err(unreadable)?;
+            let description = json!({
+                "name": path.file_name().unwrap_or_default().to_string_lossy(),
+                "type": mime_guess::from_path(path).first_raw().unwrap_or_default(),
+                "lastModified": modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64,
+            });
+            self.tab.call::<()>(document, "stageFile", description).await?;
+        }
+        Ok(())
+    }
+
     async fn file_input(&self, element: &Element, count: usize) -> Result<Option<Element>> {
         let id: Option<u32> = self.tab.call_on(element, "fileInput", json!({ "count": count })).await?;
         Ok(id.map(|id| Element { document: element.document.clone(), id }))
@@ -90,42 +126,24 @@ impl Turn {
         let at = self.aim(action, target, false).await?.point;
         let files = |phase| [Input::Files { phase, at, paths: paths.to_vec() }];
         self.tab.call::<()>(document, "expectDrop", json!({})).await?;
-        self.send(document, &files(FilePhase::Hover)).await?;
-        if self.tab.call(document, "acceptsDrop", json!({})).await? {
-            return self.send_last(document, &files(FilePhase::Drop)).await;
+        if self.tab.profile().is_some() {
+            self.stage_files(document, paths).await?;
+            if self
+                .tab
+                .call_on(&target.element, "dropFiles", json!({}))
+                .await
+                .or_else(|error| if is_effect(&error) { Ok(true) } else { Err(error) })?
+            {
+                return Ok(());
+            }
+        } else {
+            self.send(document, &files(FilePhase::Hover)).await?;
+            if self.tab.call(document, "acceptsDrop", json!({})).await? {
+                return self.send_last(document, &files(FilePhase::Drop)).await;
+            }
+            self.send(document, &files(FilePhase::Cancel)).await?;
         }
-        self.send(document, &files(FilePhase::Cancel)).await?;
         let what = format!("{token} was clicked, but opened no file chooser, and takes no dropped files");
         Err(Error::new(Code::NotAccepted, what, "name the file input, such as css=input[type=file]"))
-    }
-
-    /// Saves what `target` shows or links to, or else what is at `url`, with the page's cookies.
-    pub async fn save_media(&mut self, target: Option<&str>, url: &str, path: Option<&Path>) -> Result<String> {
-        let mut action = self.begin().await?;
-        let (document, address) = match target {
-            Some(target) => {
-                let element = self.resolve(target, Wanted::Anything).await?.element;
-                (element.document.clone(), self.tab.call_on(&element, "mediaAddress", json!({})).await?)
-            }
-            None => (self.document().await?, url.to_owned()),
-        };
-        let url = self.agent.permit(&address)?;
-        if !url.scheme().starts_with("http") {
-            self.follow(&mut action, &document).await?;
-            self.tab.call::<()>(&document, "saveLocal", json!({ "url": url.as_str() })).await?;
-            return self
-                .conclude(action, vec!["asked the browser to save it".into()], Silence::Suspect(Duration::from_secs(3)))
-                .await;
-        }
-        let name = url.path_segments().and_then(|mut segments| segments.next_back()).unwrap_or_default();
-        let name = percent_encoding::percent_decode_str(name).decode_utf8_lossy().into_owned();
-        let file = self.agent.surroundings().folders.claim_download(path, &name)?;
-        let fetched = self.tab.unless_blocked(self.tab.page.fetch(url.as_str(), &file)).await;
-        fetched.inspect_err(|_| drop(std::fs::remove_file(&file)))?;
-        let size = file.metadata().map_err(|error| Error::file(&file, error))?.len();
-        let download = Download { id: file.display().to_string(), url: address, name, outcome: Some(Ok((file, size))) };
-        let line = download.line();
-        self.agent.downloads.record(download);
-        Ok(self.reply(vec![line], Listing::default(), DEFAULT_BUDGET))
     }
 }

@@ -109,6 +109,12 @@ impl Turn {
             }
             if Instant::now() >= deadline {
                 let what = format!("waited {:.1} s for {}", began.elapsed().as_secs_f32(), unmet.name());
+                let what = what
+                    + &self
+                        .agent
+                        .closed_page(&self.tab)
+                        .map(|site| format!(", but {site} is not allowed yet"))
+                        .unwrap_or_default();
                 return Err(Error::new(Code::Timeout, what, "take a browser_snapshot to see where the page stands"));
             }
             let _ = timeout_at(deadline, self.next_change()).await;
@@ -149,8 +155,12 @@ impl Turn {
     }
 
     /// What there is to add about a condition that holds.
-    async fn evidence(&self, condition: &Condition<'_>, since: Instant) -> Result<Option<String>> {
+    async fn evidence(&mut self, condition: &Condition<'_>, since: Instant) -> Result<Option<String>> {
         let plainly = |holds: bool| holds.then(String::new);
+        // Nothing can be said of a closed page, not even that a text is gone from it.
+        if self.memory.current.document.is_none() && !matches!(condition, Condition::Url(_) | Condition::Request(_)) {
+            return Ok(None);
+        }
         Ok(match condition {
             Condition::Text(text) | Condition::Gone(text) => {
                 let found = self
@@ -165,7 +175,7 @@ impl Turn {
                     first.map(|token| format!(": {token}"))
                 }
             }
-            Condition::Url(pattern) => plainly(fits(pattern, &self.tab.activity.borrow().url)),
+            Condition::Url(pattern) => plainly(fits(pattern, &self.agent.address(&self.tab))),
             Condition::Request(pattern) => {
                 let activity = self.tab.activity.borrow();
                 let mut answered =
@@ -178,9 +188,8 @@ impl Turn {
             }
             Condition::Element(target, state) => {
                 let asked = async {
-                    self.tab
-                        .call_on(&self.resolve(target, Wanted::Anything).await?.element, "usability", json!({}))
-                        .await
+                    let element = self.resolve(target, Wanted::Anything).await?.element;
+                    self.tab.call_on(&element, "usability", json!({})).await
                 };
                 let Usability { is_shown, is_enabled } = match asked.await {
                     Err(Error { code: Code::NotFound, .. }) => Usability::default(),

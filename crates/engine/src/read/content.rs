@@ -64,7 +64,7 @@ impl Turn {
         };
         std::thread::Builder::new().stack_size(CONVERSION_STACK_BYTES).spawn(work).map_err(Error::internal)?;
         let listing: Listing = converted.await.map_err(Error::internal)??.into_iter().collect();
-        Ok(self.reply(vec![self.tab.heading()], listing, budget))
+        Ok(self.reply(vec![self.heading()], listing, budget))
     }
 
     /// With each frame's content in place of its number.

@@ -14,7 +14,7 @@ impl Turn {
         path.map(|path| folders.confine(path)).transpose()?;
         self.catch_up().await?;
         // Printing rightly keeps the page's thread busy, so the watchdog stays out of it.
-        let pdf = self.tab.unless_blocked(self.tab.page.print(paper)).await?;
+        let pdf = self.agent.picture(&self.tab, || self.tab.page.print(paper)).await?;
         let saved = folders.save(path, "page.pdf", &pdf)?;
         Ok(self.reply(
             vec![format!("saved {}, {}", saved.display(), counted(pdf.len(), "byte"))],

@@ -100,10 +100,11 @@ impl Turn {
 
         // The plain viewport needs nothing from the page, so it is taken while the page is looked at.
         let is_plain = options.target.is_none() && options.region.is_none() && !options.full_page && !options.annotate;
-        let tab = self.tab.clone();
+        let (agent, tab) = (self.agent.clone(), self.tab.clone());
+        let is_plain = is_plain && agent.closed_documents(&tab).is_empty() && agent.closed_page(&tab).is_none();
         let early = async {
             let capture = Capture { clip: None, beyond_viewport: false, jpeg_quality: quality };
-            if is_plain { tab.unless_blocked(tab.page.capture(capture)).await.map(Some) } else { Ok(None) }
+            if is_plain { agent.picture(&tab, || tab.page.capture(capture)).await.map(Some) } else { Ok(None) }
         };
         let (mut early, (geometry, whole)) = tokio::try_join!(biased; early, self.frame(&options))?;
         let (boxes, legend) =
@@ -198,7 +199,7 @@ impl Turn {
         };
         let base64 = match taken.filter(|_| is_viewport) {
             Some(base64) => base64,
-            None => self.tab.unless_blocked(self.tab.page.capture(capture)).await?,
+            None => self.agent.picture(&self.tab, || self.tab.page.capture(capture)).await?,
         };
         if is_final {
             return Ok(base64);

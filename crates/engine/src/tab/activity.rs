@@ -5,8 +5,15 @@ use super::{
     log::{Exchange, Log},
 };
 use crate::view::label::Label;
-use std::{collections::HashMap, sync::Arc, time::Duration};
-use tabwire_base::text::{counted, quote};
+use std::{
+    collections::{HashMap, VecDeque},
+    sync::Arc,
+    time::Duration,
+};
+use tabwire_base::{
+    site::Site,
+    text::{counted, quote},
+};
 use tabwire_driver::{Dialog, DocumentId, Event, FrameId, Request, RequestKind};
 use tokio::time::Instant;
 
@@ -15,6 +22,7 @@ const REQUEST_LAPSES: Duration = Duration::from_millis(300);
 /// Failed requests and page errors can come in floods.
 const MOST_FAULTS: usize = 4;
 const MOST_NOTICES: usize = 30;
+const KEPT_ARRIVALS: usize = 100;
 
 pub struct Activity {
     pub main_frame: FrameId,
@@ -24,6 +32,11 @@ pub struct Activity {
     pub dialogs_closed: u64,
     pub is_crashed: bool,
     pub is_closed: bool,
+    /// It has not closed, but the user has taken it back.
+    pub is_revoked: bool,
+    pub is_asleep: bool,
+    /// The sites that its frames last went to, each with the latest time.
+    pub arrivals: VecDeque<(Site, Instant)>,
     pub log: Log,
     /// When the page last asked for a window that has not come yet.
     pub popup_requested: Option<Instant>,
@@ -45,6 +58,8 @@ pub struct Frame {
     pub document: Option<(DocumentId, Instant)>,
     pub navigation: Option<Navigation>,
     pub shows_error: bool,
+    /// That of its address, and that of its document's origin. A blank page has only the second.
+    sites: [Option<Site>; 2],
     /// When it last began to navigate. That can outlast `navigation`, if the frame moves to another process.
     pub set_out: Option<Instant>,
 }
@@ -75,7 +90,7 @@ pub enum Notice {
 }
 
 impl Activity {
-    pub fn new(main_frame: FrameId) -> Self {
+    pub fn new(main_frame: FrameId, is_asleep: bool) -> Self {
         Self {
             frames: HashMap::from([(main_frame.clone(), Frame::default())]),
             main_frame,
@@ -84,6 +99,9 @@ impl Activity {
             dialogs_closed: 0,
             is_crashed: false,
             is_closed: false,
+            is_revoked: false,
+            is_asleep,
+            arrivals: VecDeque::new(),
             log: Log::default(),
             popup_requested: None,
             chooser_opened: None,
@@ -106,6 +124,60 @@ impl Activity {
 
     pub fn frame_with(&self, document: &DocumentId) -> Option<(&FrameId, &Frame)> {
         self.frames.iter().find(|(_, frame)| frame.document.as_ref().is_some_and(|(held, _)| held == document))
+    }
+
+    pub fn documents(&self) -> Vec<DocumentId> {
+        self.frames.values().filter_map(|frame| Some(frame.document.clone()?.0)).collect()
+    }
+
+    /// A frame with no site of its own belongs to the one around it. Only a blank tab belongs to none.
+    pub fn sites_of(&self, id: &str) -> Vec<Site> {
+        let Some(frame) = self.frames.get(id) else { return Vec::new() };
+        let mut sites: Vec<_> = frame.sites.iter().flatten().cloned().collect();
+        sites.dedup();
+        match &frame.parent {
+            _ if !sites.is_empty() => sites,
+            Some(parent) => self.sites_of(parent),
+            None if id == &*self.main_frame && self.url.starts_with("about:") => sites,
+            None => vec![Site::homemade()],
+        }
+    }
+
+    /// For a tab that sleeps, and so tells of nothing itself. False if it is awake.
+    pub fn learn_address(&mut self, url: &str) -> bool {
+        if self.is_asleep {
+            self.find(self.main_frame.clone(), url.into(), false);
+        }
+        self.is_asleep
+    }
+
+    pub fn forget_log(&mut self) {
+        self.log = Log::default();
+        self.take_notices();
+    }
+
+    fn find(&mut self, id: FrameId, url: String, failed: bool) {
+        let frame = self.frames.entry(id.clone()).or_default();
+        (frame.shows_error, frame.sites[0]) = (failed, Site::of(&url));
+        if id == self.main_frame {
+            self.url = url;
+        }
+    }
+
+    fn note_arrival(&mut self, site: Option<Site>) {
+        self.arrivals.retain(|(known, _)| Some(known) != site.as_ref());
+        self.arrivals.extend(site.map(|site| (site, Instant::now())));
+        if self.arrivals.len() > KEPT_ARRIVALS {
+            self.arrivals.pop_front();
+        }
+    }
+
+    /// Keeps only where it was.
+    fn forget_frames(&mut self, main_frame: FrameId) {
+        let sites = self.main().sites.clone();
+        self.frames = HashMap::from([(main_frame.clone(), Frame { sites, ..Frame::default() })]);
+        (self.main_frame, self.dialog, self.is_crashed) = (main_frame, None, false);
+        self.log.requests.retain(|exchange| exchange.is_over);
     }
 
     /// The latest request for a top document.
@@ -149,21 +221,34 @@ impl Activity {
                 self.drop_frames_in(&frame);
                 self.frames.remove(&frame);
             }
-            Event::DocumentReady { frame, document } => {
-                self.frames.entry(frame).or_default().document = Some((document, now))
+            Event::DocumentReady { frame, document, origin } => {
+                let frame = self.frames.entry(frame).or_default();
+                (frame.document, frame.sites[1]) = (Some((document, now)), Site::of(&origin));
             }
             Event::DocumentGone { document } => {
                 for frame in self.frames.values_mut() {
-                    frame.document.take_if(|(held, _)| *held == document);
+                    if frame.document.take_if(|(held, _)| *held == document).is_some() {
+                        frame.sites[1] = None;
+                    }
                 }
             }
             Event::NavigationRequested { frame } => self.start_navigation(&frame, None),
             Event::NavigationStarted { frame, url } => self.start_navigation(&frame, Some(url)),
             Event::Navigated { frame, url, failed } => {
                 self.drop_frames_in(&frame);
-                let navigated = self.frames.entry(frame.clone()).or_default();
-                (navigated.navigation, navigated.shows_error) = (None, failed);
+                self.note_arrival(Site::of(&url));
+                self.find(frame.clone(), url.clone(), failed);
+                self.end_navigation(&frame, |_| true);
                 self.move_to(&frame, url);
+            }
+            Event::Found { frame, url, failed } => self.find(frame, url, failed),
+            Event::Asleep => {
+                self.forget_frames(self.main_frame.clone());
+                self.is_asleep = true;
+            }
+            Event::Woke { main_frame } => {
+                self.forget_frames(main_frame);
+                self.is_asleep = false;
             }
             Event::UrlChanged { frame, url } => {
                 self.end_navigation(&frame, |navigation| navigation.url.is_none());
@@ -181,8 +266,8 @@ impl Activity {
             Event::RequestEnded { request, failure } => {
                 self.log.end(&request, failure).into_iter().for_each(|line| self.report_fault(line))
             }
-            Event::Logged { level, text } => self.log.print(level, text),
-            Event::Threw { text } => {
+            Event::Logged { level, text, .. } => self.log.print(level, text),
+            Event::Threw { text, .. } => {
                 self.report_fault(Label::PageError.line(quote(&text, 200)));
                 self.log.print("uncaught".into(), text);
             }

@@ -1,7 +1,7 @@
 //! A tab's recent requests and console messages.
 
 use super::Tab;
-use crate::view::label::Label;
+use crate::{Agent, view::label::Label};
 use std::collections::VecDeque;
 use tabwire_base::text::{clip, quote, short_url};
 use tabwire_driver::{Request, RequestKind};
@@ -102,7 +102,10 @@ impl Log {
 
 impl Tab {
     /// The latest requests and console messages, oldest first.
-    pub fn recent_log(&self) -> Vec<String> {
+    pub fn recent_log(&self, agent: &Agent) -> Vec<String> {
+        if self.holder().is_some() && !self.is_held_by(agent) {
+            return Vec::new();
+        }
         let Log { requests, messages } = &self.activity.borrow().log;
         let requests = requests
             .iter()

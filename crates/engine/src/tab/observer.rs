@@ -1,79 +1,110 @@
 //! Takes a page's events, and acts on those that reach beyond the tab.
 
-use super::{Purpose, Tab, activity::Notice};
-use crate::{Agent, downloads::Download, view::label::Label};
-use std::{
-    path::PathBuf,
-    sync::{Arc, Weak},
-};
-use tabwire_base::{Code, Error};
-use tabwire_driver::{Event, Observer};
+use super::{Lease, Purpose, Tab, activity::Notice};
+use crate::{Agent, view::label::Label};
+use std::sync::{Arc, Weak};
+use tabwire_base::site::{Site, origin_only};
+use tabwire_driver::{Event, FrameId, Observer, Page, RequestKind};
 use tokio::time::Instant;
 
 pub struct Follower(pub Weak<Tab>);
 
 impl Observer for Follower {
     fn on_event(&self, event: Event) {
-        let Some((tab, agent)) = self.0.upgrade().and_then(|tab| Some((tab.clone(), tab.agent.upgrade()?))) else {
-            // A popup must not outlast the agent that would have closed it.
-            if let Event::PopupOpened(page) = event {
-                page.close(false);
-            }
-            return;
-        };
-        match event {
-            Event::PopupOpened(page) => {
-                if tab.is_temporary() {
-                    return page.close(false);
-                }
-                let popup = agent.adopt(page, tab.browser.clone(), Purpose::Popup { opener: self.0.clone() });
-                tab.activity.send_modify(|activity| {
-                    activity.popup_requested = None;
-                    activity.notify(Notice::Popup(popup));
-                });
-            }
-            Event::DownloadStarted { download, url, name } => {
-                agent.downloads.record(Download { id: download.clone(), url, name, outcome: None });
+        let tab = self.0.upgrade();
+        match (event, tab.as_ref().and_then(|tab| Some((tab, tab.holder()?)))) {
+            (Event::PopupOpened(page), Some((tab, agent))) if !tab.is_temporary() => tab.adopt_popup(&agent, page),
+            (Event::PopupOpened(page), Some(_)) => page.close(false),
+            // A popup must not stay with an agent that has gone.
+            (Event::PopupOpened(page), None) => page.release(),
+            (Event::DownloadStarted { download, url, name }, Some((tab, agent))) => {
+                agent.note_download(tab, &download, url, name);
                 tab.audience().activity.send_modify(|activity| {
                     activity.downloads.push((download, Instant::now()));
                     activity.last_download = Some(Instant::now());
                     activity.outcomes += 1;
                 });
             }
-            Event::DownloadEnded { download, file } => tab.audience().finish_download(&agent, &download, file),
-            event => {
-                match &event {
-                    Event::DocumentGone { document } => tab.refs.lock().forget(document),
-                    Event::Closed => tab.tell_opener(),
-                    _ => {}
-                }
-                tab.activity.send_modify(|activity| activity.apply(event));
+            (Event::DownloadEnded { download, file }, Some((tab, agent))) => {
+                let line = agent.finish_download(&download, file);
+                tab.audience().activity.send_modify(|activity| {
+                    activity.downloads.retain(|(running, _)| *running != download);
+                    line.into_iter().for_each(|line| activity.notify(Notice::Line(line)));
+                });
             }
+            (event, _) => tab.into_iter().zip(Some(event)).for_each(|(tab, event)| tab.take_in(event)),
         }
     }
 
     fn may_load_file(&self, url: &str) -> bool {
-        self.0.upgrade().and_then(|tab| tab.agent.upgrade()).is_some_and(|agent| agent.permit(url).is_ok())
+        self.0.upgrade().and_then(|tab| tab.holder()).is_some_and(|agent| agent.permit(url).is_ok())
     }
 }
 
 impl Tab {
+    fn take_in(&self, event: Event) {
+        match &event {
+            Event::DocumentGone { document } => self.refs.lock().forget(document),
+            Event::Navigated { frame, .. } if self.profile().is_some() && *frame == self.page.main_frame() => {
+                self.title.lock().clear()
+            }
+            Event::Closed => self.tell_opener(),
+            _ => {}
+        }
+        if let Some(event) = self.censor(event) {
+            self.activity.send_modify(|activity| activity.apply(event));
+        }
+    }
+
+    /// Logs, notices and errors are made from events, so what closed sites say is taken out here.
+    fn censor(&self, mut event: Event) -> Option<Event> {
+        let Some(profile) = self.profile() else { return Some(event) };
+        let holder = self.holder();
+        let is_closed =
+            |site: &Site| !holder.as_ref().map_or_else(|| profile.allows(site), |agent| agent.may_use(self, site));
+        let activity = self.activity.borrow();
+        let is_from_closed = |frame: &Option<FrameId>| match frame {
+            Some(frame) => activity.sites_of(frame).iter().any(is_closed),
+            None => activity.frames.keys().flat_map(|frame| activity.sites_of(frame)).any(|site| is_closed(&site)),
+        };
+        let is_closed_page = |url: &str| Site::of(url).is_some_and(|site| is_closed(&site));
+        match &mut event {
+            Event::Logged { frame, .. } | Event::Threw { frame, .. } if is_from_closed(frame) => return None,
+            Event::RequestStarted(request) if request.kind == RequestKind::Document && is_closed_page(&request.url) => {
+                request.url = origin_only(&request.url);
+            }
+            Event::RequestStarted(request)
+                if request.kind != RequestKind::Document && is_from_closed(&request.frame) =>
+            {
+                return None;
+            }
+            Event::NavigationStarted { url, .. } if is_closed_page(url) => *url = origin_only(url),
+            Event::DialogOpened(dialog) if is_from_closed(&dialog.frame) => {
+                (dialog.message, dialog.suggestion) = ("(from a site that is not allowed yet)".into(), String::new());
+            }
+            _ => {}
+        }
+        Some(event)
+    }
+
+    fn adopt_popup(self: &Arc<Self>, agent: &Arc<Agent>, page: Arc<dyn Page>) {
+        let lease = Lease { purpose: Purpose::Popup { opener: Arc::downgrade(self) }, ..self.lease.lock().clone() };
+        let popup = agent.adopt(page, self.place.clone(), lease);
+        if popup.profile().is_some() {
+            // It is running already, and may be about to show a dialog.
+            let (popup, agent) = (popup.clone(), agent.clone());
+            tokio::spawn(async move { popup.wake(&agent).await });
+        }
+        self.activity.send_modify(|activity| {
+            activity.popup_requested = None;
+            activity.notify(Notice::Popup(popup));
+        });
+    }
+
     /// A window that opens only to start a download closes at once, so its opener hears of that.
     fn audience(self: &Arc<Self>) -> Arc<Self> {
         let is_blank = self.activity.borrow().url == "about:blank";
         self.opener().filter(|_| is_blank).unwrap_or_else(|| self.clone())
-    }
-
-    fn finish_download(&self, agent: &Agent, id: &str, file: Option<PathBuf>) {
-        let Some(mut download) = agent.downloads.get(id) else { return };
-        let broke_off = || Error::new(Code::DownloadFailed, "the download broke off", "start it again");
-        download.outcome = Some(file.ok_or_else(broke_off).and_then(|file| agent.keep_download(&file, &download.name)));
-        let line = download.line();
-        agent.downloads.record(download);
-        self.activity.send_modify(|activity| {
-            activity.downloads.retain(|(running, _)| running != id);
-            activity.notify(Notice::Line(line));
-        });
     }
 
     fn tell_opener(&self) {

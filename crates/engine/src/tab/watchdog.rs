@@ -1,6 +1,6 @@
 //! Keeps a call from hanging on a page that cannot answer.
 
-use super::{Tab, activity::Activity};
+use super::{Tab, activity::Activity, revoked};
 use std::time::Duration;
 use tabwire_base::{
     Code, Error, Result,
@@ -20,7 +20,9 @@ impl Tab {
     /// Why the page cannot be used now, if that is so.
     pub(crate) fn obstacle(&self, activity: &Activity) -> Option<Error> {
         let id = self.id;
-        if activity.is_closed {
+        if activity.is_revoked {
+            Some(revoked(id))
+        } else if activity.is_closed {
             Some(Error::new(Code::TabClosed, format!("t{id} has closed"), "call browser_navigate to open a tab"))
         } else if activity.is_crashed {
             Some(Error::new(
@@ -131,7 +133,7 @@ impl Tab {
         let mut checks = interval_at(Instant::now() + POKE_EVERY, POKE_EVERY);
         loop {
             checks.tick().await;
-            let tabs = self.agent.upgrade().map(|agent| agent.tabs()).unwrap_or_default();
+            let tabs = self.holder().map(|agent| agent.tabs()).unwrap_or_default();
             let mut family =
                 tabs.iter().filter(|tab| (tab.is_popup() || self.is_popup()) && tab.activity.borrow().dialog.is_some());
             let nearby = family.find_map(|tab| tab.obstacle(&tab.activity.borrow()));
@@ -145,8 +147,15 @@ impl Tab {
 
     pub(crate) fn still_loading(&self) -> Error {
         let activity = self.activity.borrow();
-        let url =
-            activity.main().navigation.as_ref().and_then(|navigation| navigation.url.as_ref()).unwrap_or(&activity.url);
+        let Some(url) = activity.main().navigation.as_ref().and_then(|navigation| navigation.url.as_ref()) else {
+            let what =
+                format!("t{} does not answer; it may be loading, be stuck, or show a dialog from before", self.id);
+            return Error::new(
+                Code::Timeout,
+                what,
+                "use browser_wait, navigate elsewhere, or have the user look with browser_ask",
+            );
+        };
         Error::new(
             Code::Timeout,
             format!("t{} is still loading {}", self.id, short_url(url)),

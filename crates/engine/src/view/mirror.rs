@@ -1,7 +1,7 @@
 //! A copy of each document's lines, updated by edits, and their joining into one picture of the page.
 
 use super::line::{Kind, Line};
-use crate::{Tab, Turn};
+use crate::{Agent, Tab, Turn};
 use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::json;
@@ -10,7 +10,7 @@ use std::{
     sync::Arc,
     time::Duration,
 };
-use tabwire_base::{Code, Error, Result};
+use tabwire_base::{Code, Error, Result, site::Site};
 use tabwire_driver::{DocumentId, Element, FrameId};
 use tokio::time::timeout;
 
@@ -52,6 +52,8 @@ pub struct Mirrors {
     owners: HashMap<FrameId, Element>,
     /// The document that each frame element shows.
     contents: HashMap<Element, DocumentId>,
+    /// The frame elements whose site is not allowed.
+    closed: HashMap<Element, Site>,
 }
 
 #[derive(Default)]
@@ -116,6 +118,10 @@ impl Mirrors {
         self.contents.get(frame)
     }
 
+    pub fn closed_site_in(&self, frame: &Element) -> Option<Site> {
+        self.closed.get(frame).cloned()
+    }
+
     pub fn owner_of(&self, document: &DocumentId) -> Option<&Element> {
         self.contents.iter().find(|(_, content)| *content == document).map(|(owner, _)| owner)
     }
@@ -139,6 +145,10 @@ impl Mirrors {
             return out.push(line.clone());
         }
         let owner = line.controls().next().map(|id| Element { document: line.document.clone(), id });
+        if let Some(site) = owner.as_ref().and_then(|owner| self.closed.get(owner)) {
+            let remark = format!("(closed: {site} is not allowed yet; targeting the frame asks the user)");
+            return out.extend([line.clone(), Line::phrase(&line.document, &remark)]);
+        }
         let Some((document, mirror)) = owner.and_then(|owner| self.copies.get_key_value(self.contents.get(&owner)?))
         else {
             return;
@@ -150,13 +160,14 @@ impl Mirrors {
         out.extend(mirror.remark().map(|remark| Line::phrase(document, remark)));
     }
 
-    async fn update(&mut self, tab: &Tab, top: &DocumentId) -> Result<Vec<DocumentId>> {
+    async fn update(&mut self, agent: &Agent, tab: &Tab, top: &DocumentId) -> Result<Vec<DocumentId>> {
         tab.watched(top, self.copies.entry(top.clone()).or_default().update(tab, top)).await?;
         self.contents.clear();
+        self.closed.clear();
         let mut documents = vec![top.clone()];
         let mut level = documents.clone();
         for _ in 0..MOST_FRAME_LEVELS {
-            level = self.shown_frames(tab, &level).await;
+            level = self.shown_frames(agent, tab, &level).await;
             if level.is_empty() {
                 break;
             }
@@ -178,7 +189,7 @@ impl Mirrors {
     }
 
     /// The documents of the frames that show in `parents`.
-    async fn shown_frames(&mut self, tab: &Tab, parents: &[DocumentId]) -> Vec<DocumentId> {
+    async fn shown_frames(&mut self, agent: &Agent, tab: &Tab, parents: &[DocumentId]) -> Vec<DocumentId> {
         let frame_lines =
             parents.iter().flat_map(|parent| self.lines_of(parent)).filter(|line| line.kind() == Kind::Frame);
         let shown: HashSet<_> = frame_lines
@@ -203,9 +214,13 @@ impl Mirrors {
 
         let mut documents = Vec::new();
         for (frame, _, document) in children {
-            if let Some(owner) = self.owners.get(&frame).filter(|owner| shown.contains(owner)) {
-                self.contents.insert(owner.clone(), document.clone());
-                documents.push(document);
+            let Some(owner) = self.owners.get(&frame).filter(|owner| shown.contains(owner)) else { continue };
+            match agent.closed_document(tab, &document) {
+                Some(site) => drop(self.closed.insert(owner.clone(), site)),
+                None => {
+                    self.contents.insert(owner.clone(), document.clone());
+                    documents.push(document);
+                }
             }
         }
         documents
@@ -226,8 +241,12 @@ impl Turn {
     pub(crate) async fn look(&mut self) -> Result<()> {
         let mut attempts = 1;
         let documents = loop {
-            let top = self.document().await?;
-            match self.memory.mirrors.update(&self.tab, &top).await {
+            let top = self.any_document().await?;
+            if let Some(site) = self.agent.closed_document(&self.tab, &top) {
+                self.show_closed(top, &site);
+                return Ok(());
+            }
+            match self.memory.mirrors.update(&self.agent, &self.tab, &top).await {
                 Err(Error { code: Code::PageChanged, .. }) if attempts < ATTEMPTS => {
                     attempts += 1;
                     self.await_other_document(&top).await?;
@@ -245,8 +264,7 @@ impl Turn {
         }
         top_positions.push(lines.len());
         lines.extend(top.remark().map(|remark| Line::phrase(&documents[0], remark)));
-        let (url, title, placement) =
-            (self.tab.activity.borrow().url.clone(), top.title.clone(), top.placement.clone());
+        let (url, title, placement) = (self.agent.address(&self.tab), top.title.clone(), top.placement.clone());
         self.tab.title.lock().clone_from(&title);
         self.memory.current = Arc::new(Picture {
             document: Some(documents[0].clone()),
@@ -258,6 +276,15 @@ impl Turn {
             placement,
         });
         Ok(())
+    }
+
+    fn show_closed(&mut self, top: DocumentId, site: &Site) {
+        let lines =
+            vec![Line::phrase(&top, &format!("(closed: {site} is not allowed yet; browser_snapshot asks the user)"))];
+        let url = self.agent.address(&self.tab);
+        self.memory.mirrors = Mirrors::default();
+        // Its document is left unset, so that the page counts as new once it is allowed.
+        self.memory.current = Arc::new(Picture { url, lines, ..Picture::default() });
     }
 
     /// A call can fail for a document a moment before the events say that it is gone.

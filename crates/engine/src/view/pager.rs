@@ -123,7 +123,7 @@ impl Turn {
         let used: usize = lead.iter().map(|line| line.chars().count() + 1).sum();
         lead.extend(listing.take(&mut self.tab.refs.lock(), budget.saturating_sub(used + MORE_CHARS).max(LEAST_ROOM)));
         if !listing.entries.is_empty() {
-            let name = format!("c{}", self.agent.ids.next_ref());
+            let name = format!("c{}", self.agent.commons.ids.next_ref());
             lead.push(Label::More.line(format!("{}; cursor={name}", listing.summary())));
             let Cursors(cursors) = &mut *self.agent.cursors.lock();
             cursors.push_front(Cursor {
@@ -150,7 +150,7 @@ impl Agent {
         };
         let found = self.cursors.lock().0.iter().find(|cursor| cursor.name == name).cloned();
         let Cursor { tab, document, listing, .. } = found.ok_or_else(stale)?;
-        let mut turn = self.turn(tab).await;
+        let mut turn = self.turn(tab, crate::Intent::Read).await?;
         // What was read in a temporary tab can still be paged after that has closed.
         if !turn.tab.is_temporary() {
             turn.catch_up().await?;

@@ -14,11 +14,15 @@ pub struct Refs {
     ids: Arc<Ids>,
     numbers: HashMap<DocumentId, HashMap<u32, u64>>,
     elements: BTreeMap<u64, Element>,
+    /// Those up to here have been taken as fresh.
+    taken: u64,
+    /// An earlier daemon may have given out more.
+    pub is_to_recall: bool,
 }
 
 impl Refs {
     pub fn new(ids: Arc<Ids>) -> Self {
-        Self { ids, numbers: HashMap::new(), elements: BTreeMap::new() }
+        Self { ids, numbers: HashMap::new(), elements: BTreeMap::new(), taken: 0, is_to_recall: false }
     }
 
     pub fn known_number(&self, document: &DocumentId, id: u32) -> Option<u64> {
@@ -42,6 +46,28 @@ impl Refs {
 
     pub fn element(&self, number: u64) -> Option<Element> {
         self.elements.get(&number).cloned()
+    }
+
+    /// Each element's id and ref, for those that have got one since this was last called.
+    pub fn take_fresh(&mut self) -> HashMap<DocumentId, Vec<(u32, u64)>> {
+        let mut fresh = HashMap::<_, Vec<_>>::new();
+        for (number, Element { document, id }) in self.elements.range(self.taken + 1..) {
+            fresh.entry(document.clone()).or_default().push((*id, *number));
+            self.taken = *number;
+        }
+        fresh
+    }
+
+    pub fn recall(&mut self, document: &DocumentId, refs: Vec<(u32, u64)>) {
+        for (id, number) in refs.into_iter().take(MOST_REFS) {
+            self.numbers.entry(document.clone()).or_default().insert(id, number);
+            self.elements.insert(number, Element { document: document.clone(), id });
+        }
+    }
+
+    pub fn keep_only(&mut self, documents: &[DocumentId]) {
+        self.numbers.retain(|document, _| documents.contains(document));
+        self.elements.retain(|_, element| documents.contains(&element.document));
     }
 
     pub fn forget(&mut self, document: &DocumentId) {

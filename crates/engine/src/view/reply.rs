@@ -53,7 +53,7 @@ impl Turn {
         let (found, earlier_notices) = self.backlog.take().unwrap_or_else(|| (self.memory.told.clone(), 0));
         let later_notices = notices.split_off(earlier_notices.min(notices.len()));
         let mut lines = notices;
-        let starts_with_heading = own.first().is_some_and(|line| *line == self.tab.heading());
+        let starts_with_heading = own.first().is_some_and(|line| *line == self.heading());
         let has_moved =
             self.memory.told.document.is_some() && found.url != self.memory.told.url && !starts_with_heading;
         if has_moved || !backlog.is_empty() {
@@ -72,13 +72,16 @@ impl Turn {
 
     fn take_notices(&self) -> Vec<String> {
         let mut notices = Vec::new();
-        self.tab.activity.send_if_modified(|activity| {
-            notices = activity.take_notices();
-            false
-        });
+        // They are for the agent that acts here, not for one that reads along.
+        if self.tab.holder().is_none() || self.tab.is_held_by(&self.agent) {
+            self.tab.activity.send_if_modified(|activity| {
+                notices = activity.take_notices();
+                false
+            });
+        }
         let line = |notice| match notice {
             Notice::Line(line) => line,
-            Notice::Popup(popup) => Label::NewTab.line(popup.heading_and_obstacle()),
+            Notice::Popup(popup) => Label::NewTab.line(self.agent.introduce(&popup)),
         };
         notices.into_iter().map(line).collect()
     }

@@ -32,7 +32,7 @@ struct Inspection {
 impl Turn {
     pub async fn snapshot(&mut self, options: Snapshot<'_>) -> Result<String> {
         self.catch_up().await?;
-        let mut heading = vec![self.tab.heading()];
+        let mut heading = vec![self.heading()];
         let mut listing = match (options.target, options.margin) {
             (Some(target), _) => self.part_of_page(target, &mut heading).await?,
             (None, Some(margin)) => {
@@ -78,7 +78,7 @@ impl Turn {
         Listing { above: with_rank(2).count(), ..(0..3).flat_map(with_rank).collect() }
     }
 
-    async fn part_of_page(&self, target: &str, heading: &mut Vec<String>) -> Result<Listing> {
+    async fn part_of_page(&mut self, target: &str, heading: &mut Vec<String>) -> Result<Listing> {
         let element = self.resolve(target, Wanted::Anything).await?.element;
         let Inspection { token, tag, area } = self.tab.call_on(&element, "inspect", json!({})).await?;
         let Rect { x, y, width, height } = self.to_viewport(&element.document, area).await?;

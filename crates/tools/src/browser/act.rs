@@ -251,7 +251,10 @@ impl Definition for Dialog {
 
     async fn run(self, caller: &Caller) -> Result<Output> {
         let held = caller.agent.tab_with_dialog().filter(|_| self.tab.is_none());
-        let tab = held.map_or_else(|| caller.agent.tab_for(self.tab.as_deref(), &[]), Ok)?;
+        let tab = match held {
+            Some(tab) => tab,
+            None => caller.agent.tab_for(self.tab.as_deref(), &[]).await?,
+        };
         Ok(caller.agent.answer_dialog(tab, self.accept, self.text.as_deref()).await?.into())
     }
 }

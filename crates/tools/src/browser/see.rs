@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use tabwire_base::{Error, Result, link::Output};
-use tabwire_engine::{self as engine, DEFAULT_BUDGET, Format, MAX_BUDGET};
+use tabwire_engine::{self as engine, DEFAULT_BUDGET, Format, MAX_BUDGET, Opening};
 
 const LEAST_BUDGET: usize = 300;
 const READ_URL_SECONDS: f64 = 20.0;
@@ -120,7 +120,11 @@ impl Definition for Read {
             });
         let (formats, target) = (formats.collect(), target.as_deref());
         let mut turn = match &url {
-            Some(url) => caller.agent.visit(url, keep, duration(None, READ_URL_SECONDS)?).await?,
+            Some(url) => {
+                let (opening, destination) =
+                    (Opening { is_temporary: !keep, ..Opening::default() }, caller.agent.destination(url)?);
+                caller.agent.open(opening, &destination, duration(None, READ_URL_SECONDS)?).await?.0
+            }
             None => caller.turn(tab.as_deref(), target.as_slice()).await?,
         };
         Ok(turn.read(formats, target, budget(max_chars)).await?.into())

@@ -2,22 +2,23 @@
 
 use super::{declare, duration};
 use crate::{Caller, registry::Definition};
-use futures_util::future::join_all;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::time::Duration;
 use tabwire_base::{Code, Error, Result, link::Output};
-use tabwire_engine::Destination;
+use tabwire_engine::{Intent, Opening};
 
 const LOAD_SECONDS: f64 = 30.0;
 
-/// List, open, close, show or release your tabs.
+/// List your tabs and the user's shared ones, or open, close, show or release one.
 #[derive(Deserialize, JsonSchema)]
 pub struct Tabs {
     action: Option<TabAction>,
     url: Option<String>,
-    /// chrome, chromium, brave or edge
+    /// A name of the user's, or chrome, chromium, brave or edge to launch
     browser: Option<String>,
+    /// The job to list or open in; the newest by default
+    session: Option<String>,
     tab: Option<String>,
 }
 
@@ -33,40 +34,33 @@ enum TabAction {
 
 impl Definition for Tabs {
     declare!("browser_tabs", Browser, changes);
+    const EXTRAS: &[&str] = &["session"];
 
     async fn run(self, caller: &Caller) -> Result<Output> {
-        let tab = || caller.agent.tab_for(self.tab.as_deref(), &[]);
+        let (agent, job) = (&caller.agent, self.session.as_deref());
+        let tab = || agent.tab_for(self.tab.as_deref(), &[]);
         let text = match self.action.unwrap_or(if self.url.is_some() { TabAction::Open } else { TabAction::List }) {
-            TabAction::List => list_tabs(caller).await,
-            TabAction::Open => {
-                let destination = caller.agent.destination(self.url.as_deref().unwrap_or("about:blank"))?;
-                open(caller, self.browser.as_deref(), &destination, duration(None, LOAD_SECONDS)?).await?
-            }
-            TabAction::Close => tab()?.close(true).await?,
-            TabAction::Show => tab()?.show().await?,
-            // In a launched browser, nobody else could take the tab over.
-            TabAction::Release => tab()?.close(false).await?,
+            TabAction::List => agent.list_tabs(job).await?,
+            TabAction::Open => open(caller, self.browser.as_deref(), job, self.url.as_deref(), None).await?,
+            TabAction::Close => agent.close(&tab().await?).await?,
+            TabAction::Show => agent.show(&tab().await?).await?,
+            TabAction::Release => agent.release(&tab().await?).await?,
         };
         Ok(text.into())
     }
 }
 
-async fn list_tabs(caller: &Caller) -> String {
-    let lines = join_all(caller.agent.tabs().iter().map(|tab| tab.summary())).await;
-    if lines.is_empty() { "you have no tabs; browser_navigate opens one".into() } else { lines.join("\n") }
-}
-
-/// A new tab at `destination`, and its view. If the page does not load, no blank tab is left over.
-async fn open(caller: &Caller, browser: Option<&str>, destination: &Destination, limit: Duration) -> Result<String> {
-    if matches!(destination, Destination::History(_)) {
-        return Err(Error::new(Code::NoTab, "a new tab has no history", "give a URL"));
-    }
-    let tab = caller.agent.open_tab(browser).await?;
-    let mut turn = caller.agent.turn(tab.clone()).await;
-    match turn.navigate(destination, limit).await {
-        Ok(view) => Ok(view),
-        Err(error) => tab.close(false).await.and(Err(error)),
-    }
+/// The view of a new tab.
+async fn open(
+    caller: &Caller,
+    browser: Option<&str>,
+    job: Option<&str>,
+    url: Option<&str>,
+    seconds: Option<f64>,
+) -> Result<String> {
+    let (opening, destination) =
+        (Opening { browser, job, is_temporary: false }, caller.agent.destination(url.unwrap_or("about:blank"))?);
+    Ok(caller.agent.open(opening, &destination, duration(seconds, LOAD_SECONDS)?).await?.1)
 }
 
 /// Go to a URL, or back, forward or reload. Opens a tab if you have none. Returns the page.
@@ -88,10 +82,64 @@ impl Definition for Navigate {
 
     async fn run(self, caller: &Caller) -> Result<Output> {
         let (destination, limit) = (caller.agent.destination(&self.url)?, duration(self.seconds, LOAD_SECONDS)?);
-        if self.tab.is_none() && caller.agent.tabs().is_empty() {
-            return Ok(open(caller, None, &destination, limit).await?.into());
-        }
-        Ok(caller.turn(self.tab.as_deref(), &[]).await?.navigate(&destination, limit).await?.into())
+        let tab = match caller.agent.tab_for(self.tab.as_deref(), &[]).await {
+            Err(error) if error.code == Code::NoTab && self.tab.is_none() => {
+                return Ok(open(caller, None, None, Some(&self.url), self.seconds).await?.into());
+            }
+            tab => tab?,
+        };
+        Ok(caller.agent.turn(tab, Intent::Act).await?.navigate(&destination, limit).await?.into())
+    }
+}
+
+/// Start, end or list named jobs (sessions). A job's tabs stand in a tab group of their own, and its id works as tab.
+#[derive(Deserialize, JsonSchema)]
+pub struct Session {
+    /// start if there is a name, else list
+    action: Option<SessionAction>,
+    /// The task, which the user sees as the group's title
+    name: Option<String>,
+    /// The first page
+    url: Option<String>,
+    /// As for browser_tabs
+    browser: Option<String>,
+    /// grey, blue, red, yellow, green, pink, purple, cyan or orange
+    color: Option<String>,
+    /// false makes no group
+    group: Option<bool>,
+    /// The job to end, by id or name
+    session: Option<String>,
+    /// Close its tabs at the end, instead of leaving them to the user
+    #[serde(default)]
+    close: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum SessionAction {
+    Start,
+    End,
+    List,
+}
+
+impl Definition for Session {
+    declare!("browser_session", All, changes);
+
+    async fn run(self, caller: &Caller) -> Result<Output> {
+        let Self { action, name, url, browser, color, group, session, close } = self;
+        let agent = &caller.agent;
+        let text = match action.unwrap_or(if name.is_some() { SessionAction::Start } else { SessionAction::List }) {
+            SessionAction::List => agent.list_jobs(),
+            SessionAction::End => agent.end_job(session.or(name).as_deref(), close).await?,
+            SessionAction::Start => {
+                let name = name.ok_or_else(|| Error::bad_argument("the job has no name", "give the task as name"))?;
+                let job = agent.start_job(&name, color, group.unwrap_or(true))?;
+                let opened = open(caller, browser.as_deref(), Some(&job.handle()), url.as_deref(), None).await;
+                let view = opened.inspect_err(|_| agent.drop_job(&job))?;
+                format!("started {}\n{view}", job.label())
+            }
+        };
+        Ok(text.into())
     }
 }
 
@@ -107,9 +155,9 @@ impl Definition for Status {
 
     async fn run(self, caller: &Caller) -> Result<Output> {
         let mut lines = caller.agent.overview();
-        lines.push(list_tabs(caller).await);
-        match caller.agent.tab_for(self.tab.as_deref(), &[]) {
-            Ok(tab) => lines.extend(tab.recent_log()),
+        lines.push(caller.agent.list_tabs(None).await?);
+        match caller.agent.tab_for(self.tab.as_deref(), &[]).await {
+            Ok(tab) => lines.extend(tab.recent_log(&caller.agent)),
             Err(error) if self.tab.is_some() => return Err(error),
             Err(_) => {}
         }

@@ -1,0 +1,83 @@
+//! What the user is asked and what the user orders, the same from a shell and from the extension.
+
+use crate::site::Site;
+use serde::{Deserialize, Serialize};
+
+/// A decision that waits for the user.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Approval {
+    pub id: String,
+    /// As the agent calls itself.
+    pub agent: String,
+    /// The user's browser that it is about.
+    pub browser: Option<String>,
+    #[serde(flatten)]
+    pub question: Question,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Question {
+    /// May the agent use this site, and with `scripts` run its own code there?
+    Site {
+        site: Site,
+        scripts: bool,
+    },
+    /// The agent needs a hand, such as with signing in.
+    Help {
+        message: String,
+    },
+    Uninstall {
+        extension: String,
+        name: String,
+    },
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Decision {
+    pub approved: bool,
+    /// For every agent from now on, not for this agent's run.
+    pub always: bool,
+    pub scripts: bool,
+    /// The user's words to the agent.
+    pub note: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(tag = "order", rename_all = "snake_case")]
+pub enum Order {
+    ListApprovals,
+    Decide {
+        id: String,
+        decision: Decision,
+    },
+    /// Gives a code that pairs one browser. The daemon stays for as long as the connection does.
+    Invite,
+    /// Ends every agent's work and refuses all calls.
+    Halt,
+    Resume,
+    /// Unset: none is the default.
+    MakeDefault {
+        browser: Option<String>,
+    },
+    Rename {
+        browser: String,
+        name: String,
+    },
+    Forget {
+        browser: String,
+    },
+    ListSites,
+    ForgetSite {
+        site: Site,
+    },
+}
+
+/// A site that the user has allowed for good.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct AllowedSite {
+    pub browser: String,
+    pub site: Site,
+    pub scripts: bool,
+}

@@ -1,0 +1,98 @@
+//! The `[policy]` table of the settings: what the user lets agents do. No tool loosens it.
+
+use crate::site::{Domain, Domains, Site};
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Policy {
+    /// Where agents need not ask, in the user's own browser.
+    pub sites: Sites,
+    /// Where they may also run scripts. Unset: everywhere if `sites` is all, else nowhere.
+    scripts: Option<Sites>,
+    allow_domains: Vec<Domain>,
+    block_domains: Vec<Domain>,
+    pub disabled_tools: Vec<String>,
+    pub launch: Launching,
+    /// Whether `tabwire approve` works without a terminal.
+    pub shell_approvals: bool,
+    /// How long a call waits for the user's answer.
+    pub approval_seconds: u16,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            sites: Sites::Only(Vec::new()),
+            scripts: None,
+            allow_domains: Vec::new(),
+            block_domains: Vec::new(),
+            disabled_tools: Vec::new(),
+            launch: Launching::default(),
+            shell_approvals: false,
+            approval_seconds: 25,
+        }
+    }
+}
+
+impl Policy {
+    pub fn allows_scripts(&self, site: &Site) -> bool {
+        self.scripts.as_ref().map_or(matches!(self.sites, Sites::All), |scripts| scripts.has(site))
+    }
+
+    pub fn domains(&self) -> Domains {
+        Domains {
+            allow: Some(self.allow_domains.clone()).filter(|allow| !allow.is_empty()),
+            block: self.block_domains.clone(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "WrittenSites")]
+pub enum Sites {
+    All,
+    Only(Vec<Site>),
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = r#"give "all", "ask" or a list of sites"#)]
+enum WrittenSites {
+    Word(String),
+    List(Vec<String>),
+}
+
+impl TryFrom<WrittenSites> for Sites {
+    type Error = String;
+
+    fn try_from(written: WrittenSites) -> Result<Self, String> {
+        match written {
+            WrittenSites::Word(word) if word == "all" => Ok(Self::All),
+            WrittenSites::Word(word) if word == "ask" => Ok(Self::Only(Vec::new())),
+            WrittenSites::Word(_) => Err(r#"give "all", "ask" or a list such as ["example.com"]"#.into()),
+            WrittenSites::List(list) => {
+                list.iter().map(|site| Site::parse(site)).collect::<Result<_, _>>().map(Self::Only)
+            }
+        }
+    }
+}
+
+impl Sites {
+    pub fn has(&self, site: &Site) -> bool {
+        match self {
+            Self::All => true,
+            Self::Only(sites) => sites.contains(site),
+        }
+    }
+}
+
+/// When an agent may have a browser launched, from the loosest to the strictest.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Launching {
+    #[default]
+    Always,
+    /// If the user chose a browser to launch, has paired none, or a call has just found theirs unable.
+    WhenNeeded,
+    Never,
+}

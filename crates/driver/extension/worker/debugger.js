@@ -1,0 +1,113 @@
+// Attaching the debugger to tabs in reach, and passing on what it reports.
+
+import { isNewTabPage, isUsable } from "./addresses.js";
+import { expectDownload } from "./downloads.js";
+import { giveFocusBack } from "./focus.js";
+import { ignore, Refusal, report, send } from "./outbox.js";
+import { isInReach, tabsInReach } from "./state.js";
+
+const FOREIGN_FRAME = /chrome-extension:\/\/ URL of different extension/;
+const ATTACH_TRIES = 10;
+const FRAME_REMOVAL_MS = 50;
+
+/** Others carry what the daemon has no use for, such as the cookies of every site that a page calls. */
+const EVENTS = new Set(
+  Object.entries({
+    Input: "dragIntercepted",
+    Inspector: "targetCrashed",
+    Network: "loadingFailed loadingFinished requestWillBeSent responseReceived",
+    Page: `fileChooserOpened frameAttached frameDetached frameNavigated frameRequestedNavigation frameStartedNavigating
+      frameStoppedLoading javascriptDialogClosed javascriptDialogOpening navigatedWithinDocument windowOpen`,
+    Runtime:
+      "consoleAPICalled exceptionThrown executionContextCreated executionContextDestroyed executionContextsCleared",
+    Target: "attachedToTarget detachedFromTarget",
+  }).flatMap(([domain, names]) => names.split(/\s+/).map((name) => `${domain}.${name}`)),
+);
+
+/** @type {Set<number>} */
+export const attached = new Set();
+/** @type {Set<number>} Tabs into which another extension has put a frame. */
+const intruded = new Set();
+
+/** @type {(tabId: number) => Promise<unknown>} The browser lets no debugger near another extension's frame. */
+const emptyForeignFrames = (tabId) =>
+  chrome.scripting
+    .executeScript({ target: { tabId, allFrames: true }, files: ["content/frames.js"], injectImmediately: true })
+    .catch(ignore);
+
+/** @type {(tabId: number, start: () => Promise<unknown>) => Promise<unknown>} Returns once the tab has a new page. */
+function renew(tabId, start) {
+  return new Promise((resolve, reject) => {
+    const ends = [chrome.webNavigation.onCommitted, chrome.webNavigation.onErrorOccurred];
+    /** @type {(details: { tabId: number, frameId: number }) => void} */
+    const listener = (details) => {
+      if (details.tabId !== tabId || details.frameId) return;
+      for (const end of ends) end.removeListener(listener);
+      resolve(0);
+    };
+    for (const end of ends) end.addListener(listener);
+    start().catch(reject);
+  });
+}
+
+/** @type {(given: { tab: number }) => Promise<{ targetId: string }>} */
+export async function attach({ tab: tabId }) {
+  const tab = await chrome.tabs.get(tabId);
+  if (isNewTabPage(tab.url)) await renew(tabId, () => chrome.tabs.update(tabId, { url: "about:blank" }));
+  else if (!isUsable(tab.url || tab.pendingUrl || "about:blank"))
+    throw new Refusal("forbidden", "the tab shows a page of the browser, an extension or a store", "open another tab");
+  else if (tab.discarded || tab.status === "unloaded") await renew(tabId, () => chrome.tabs.reload(tabId));
+  if (attached.delete(tabId)) await chrome.debugger.detach({ tabId }).catch(ignore);
+
+  for (let tries = 1; ; tries++) {
+    const failure = await chrome.debugger.attach({ tabId }, "1.3").catch((/** @type {Error} */ error) => error.message);
+    if (!failure) break;
+    if (!FOREIGN_FRAME.test(failure))
+      throw new Refusal("browser_error", `the browser let no debugger in: ${failure}`, "open another tab");
+    if (tries === ATTACH_TRIES) {
+      const what = "another extension, such as a password manager, keeps a frame of its own in this page";
+      throw new Refusal("browser_error", what, "ask the user to switch that extension off for this site");
+    }
+    intruded.add(tabId);
+    await emptyForeignFrames(tabId);
+    await new Promise((resolve) => setTimeout(resolve, FRAME_REMOVAL_MS));
+  }
+  attached.add(tabId);
+  // The user may have taken the tab back meanwhile.
+  if (!isInReach(tabId)) detach(tabId);
+  /** @type {any} */
+  const { targetInfo } = await chrome.debugger.sendCommand({ tabId }, "Target.getTargetInfo");
+  if (!isUsable(targetInfo.url || "about:blank")) detach(tabId);
+  return { targetId: targetInfo.targetId };
+}
+
+/** @type {(tabId: number) => void} */
+export function noteDetached(tabId) {
+  attached.delete(tabId);
+  report("detached", {}, tabId);
+}
+
+/** @type {(tabId: number) => Promise<void>} */
+export function detach(tabId) {
+  noteDetached(tabId);
+  if (intruded.delete(tabId)) chrome.tabs.sendMessage(tabId, { frames: "leave" }).catch(ignore);
+  return chrome.debugger.detach({ tabId }).catch(ignore);
+}
+
+/** This includes what an earlier worker left attached. */
+export const detachAll = () => Promise.all([...new Set([...attached, ...tabsInReach()])].map(detach));
+
+/** @type {(source: chrome.debugger.DebuggerSession, method: string, params?: any) => void} */
+export function passOn({ tabId = 0, sessionId }, method, params) {
+  if (!attached.has(tabId)) return;
+  if (method === "Page.downloadWillBegin") expectDownload(tabId, params.url, params.suggestedFilename);
+  if (!EVENTS.has(method)) return;
+  if (method === "Page.frameNavigated") {
+    // The history may lead to this extension's own pages, where the browser would leave the debugger on.
+    if (/^(chrome-extension|file):/.test(params.frame.url) && !params.frame.parentId) return void detach(tabId);
+    if (intruded.has(tabId)) emptyForeignFrames(tabId);
+  }
+  if (method === "Page.javascriptDialogOpening") giveFocusBack(tabId, "if it is taken");
+  if (method.startsWith("Target.")) params.sessionId = `${tabId}:${params.sessionId}`;
+  send({ method, params, sessionId: sessionId ? `${tabId}:${sessionId}` : String(tabId) });
+}

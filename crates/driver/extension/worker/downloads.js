@@ -1,0 +1,70 @@
+// Matching the browser's downloads to the tabs that began them. The user's own downloads are never reported.
+
+import { report } from "./outbox.js";
+
+/** The debugger and the downloads list tell of one download in either order, this close together. */
+const MATCH_MS = 30_000;
+
+/** @type {{ tab: number, url: string, name: string, since: number }[]} */
+let expected = [];
+/** @type {{ item: chrome.downloads.DownloadItem, since: number }[]} */
+let unclaimed = [];
+/** @type {Map<number, number>} The tab of each download that is running. */
+const running = new Map();
+/** @type {Map<number, (item: chrome.downloads.DownloadItem) => void>} */
+const awaited = new Map();
+
+/** @type {(one: string, other: string) => boolean} The list cuts long `data:` addresses short. */
+const isSameAddress = (one, other) => one.slice(0, 1000) === other.slice(0, 1000);
+
+function match() {
+  expected = expected.filter(({ since }) => Date.now() - since < MATCH_MS);
+  unclaimed = unclaimed.filter(({ item, since }) => {
+    const fits = (/** @type {{ url: string }} */ { url }) =>
+      isSameAddress(url, item.finalUrl) || isSameAddress(url, item.url);
+    const claim = expected.findLast(fits);
+    if (!claim) return Date.now() - since < MATCH_MS / 30;
+    expected = expected.filter((other) => other !== claim && (other.name || !fits(other)));
+    running.set(item.id, claim.tab);
+    report("downloadBegan", { guid: String(item.id), url: item.finalUrl, suggestedFilename: claim.name }, claim.tab);
+    checkDownload(item);
+    return false;
+  });
+}
+
+/** @type {(tab: number, url: string, name?: string) => void} */
+export function expectDownload(tab, url, name = "") {
+  match();
+  expected.push({ tab, url, name, since: Date.now() });
+  match();
+}
+
+/** @type {(item: chrome.downloads.DownloadItem) => void} */
+export function noteDownload(item) {
+  unclaimed.push({ item, since: Date.now() });
+  match();
+}
+
+/** @type {(download: { id: number }) => Promise<void>} */
+export async function checkDownload({ id }) {
+  if (!running.has(id) && !awaited.has(id)) return;
+  const [item] = await chrome.downloads.search({ id });
+  if (item?.state === "in_progress") return;
+  awaited.get(id)?.(item);
+  awaited.delete(id);
+  const tab = running.get(id);
+  if (running.delete(id))
+    report("downloadEnded", { guid: String(id), filePath: item?.state === "complete" ? item.filename : null }, tab);
+}
+
+/** @type {(given: { url: string }) => Promise<object>} Saves what is at an address, with the user's cookies. */
+export async function download({ url }) {
+  const id = await chrome.downloads.download({ url, saveAs: false });
+  /** @type {chrome.downloads.DownloadItem | undefined} */
+  const item = await new Promise((resolve) => {
+    awaited.set(id, resolve);
+    checkDownload({ id });
+  });
+  const failure = item?.state === "complete" ? null : (item?.error ?? "USER_CANCELED");
+  return { url: item?.finalUrl ?? url, filePath: item?.filename ?? "", failure };
+}

@@ -1,0 +1,42 @@
+// Undoing the moves of focus that the browser makes for an agent's popups and dialogs.
+
+import { ignore } from "./outbox.js";
+
+/** How close to its cause the browser brings a tab to the front. */
+const CLOSE_MS = 150;
+
+/** @type {Map<number, { tab: number, before?: number, since: number }>} Each window's front tab. */
+const fronts = new Map();
+/** @type {Map<number, number>} Tabs that are about to be put in front, and until when. */
+const suspects = new Map();
+
+export async function learnFronts() {
+  for (const { id = 0, windowId } of await chrome.tabs.query({ active: true })) {
+    if (!fronts.has(windowId)) fronts.set(windowId, { tab: id, since: 0 });
+  }
+}
+
+/** @type {(tab: number) => boolean} Whether the user may be looking at it. */
+export const isInFront = (tab) => [...fronts.values()].some((front) => front.tab === tab);
+
+/** @type {(activated: { tabId: number, windowId: number }) => void} */
+export function noteActivated({ tabId, windowId }) {
+  fronts.set(windowId, { tab: tabId, before: fronts.get(windowId)?.tab, since: Date.now() });
+  if ((suspects.get(tabId) ?? 0) > Date.now()) giveFocusBack(tabId);
+  suspects.delete(tabId);
+}
+
+/** @type {(tab: number, when?: "if it is taken") => void} */
+export function giveFocusBack(tab, when) {
+  const front = [...fronts.values()].find((front) => front.tab === tab);
+  if (!front) return void suspects.set(tab, Date.now() + CLOSE_MS);
+  if (front.before && (!when || Date.now() - front.since < CLOSE_MS))
+    chrome.tabs.update(front.before, { active: true }).catch(ignore);
+}
+
+/** @type {(tabId: number) => Promise<void>} */
+export async function bringToFront(tabId) {
+  suspects.delete(tabId);
+  const tab = await chrome.tabs.update(tabId, { active: true });
+  if (tab) await chrome.windows.update(tab.windowId, { focused: true });
+}

@@ -1,0 +1,125 @@
+// The daemon's commands. Whatever it asks, only these methods reach a tab, and only a tab in reach.
+
+import { isUsable } from "./addresses.js";
+import { attach, attached, detach, noteDetached } from "./debugger.js";
+import { download } from "./downloads.js";
+import { noteHost } from "./fences.js";
+import { bringToFront } from "./focus.js";
+import { showBoard } from "./notices.js";
+import { manageExtensions } from "./others.js";
+import { Refusal, send } from "./outbox.js";
+import { markInput, withoutOverlay } from "./overlay.js";
+import { describeReach, hold, openTab } from "./reach.js";
+import { isInReach, live, saveForReload, stored } from "./state.js";
+
+/** Others reach past the tab, such as to all cookies, to other tabs or to local files. */
+const METHODS = new Set(
+  Object.entries({
+    DOM: "describeNode getFrameOwner resolveNode",
+    DOMDebugger: "getEventListeners",
+    Emulation: "setFocusEmulationEnabled",
+    IO: "close read",
+    Input: "dispatchDragEvent dispatchKeyEvent dispatchMouseEvent insertText setInterceptDrags",
+    Inspector: "enable",
+    Network: "enable",
+    Page: `addScriptToEvaluateOnNewDocument captureScreenshot close enable getFrameTree getNavigationHistory
+      handleJavaScriptDialog navigate navigateToHistoryEntry printToPDF reload setInterceptFileChooserDialog
+      setWebLifecycleState startScreencast stopLoading`,
+    Performance: "getMetrics",
+    Runtime: `callFunctionOn compileScript enable evaluate getIsolateId getProperties releaseObjectGroup
+      runIfWaitingForDebugger terminateExecution`,
+    Target: "setAutoAttach",
+  }).flatMap(([domain, names]) => names.split(/\s+/).map((name) => `${domain}.${name}`)),
+);
+
+/** @type {Record<string, (params: any) => unknown>} */
+const BROWSER_METHODS = {
+  "Tabwire.board": showBoard,
+  "Tabwire.extensions": manageExtensions,
+  "Tabwire.listTabs": describeReach,
+  "Tabwire.openTab": openTab,
+  "Tabwire.reload": () => saveForReload().then(() => chrome.runtime.reload()),
+};
+
+/** @type {Record<string, (params: any) => unknown>} These need no debugger. */
+const TAB_METHODS = {
+  "Tabwire.attach": attach,
+  "Tabwire.close": ({ tab }) => closeTab(tab),
+  "Tabwire.detach": ({ tab }) => detach(tab),
+  "Tabwire.download": (params) => download({ url: usable(params.url) }),
+  "Tabwire.hold": hold,
+  "Tabwire.show": ({ tab }) => {
+    if (stored.mayShowTabs) return bringToFront(tab);
+    throw new Refusal("forbidden", "the user keeps agents in the background", "use browser_ask if they must look");
+  },
+};
+
+/** @type {(what: string) => Refusal} */
+const forbidden = (what) => new Refusal("forbidden", `the extension does not relay ${what}`, "use a launched browser");
+
+/** @type {(url: string) => string} */
+function usable(url) {
+  if (isUsable(url)) return url;
+  throw forbidden("that kind of address");
+}
+
+/** @type {(tabId: number) => Promise<unknown>} The debugger closes a tab without asking the page, which may be stuck. */
+async function closeTab(tabId) {
+  if (!attached.has(tabId)) return chrome.tabs.remove(tabId);
+  /** @type {any} */
+  const { targetInfo } = await chrome.debugger.sendCommand({ tabId }, "Target.getTargetInfo");
+  return chrome.debugger.sendCommand({ tabId }, "Target.closeTarget", { targetId: targetInfo.targetId });
+}
+
+/** @type {(tabId: number, sessionId: string | undefined, method: string, params: any) => Promise<unknown>} */
+function relay(tabId, sessionId, method, params) {
+  if (!METHODS.has(method)) throw forbidden(method);
+  if (params.data?.files?.length) throw forbidden("local files");
+  const run = () => {
+    if (attached.has(tabId)) return chrome.debugger.sendCommand({ tabId, sessionId }, method, params);
+    noteDetached(tabId);
+    throw new Error("Not attached to an active page");
+  };
+  switch (method) {
+    case "Page.captureScreenshot":
+    case "Page.printToPDF":
+      return withoutOverlay(tabId, run);
+    case "Page.navigate":
+      return noteHost({ tabId, url: usable(params.url) })?.then(run) ?? run();
+    case "Input.dispatchKeyEvent":
+    case "Input.dispatchMouseEvent":
+    case "Input.insertText":
+      markInput(tabId, params);
+  }
+  return run();
+}
+
+/** @typedef {{ id: number, method: string, params: any, sessionId?: string }} Command */
+
+/** @type {(command: Command) => unknown} Awaits nothing, so that commands reach a tab in their order. */
+function route({ method, params, sessionId }) {
+  if (!sessionId) {
+    if (Object.hasOwn(BROWSER_METHODS, method)) return BROWSER_METHODS[method](params);
+    throw forbidden(method);
+  }
+  const [name, frameSession] = sessionId.split(":");
+  const tab = Number(name);
+  if (!isInReach(tab)) throw new Refusal("tab_closed", "the tab is closed, or is not shared", "list the tabs");
+  if (Object.hasOwn(TAB_METHODS, method)) return TAB_METHODS[method]({ ...params, tab });
+  return relay(tab, frameSession, method, params);
+}
+
+/** @type {(command: Command) => Promise<void>} */
+export async function handle(command) {
+  const { socket } = live;
+  let outcome;
+  try {
+    outcome = { result: (await route(command)) ?? {} };
+  } catch (/** @type {any} */ error) {
+    // The protocol's own errors come as JSON inside the message.
+    const message = error.message.startsWith("{") ? JSON.parse(error.message).message : error.message;
+    outcome = { error: { message, own: error.own } };
+  }
+  // A daemon that has started since counts its commands anew.
+  if (live.socket === socket) send({ id: command.id, ...outcome });
+}

@@ -1,0 +1,144 @@
+//! The user's own browser. Its extension passes the protocol on to tabs, and adds the domain `Tabwire` for the rest.
+
+use super::{
+    browser::Browser,
+    connection::{Connection, Transport},
+    tab::Tab,
+};
+use crate::{Event, FrameId, Holder, Page, Scripts, TabKey};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use std::sync::Arc;
+use tabwire_base::{Code, Error, Result, orders::Order, policy::Launching};
+
+/// It outlasts connections, and so do its pages.
+pub struct Relay(Arc<Browser>);
+
+/// The tabs that agents can reach, and how many others there are.
+#[derive(Deserialize)]
+pub struct Reach {
+    pub tabs: Vec<ListedTab>,
+    pub others: usize,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ListedTab {
+    pub id: TabKey,
+    pub url: String,
+    pub title: String,
+    /// Otherwise only the agent that opened it may reach it.
+    pub is_shared: bool,
+    /// The address whose site the user allowed by sharing.
+    pub shared_at: Option<String>,
+}
+
+/// What the user has set in the extension.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Preferences {
+    pub disabled_tools: Vec<String>,
+    pub launch: Launching,
+    pub is_stopped: bool,
+}
+
+/// What the extension says of its own accord.
+pub enum Report {
+    Reach(Reach),
+    /// If it `is_revoked`, the user has taken it back. Otherwise it has closed.
+    TabGone {
+        tab: TabKey,
+        is_revoked: bool,
+    },
+    Order(Order),
+    Preferences(Preferences),
+    /// The user has the popup open.
+    Watched,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct AboutTab {
+    tab: TabKey,
+    #[serde(default)]
+    is_revoked: bool,
+}
+
+impl Relay {
+    pub fn new(scripts: Scripts) -> Self {
+        let what = "the link to the user's browser broke during this call, which may or may not have taken effect";
+        let gone = Error::new(Code::Disconnected, what, "take a browser_snapshot; the link mends by itself");
+        Self(Browser::new(Connection::new(gone).session(""), scripts, None))
+    }
+
+    pub fn connect(&self, transport: Transport) {
+        self.0.root.connection.open(transport);
+    }
+
+    /// The extension then takes the debugger off every tab.
+    pub fn disconnect(&self) {
+        self.0.root.connection.close();
+        let tabs: Vec<_> = self.0.tabs.lock().values().cloned().collect();
+        tabs.iter().for_each(|tab| tab.fall_asleep());
+    }
+
+    pub fn receive(&self, message: &mut [u8]) -> Option<Report> {
+        let event = self.0.root.connection.receive(message)?;
+        let tab = || self.0.tabs.lock().get(event.session).cloned();
+        match event.method {
+            "Tabwire.reach" => return event.params().map(Report::Reach),
+            "Tabwire.tabGone" => {
+                return event.params().map(|AboutTab { tab, is_revoked }| Report::TabGone { tab, is_revoked });
+            }
+            "Tabwire.order" => return event.params().map(Report::Order),
+            "Tabwire.preferences" => return event.params().map(Report::Preferences),
+            "Tabwire.watched" => return Some(Report::Watched),
+            "Tabwire.detached" => tab()?.fall_asleep(),
+            "Tabwire.popup" => tab()?.emit(Event::PopupOpened(self.page(event.params::<AboutTab>()?.tab))),
+            _ => self.0.route(&event)?,
+        }
+        None
+    }
+
+    /// A tab in reach, which sleeps until it is woken.
+    pub fn page(&self, key: TabKey) -> Arc<dyn Page> {
+        let session = self.0.root.connection.session(&key.to_string());
+        let tab = Tab::new(&self.0, session.clone(), FrameId::default(), Some(key));
+        self.0.tabs.lock().insert(session.id, tab.clone());
+        tab
+    }
+
+    /// For a tab that has gone out of reach.
+    pub fn forget(&self, key: TabKey) {
+        let tab = self.0.tabs.lock().remove(key.to_string().as_str());
+        if let Some(tab) = tab {
+            tab.emit(Event::Closed);
+            tab.fall_asleep();
+        }
+    }
+
+    /// Opens a blank tab in the background.
+    pub async fn open_page(&self, holder: &Holder) -> Result<Arc<dyn Page>> {
+        let AboutTab { tab, .. } = self.0.root.ask("Tabwire.openTab", json!({ "holder": holder })).await?;
+        Ok(self.page(tab))
+    }
+
+    pub async fn list_tabs(&self) -> Result<Reach> {
+        self.0.root.ask("Tabwire.listTabs", json!({})).await
+    }
+
+    pub async fn manage_extensions(&self, action: &str, id: &str, message: Value) -> Result<Value> {
+        let params = json!({ "action": action, "id": id, "message": message });
+        Ok(self.0.root.ask::<Value>("Tabwire.extensions", params).await?["value"].take())
+    }
+
+    /// Gives the extension what its popup, badge and notifications show.
+    pub fn show_board(&self, board: Value) {
+        self.0.root.tell("Tabwire.board", board);
+    }
+
+    /// Has the extension read its folder again. It keeps its shares.
+    pub fn reload(&self) {
+        self.0.root.tell("Tabwire.reload", json!({}));
+    }
+}

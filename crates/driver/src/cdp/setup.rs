@@ -1,0 +1,81 @@
+//! The commands that make a tab's sessions ready.
+
+use super::{connection::Session, tab::Tab};
+use serde_json::json;
+
+pub const WORLD: &str = "tabwire";
+
+impl Tab {
+    /// A target that waits runs none of its scripts before ours. One that `is_running` has documents to be surveyed.
+    pub fn prepare(&self, session: &Session, is_running: bool) {
+        let Some(browser) = self.browser.upgrade() else { return };
+        let is_driven = {
+            let mut state = self.state.lock();
+            state.sessions.push(session.clone());
+            state.is_driven
+        };
+        if session.id == self.session.id {
+            self.prepare_top(browser.viewport);
+        }
+        session.tell("Page.enable", json!({}));
+        if is_running {
+            self.survey(session);
+        }
+        session.tell("Runtime.enable", json!({}));
+        enable_network(session);
+        self.fence_if_need_be(session);
+        let isolated = json!({ "source": browser.scripts.isolated, "worldName": WORLD, "runImmediately": true });
+        session.tell("Page.addScriptToEvaluateOnNewDocument", isolated);
+        let hook = json!({ "source": browser.scripts.hook, "runImmediately": true });
+        session.tell("Page.addScriptToEvaluateOnNewDocument", hook);
+        if is_driven {
+            intercept_choosers(session);
+        }
+        session.tell("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
+        // The extension fences workers by itself.
+        let attached = attach_children(session, if self.key.is_some() { &["iframe"] } else { &["iframe", "worker"] });
+        if is_running {
+            self.state.lock().surveys.push(Box::pin(attached));
+        }
+        session.tell("Runtime.runIfWaitingForDebugger", json!({}));
+    }
+
+    fn prepare_top(&self, viewport: Option<(u32, u32)>) {
+        self.session.tell("Inspector.enable", json!({}));
+        if self.key.is_some() {
+            // The browser freezes tabs that have long been in the background.
+            self.session.tell("Page.setWebLifecycleState", json!({ "state": "active" }));
+        }
+        if let Some((width, height)) = viewport {
+            let metrics = json!({ "width": width, "height": height, "deviceScaleFactor": 0, "mobile": false });
+            self.session.tell("Emulation.setDeviceMetricsOverride", metrics);
+        } else {
+            // A tab behind another paints once a second, unless it is being filmed. No frame is ever asked for again.
+            let film = json!({ "format": "jpeg", "quality": 1, "maxWidth": 32, "maxHeight": 32 });
+            self.session.tell("Page.startScreencast", film);
+        }
+    }
+
+    /// While a tab is only read, its file choosers are still the user's.
+    pub fn take_choosers(&self) {
+        let mut state = self.state.lock();
+        if !std::mem::replace(&mut state.is_driven, true) {
+            state.sessions.iter().for_each(intercept_choosers);
+        }
+    }
+}
+
+fn intercept_choosers(session: &Session) {
+    session.tell("Page.setInterceptFileChooserDialog", json!({ "enabled": true }));
+}
+
+pub fn enable_network(session: &Session) {
+    session
+        .tell("Network.enable", json!({ "maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 1 }));
+}
+
+pub fn attach_children(session: &Session, kinds: &[&str]) -> impl Future<Output = tabwire_base::Result<()>> + use<> {
+    let filter: Vec<_> = kinds.iter().map(|kind| json!({ "type": kind })).collect();
+    let params = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": filter });
+    session.run("Target.setAutoAttach", params)
+}

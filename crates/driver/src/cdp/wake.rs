@@ -1,0 +1,149 @@
+//! Attaching to a tab of the user's browser that is already running, and learning what is in it.
+
+use super::{
+    connection::Session,
+    events::Frame,
+    script::RemoteObject,
+    tab::{State, Tab},
+};
+use crate::{Event, FrameId};
+use futures_util::future::join_all;
+use serde::Deserialize;
+use serde_json::json;
+use std::{collections::BTreeMap, time::Duration};
+use tabwire_base::Result;
+use tokio::time::timeout;
+
+/// One stuck frame must not keep the tab from being used.
+const FRAMES_LIMIT: Duration = Duration::from_secs(2);
+const MOST_LISTENING_NODES: usize = 2000;
+/// Adding no listener does nothing, except that the hook notes it.
+const TELL_HOOK: &str = "function (types) { for (const type of types) this.addEventListener(type, null) }";
+
+/// The fields that these commands' replies use between them.
+#[derive(Deserialize, Default)]
+#[serde(rename_all = "camelCase", default)]
+struct Reply {
+    target_id: FrameId,
+    frame_tree: FrameTree,
+    #[serde(alias = "result")]
+    object: RemoteObject,
+    listeners: Vec<Listener>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(rename_all = "camelCase", default)]
+struct FrameTree {
+    frame: Frame,
+    child_frames: Vec<FrameTree>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Listener {
+    #[serde(rename = "type")]
+    kind: String,
+    backend_node_id: Option<i64>,
+}
+
+impl Tab {
+    pub fn is_awake(&self) -> bool {
+        !self.state.lock().sessions.is_empty()
+    }
+
+    pub async fn attach(&self) -> Result<()> {
+        let _waking = self.waking.lock().await;
+        let Some(tab) = self.this.upgrade().filter(|_| self.key.is_some() && !self.is_awake()) else { return Ok(()) };
+        let attached = self.session.ask_then("Tabwire.attach", json!({}), move |Reply { target_id, .. }| {
+            // A call that gave up waiting may have asked too.
+            tab.fall_asleep();
+            tab.state.lock().main_frame = target_id.clone();
+            tab.emit(Event::Woke { main_frame: target_id });
+            tab.prepare(&tab.session, true);
+        });
+        attached.await?;
+        let surveys = || std::mem::take(&mut self.state.lock().surveys);
+        join_all(surveys()).await;
+        let rest = async {
+            while !join_all(surveys()).await.is_empty() {}
+            let sessions = self.sessions_without_hook();
+            join_all(sessions.iter().map(tell_hook_of_listeners)).await;
+        };
+        let _ = timeout(FRAMES_LIMIT, rest).await;
+        Ok(())
+    }
+
+    pub fn fall_asleep(&self) {
+        let sessions = {
+            let mut state = self.state.lock();
+            if state.sessions.is_empty() {
+                return;
+            }
+            let hooked = state.main_worlds.values().map(|(world, _)| world.clone()).collect();
+            let asleep = State { main_frame: state.main_frame.clone(), hooked, ..State::default() };
+            std::mem::replace(&mut *state, asleep).sessions
+        };
+        self.emit(Event::Asleep);
+        for session in sessions {
+            if let Some(browser) = self.browser.upgrade().filter(|_| session.id != self.session.id) {
+                browser.tabs.lock().remove(&session.id);
+            }
+            self.root.connection.abandon(&session.id);
+        }
+    }
+
+    /// Tells the observer of the frames that a session has already.
+    pub fn survey(&self, session: &Session) {
+        let Some(tab) = self.this.upgrade() else { return };
+        let surveyed =
+            session.ask_then("Page.getFrameTree", json!({}), move |reply: Reply| tab.announce(reply.frame_tree));
+        self.state.lock().surveys.push(Box::pin(surveyed));
+    }
+
+    /// A page that comes back from the browser's cache brings its frames with no event.
+    pub fn survey_again(&self) {
+        let sessions = self.state.lock().sessions.clone();
+        sessions.iter().for_each(|session| self.survey(session));
+        self.state.lock().surveys.clear();
+    }
+
+    fn announce(&self, FrameTree { frame, child_frames }: FrameTree) {
+        if let Some(parent) = frame.parent_id.clone() {
+            self.state.lock().frames.insert(frame.id.clone());
+            self.emit(Event::FrameAttached { frame: frame.id.clone(), parent });
+        }
+        let (url, failed) = frame.place();
+        self.emit(Event::Found { frame: frame.id, url, failed });
+        child_frames.into_iter().for_each(|child| self.announce(child));
+    }
+
+    fn sessions_without_hook(&self) -> Vec<Session> {
+        let state = self.state.lock();
+        let is_new = |frame| state.main_worlds.get(frame).is_some_and(|(world, _)| !state.hooked.contains(world));
+        let has_new = |session: &&Session| {
+            state.worlds.values().any(|world| world.session.id == session.id && is_new(&world.frame))
+        };
+        state.sessions.iter().filter(has_new).cloned().collect()
+    }
+}
+
+/// The hook has missed the listeners that a page added before it came.
+async fn tell_hook_of_listeners(session: &Session) -> Result<()> {
+    const GROUP: &str = "listeners";
+    let document: Reply =
+        session.ask("Runtime.evaluate", json!({ "expression": "document", "objectGroup": GROUP })).await?;
+    let everywhere = json!({ "objectId": document.object.object_id, "depth": -1, "pierce": true });
+    let mut nodes = BTreeMap::<_, Vec<_>>::new();
+    for Listener { kind, backend_node_id } in
+        session.ask::<Reply>("DOMDebugger.getEventListeners", everywhere).await?.listeners
+    {
+        nodes.entry(backend_node_id).or_default().push(kind);
+    }
+    let told = nodes.into_iter().take(MOST_LISTENING_NODES).map(|(node, types)| async move {
+        let Reply { object, .. } = session.ask("DOM.resolveNode", json!({ "backendNodeId": node, "objectGroup": GROUP })).await?;
+        let call = json!({ "objectId": object.object_id, "functionDeclaration": TELL_HOOK, "arguments": [{ "value": types }] });
+        session.run("Runtime.callFunctionOn", call).await
+    });
+    join_all(told).await;
+    session.run("Runtime.releaseObjectGroup", json!({ "objectGroup": GROUP })).await
+}

@@ -1,0 +1,46 @@
+// A frame of a site that the user has not allowed keeps an agent's input and pictures out by itself.
+
+import { frames } from "./settle.js";
+
+/** The daemon may end in the middle of a call, and the frame must then be the user's again. */
+const SHUT_MS = 60_000;
+const SEALED_EVENTS =
+  `auxclick beforeinput click contextmenu copy cut dblclick dragenter dragover drop keydown keypress keyup
+  mousedown mousemove mouseup paste pointerdown pointermove pointerup textInput`.split(/\s+/);
+const VEIL = ":root, :modal, :popover-open, ::backdrop { opacity: 0 !important; transition: none !important }";
+
+let sealedUntil = 0;
+/** @type {CSSStyleSheet | undefined} */
+let veilSheet;
+let veilTimer = 0;
+
+/** @type {(event: Event) => void} */
+function swallow(event) {
+  if (!event.isTrusted || performance.now() >= sealedUntil) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
+
+/** Before the page's scripts, so that none of their listeners comes first. */
+export function installSeal() {
+  for (const type of SEALED_EVENTS) window.addEventListener(type, swallow, true);
+}
+
+/** @type {(isOn: boolean) => void} */
+export function seal(isOn) {
+  // Writing a document anew drops its listeners.
+  installSeal();
+  sealedUntil = isOn ? performance.now() + SHUT_MS : 0;
+}
+
+/** @type {(isOn: boolean) => Promise<void>} Returns once that has been painted. */
+export async function veil(isOn) {
+  clearTimeout(veilTimer);
+  document.adoptedStyleSheets = document.adoptedStyleSheets.filter((sheet) => sheet !== veilSheet);
+  if (!isOn) return;
+  veilSheet = new CSSStyleSheet();
+  veilSheet.replaceSync(`@layer { ${VEIL} }`);
+  document.adoptedStyleSheets.push(veilSheet);
+  veilTimer = setTimeout(veil, SHUT_MS, false);
+  await frames({ count: 2 });
+}

@@ -1,0 +1,58 @@
+//! Saving a page's media and linked files.
+
+use super::outcome::Silence;
+use crate::{
+    Turn,
+    downloads::Download,
+    target::Wanted,
+    view::pager::{DEFAULT_BUDGET, Listing},
+};
+use serde_json::json;
+use std::{path::Path, time::Duration};
+use tabwire_base::{Error, Result};
+
+impl Turn {
+    /// Saves what `target` shows or links to, or else what is at `url`, with the page's cookies.
+    pub async fn save_media(&mut self, target: Option<&str>, url: &str, path: Option<&Path>) -> Result<String> {
+        let mut action = self.begin().await?;
+        let (document, address) = match target {
+            Some(target) => {
+                let element = self.resolve(target, Wanted::Anything).await?.element;
+                (element.document.clone(), self.tab.call_on(&element, "mediaAddress", json!({})).await?)
+            }
+            None => (self.document().await?, url.to_owned()),
+        };
+        let url = self.agent.permit(&address)?;
+        if !url.scheme().starts_with("http") {
+            self.follow(&mut action, &document).await?;
+            self.tab.call::<()>(&document, "saveLocal", json!({ "url": url.as_str() })).await?;
+            return self
+                .conclude(action, vec!["asked the browser to save it".into()], Silence::Suspect(Duration::from_secs(3)))
+                .await;
+        }
+        let name = url.path_segments().and_then(|mut segments| segments.next_back()).unwrap_or_default();
+        let name = percent_encoding::percent_decode_str(name).decode_utf8_lossy().into_owned();
+        let lease = self.tab.lease.lock().clone();
+        self.agent.clear_way(self.tab.profile(), &lease, &url).await?;
+        let folders = &self.agent.surroundings().folders;
+        path.map(|path| folders.confine(path)).transpose()?;
+        // It is the agent's only once the place that redirects led to is allowed too.
+        let fetched = self.agent.commons.launched.scratch_file()?;
+        let source = self.tab.unless_blocked(self.tab.page.fetch(url.as_str(), &fetched)).await?;
+        self.agent.clear_way(self.tab.profile(), &lease, &self.agent.permit(&source)?).await?;
+        let file = folders.claim_download(path, &name)?;
+        std::fs::copy(&fetched, &file).map_err(|error| Error::file(&file, error))?;
+        let size = file.metadata().map_err(|error| Error::file(&file, error))?.len();
+        let download = Download {
+            id: file.display().to_string(),
+            url: address,
+            name,
+            outcome: Some(Ok((file, size))),
+            profile: None,
+            closed: None,
+        };
+        let line = download.line();
+        self.agent.downloads.record(download);
+        Ok(self.reply(vec![line], Listing::default(), DEFAULT_BUDGET))
+    }
+}

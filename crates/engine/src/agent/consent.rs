@@ -1,0 +1,145 @@
+//! Which sites an agent may use in the user's browser, and asking for more.
+
+use super::Agent;
+use crate::{Tab, tab::activity::Activity, user::profile::Profile};
+use serde::{Deserialize, Serialize};
+use std::{sync::Arc, time::Duration};
+use tabwire_base::{
+    Code, Error, Result,
+    orders::{Decision, Question},
+    site::{Site, origin_only},
+};
+use tokio::time::timeout;
+
+const REMEMBERED_REVOCATIONS: usize = 20;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    /// To see its pages and act on them.
+    Use,
+    Scripts,
+}
+
+/// The user's answers on one site, for this agent's run.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Leave {
+    pub install: String,
+    pub site: Site,
+    to_use: Option<bool>,
+    for_scripts: Option<bool>,
+}
+
+impl Agent {
+    /// Unset until the user has decided.
+    pub(crate) fn verdict(&self, profile: &Profile, site: &Site, need: Need) -> Option<bool> {
+        let policy = &self.surroundings().settings.policy;
+        let is_meant = |leave: &&Leave| leave.install == profile.install && leave.site == *site;
+        let leave = self.standing.lock().leave.iter().find(is_meant).map(|leave| (leave.to_use, leave.for_scripts));
+        let (to_use, for_scripts) = leave.unwrap_or_default();
+        let to_use =
+            (policy.sites.has(site) || to_use == Some(true) || profile.allows(site)).then_some(true).or(to_use);
+        if need == Need::Use || to_use != Some(true) {
+            return to_use;
+        }
+        let is_standing = policy.allows_scripts(site) || profile.record.lock().sites.get(site) == Some(&true);
+        is_standing.then_some(true).or(for_scripts)
+    }
+
+    pub(crate) fn may_use(&self, tab: &Tab, site: &Site) -> bool {
+        tab.profile().is_none_or(|profile| self.verdict(profile, site, Need::Use) == Some(true))
+    }
+
+    /// The site of a frame, if the agent may not see it.
+    pub(crate) fn closed_site(&self, tab: &Tab, activity: &Activity, frame: &str) -> Option<Site> {
+        tab.profile()?;
+        activity.sites_of(frame).into_iter().find(|site| !self.may_use(tab, site))
+    }
+
+    pub(crate) fn closed_page(&self, tab: &Tab) -> Option<Site> {
+        let activity = tab.activity.borrow();
+        self.closed_site(tab, &activity, &activity.main_frame)
+    }
+
+    /// Of a site that is not allowed, no more than the origin.
+    pub(crate) fn address(&self, tab: &Tab) -> String {
+        let activity = tab.activity.borrow();
+        let is_closed = self.closed_site(tab, &activity, &activity.main_frame).is_some();
+        if is_closed { origin_only(&activity.url) } else { activity.url.clone() }
+    }
+
+    /// The first line of a view.
+    pub(crate) fn heading(&self, tab: &Tab) -> String {
+        let title = tab.title.lock().clone();
+        tab.heading_with(if self.closed_page(tab).is_some() { "" } else { &title }, &self.address(tab))
+    }
+
+    pub(crate) fn answer_time(&self) -> Duration {
+        Duration::from_secs(self.surroundings().settings.policy.approval_seconds.into())
+    }
+
+    /// Asks the user unless they have decided, and waits a while.
+    pub(crate) async fn obtain(self: &Arc<Self>, profile: &Arc<Profile>, site: &Site, need: Need) -> Result<()> {
+        let mut verdict = self.verdict(profile, site, need);
+        if verdict.is_none() {
+            // A share that the browser has yet to tell of may settle it.
+            profile.await_link().await?;
+            let approvals = &self.commons.approvals;
+            let id = approvals.raise(
+                self,
+                Some(profile),
+                None,
+                Question::Site { site: site.clone(), scripts: need == Need::Scripts },
+            )?;
+            let is_over =
+                || self.verdict(profile, site, need).is_some() || approvals.find(|asked| asked.id == id).is_none();
+            let _ = timeout(self.answer_time(), self.commons.await_change(|| is_over().then_some(()))).await;
+            verdict = self.verdict(profile, site, need);
+        }
+        let wish = if need == Need::Scripts { "run scripts on" } else { "use" };
+        match verdict {
+            Some(true) => Ok(()),
+            _ if profile.is_stopped() => Err(profile.stopped()),
+            Some(false) => {
+                Err(Error::new(Code::Denied, format!("the user does not let you {wish} {site}"), "do without it"))
+            }
+            None => Err(Error::new(
+                Code::Pending,
+                format!("the user has been asked whether you may {wish} {site}, and has not answered yet"),
+                "tell them that you are waiting, then repeat the call",
+            )),
+        }
+    }
+
+    pub(crate) fn take_decision(&self, profile: &Profile, site: Site, was_for_scripts: bool, decision: &Decision) {
+        {
+            let all = &mut self.standing.lock().leave;
+            let old = all.extract_if(.., |leave| leave.install == profile.install && leave.site == site).next();
+            let (to_use, for_scripts) = old.map(|old| (old.to_use, old.for_scripts)).unwrap_or_default();
+            let gives_scripts = decision.approved && decision.scripts;
+            // A refusal of scripts leaves alone a use that has been allowed.
+            let keeps_use = was_for_scripts && !decision.approved && to_use.is_some();
+            all.push(Leave {
+                install: profile.install.clone(),
+                site,
+                to_use: if keeps_use { to_use } else { Some(decision.approved) },
+                for_scripts: (was_for_scripts || gives_scripts).then_some(gives_scripts).or(for_scripts),
+            });
+        }
+        self.save();
+    }
+
+    pub(crate) fn drop_leave(&self, is_meant: impl Fn(&Leave) -> bool) {
+        self.standing.lock().leave.retain(|leave| !is_meant(leave));
+        self.save();
+    }
+
+    pub(crate) fn note_revoked(&self, tab: u64, profile: &Profile) {
+        {
+            let mut standing = self.standing.lock();
+            standing.revoked.insert(0, tab);
+            standing.revoked.truncate(REMEMBERED_REVOCATIONS);
+            standing.has_untold_revocation = true;
+        }
+        self.drop_leave(|leave| leave.install == profile.install && leave.to_use == Some(true));
+    }
+}

@@ -1,0 +1,103 @@
+//! The user's rules for each call, and the domain lists of the user and of the agent.
+
+use super::Agent;
+use crate::{Tab, tab::Lease};
+use std::sync::Arc;
+use tabwire_base::{
+    Code, Error, Result,
+    site::{Domains, origin_only},
+};
+use url::Url;
+
+/// A call that is under way.
+pub struct Call(Arc<Agent>, &'static str);
+
+impl Drop for Call {
+    fn drop(&mut self) {
+        let mut calls = self.0.calls.lock();
+        calls.iter().position(|tool| *tool == self.1).map(|at| calls.remove(at));
+    }
+}
+
+impl Agent {
+    /// Checks the rules as they are now.
+    pub async fn admit(self: &Arc<Self>, tool: &'static str) -> Result<Call> {
+        if self.follow_settings()? {
+            for tab in self.tabs() {
+                // A browser that is away is told when it is back.
+                let _ = self.tell_hold(&tab).await;
+            }
+        }
+        if self.commons.profiles.is_halted() {
+            return Err(halted());
+        }
+        self.require_switched_on(tool)?;
+        self.calls.lock().push(tool);
+        Ok(Call(self.clone(), tool))
+    }
+
+    /// A tool that is off in any of the user's browsers is off everywhere.
+    pub fn require_switched_on(&self, tool: &str) -> Result<()> {
+        let is_in =
+            |list: &[String]| list.iter().any(|name| name == tool || tool.strip_prefix("browser_") == Some(name));
+        let profiles = self.commons.profiles.all();
+        let place = if is_in(&self.surroundings().settings.policy.disabled_tools) {
+            "with disabled_tools under [policy] in config.toml".into()
+        } else if let Some(profile) =
+            profiles.iter().find(|profile| is_in(&profile.record.lock().preferences.disabled_tools))
+        {
+            format!("under Settings in the extension of {}", profile.name())
+        } else {
+            return Ok(());
+        };
+        let next = format!("do without it; only the user can switch it on, {place}");
+        Err(Error::new(Code::Forbidden, format!("the user has switched {tool} off"), next))
+    }
+
+    /// Returns when the user stops all agents.
+    pub async fn await_halt(&self) -> Error {
+        self.commons.await_change(|| self.commons.profiles.is_halted().then(halted)).await
+    }
+
+    pub(crate) fn doing(&self) -> Option<&'static str> {
+        self.calls.lock().last().copied()
+    }
+
+    /// What both the user's lists and the agent's own permit.
+    pub(crate) fn domains_under(&self, lease: &Lease) -> Domains {
+        self.surroundings().settings.policy.domains().and(&lease.domains)
+    }
+
+    pub(crate) fn require_within_lists(&self, lease: &Lease, url: &Url) -> Result<()> {
+        let refuse = |whose, next| {
+            Error::new(Code::Forbidden, format!("{} is outside {whose} domain lists", origin_only(url.as_str())), next)
+        };
+        if !self.surroundings().settings.policy.domains().permits(url) {
+            return Err(refuse("the user's", "do without it"));
+        }
+        lease.domains.permits(url).then_some(()).ok_or_else(|| refuse("your own", "see them with browser_domains"))
+    }
+
+    /// Sets the agent's own lists for a tab, or without one for its new tabs. With no `lists`, it only tells them.
+    pub async fn fence(self: &Arc<Self>, tab: Option<&Arc<Tab>>, lists: Option<Domains>) -> Result<String> {
+        match (tab, lists) {
+            (Some(tab), Some(lists)) => {
+                self.take(tab).await?;
+                tab.await_link().await?;
+                tab.lease.lock().domains = lists;
+                self.tell_hold(tab).await?;
+            }
+            (None, Some(lists)) => self.standing.lock().domains = lists,
+            (_, None) => {}
+        }
+        self.save();
+        let users = format!("the user's lists, for every tab: {}", self.surroundings().settings.policy.domains());
+        let own = format!("your new tabs: {}", self.standing.lock().domains);
+        let of_tabs = self.tabs().into_iter().map(|tab| format!("t{}: {}", tab.id, tab.lease.lock().domains));
+        Ok([users, own].into_iter().chain(of_tabs).collect::<Vec<_>>().join("\n"))
+    }
+}
+
+fn halted() -> Error {
+    Error::new(Code::Stopped, "the user has stopped all agents", "tell the user, and do not go on until they say so")
+}

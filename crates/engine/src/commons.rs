@@ -1,0 +1,56 @@
+//! What all agents of a daemon have in common.
+
+use crate::{
+    browsers::Browsers,
+    ids::Ids,
+    user::{approvals::Approvals, profiles::Profiles, work::Work},
+};
+use std::sync::{Arc, OnceLock};
+use tabwire_base::{Result, home::Home};
+use tokio::sync::watch;
+
+pub struct Commons {
+    pub home: Home,
+    pub ids: Arc<Ids>,
+    pub launched: Browsers,
+    pub profiles: Profiles,
+    pub approvals: Approvals,
+    pub work: Arc<Work>,
+    /// Of the daemon's own listener.
+    pub port: OnceLock<u16>,
+    pub agent_count: watch::Sender<usize>,
+    /// Fires when anything changes that the user is shown, or has decided.
+    pub changed: watch::Sender<()>,
+}
+
+impl Commons {
+    pub fn load(home: Home) -> Result<Arc<Self>> {
+        let (ids, work) = (Arc::new(Ids::load(&home)?), Arc::new(Work::load(&home)?));
+        Ok(Arc::new(Self {
+            launched: Browsers::new(home.scratch()),
+            profiles: Profiles::load(&home, &ids, &work)?,
+            approvals: Approvals::default(),
+            port: OnceLock::new(),
+            agent_count: watch::Sender::new(0),
+            changed: watch::Sender::new(()),
+            home,
+            ids,
+            work,
+        }))
+    }
+
+    pub fn note_change(&self) {
+        self.changed.send_replace(());
+    }
+
+    /// The first answer of `look`, which is asked anew at each change.
+    pub async fn await_change<T>(&self, look: impl Fn() -> Option<T>) -> T {
+        let mut changes = self.changed.subscribe();
+        loop {
+            if let Some(found) = look() {
+                return found;
+            }
+            let _ = changes.changed().await;
+        }
+    }
+}

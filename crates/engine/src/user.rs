@@ -1,0 +1,9 @@
+//! The user's side: their own browsers, what they are asked, and what they order.
+
+pub mod approvals;
+mod board;
+pub mod link;
+mod orders;
+pub mod profile;
+pub mod profiles;
+pub mod work;

@@ -1,0 +1,91 @@
+//! Carrying out the user's orders. No tool leads here.
+
+use super::{approvals::Asked, profile::Profile};
+use crate::Engine;
+use std::sync::Arc;
+use tabwire_base::{
+    Code, Error, Result,
+    link::Answer,
+    orders::{AllowedSite, Decision, Order, Question},
+    pairing::Invitation,
+    site::Site,
+    text::quote,
+};
+
+impl Engine {
+    pub fn obey(self: &Arc<Self>, order: Order) -> Result<Answer> {
+        let (commons, profiles) = (&self.commons, &self.commons.profiles);
+        match order {
+            Order::ListApprovals => {
+                return Ok(Answer::Approvals(commons.approvals.open().iter().map(Asked::approval).collect()));
+            }
+            Order::ListSites => return Ok(Answer::Sites(profiles.all().iter().flat_map(allowed_sites).collect())),
+            Order::Invite => {
+                let port = commons.port.get().copied().unwrap_or_default();
+                return Ok(Answer::Invitation(Invitation { port, code: profiles.invite()? }));
+            }
+            Order::Decide { id, decision } => self.decide(&id, decision)?,
+            Order::Halt => {
+                profiles.change(|choices| choices.is_halted = true)?;
+                self.end_all();
+            }
+            Order::Resume => profiles.change(|choices| choices.is_halted = false)?,
+            Order::MakeDefault { browser } => {
+                let chosen = browser.map(|name| profiles.require(&name)).transpose()?;
+                profiles.change(|choices| choices.default = chosen.map(|profile| profile.install.clone()))?;
+            }
+            Order::Rename { browser, name } => profiles.rename(&profiles.require(&browser)?, &name)?,
+            Order::Forget { browser } => {
+                let profile = profiles.require(&browser)?;
+                self.withdraw_leave(&profile);
+                profiles.forget(&profile)?;
+            }
+            Order::ForgetSite { site } => self.forget_site(&site)?,
+        }
+        commons.note_change();
+        Ok(Answer::Ready)
+    }
+
+    fn decide(&self, id: &str, decision: Decision) -> Result<()> {
+        let approvals = &self.commons.approvals;
+        let asked = approvals.open().into_iter().find(|asked| asked.id == id).ok_or_else(|| {
+            Error::new(Code::NotFound, format!("no question {} is open", quote(id, 40)), "see `tabwire approvals`")
+        })?;
+        let (Question::Site { site, scripts: was_for_scripts }, Some(profile)) = (asked.question, &asked.profile)
+        else {
+            approvals.answer(id, decision);
+            return Ok(());
+        };
+        if decision.approved && decision.always {
+            *profile.record.lock().sites.entry(site.clone()).or_default() |= decision.scripts;
+            self.commons.profiles.save()?;
+        }
+        asked.agent.take_decision(profile, site, was_for_scripts, &decision);
+        Ok(())
+    }
+
+    fn forget_site(&self, site: &Site) -> Result<()> {
+        let profiles = &self.commons.profiles;
+        if profiles.all().iter().filter_map(|profile| profile.record.lock().sites.remove(site)).count() == 0 {
+            return Err(Error::new(Code::NotFound, format!("{site} is not always allowed"), "see `tabwire sites`"));
+        }
+        self.agents().iter().for_each(|agent| agent.drop_leave(|leave| leave.site == *site));
+        profiles.save()
+    }
+
+    /// Every agent must ask anew in this browser.
+    pub(super) fn withdraw_leave(&self, profile: &Profile) {
+        self.agents().iter().for_each(|agent| agent.drop_leave(|leave| leave.install == profile.install));
+        self.commons.approvals.withdraw(|asked| asked.is_about(profile));
+    }
+}
+
+fn allowed_sites(profile: &Arc<Profile>) -> Vec<AllowedSite> {
+    let record = profile.record.lock();
+    let allowed = |(site, scripts): (&Site, &bool)| AllowedSite {
+        browser: record.name.clone(),
+        site: site.clone(),
+        scripts: *scripts,
+    };
+    record.sites.iter().map(allowed).collect()
+}
