@@ -30,6 +30,10 @@ pub enum Command {
     },
     /// End the daemon and the browsers that it launched.
     Stop,
+    /// Register with the MCP clients and browsers on this machine.
+    Setup(crate::setup::Setup),
+    /// Check each link from client to tab, and print the fix for a broken one.
+    Doctor(crate::doctor::Doctor),
     /// Play a real agent session against a bundled page.
     Demo {
         #[command(flatten)]

@@ -5,7 +5,10 @@ mod cli;
 mod control;
 mod daemon;
 mod demo;
+mod doctor;
+mod extension;
 mod front;
+mod setup;
 
 use clap::Parser;
 use cli::{Cli, Command};
@@ -26,6 +29,8 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Call(arguments) => return call::run(&home, arguments),
         Command::Status { json } => control::status(&home, json)?,
         Command::Stop => say(if control::stop(&home)? { "stopped" } else { "not running" }),
+        Command::Setup(arguments) => return setup::run(&home, &arguments),
+        Command::Doctor(arguments) => return doctor::run(&home, &arguments),
         Command::Demo { launch } => demo::run(&home, launch.choices(None))?,
         Command::Daemon => daemon::run(&home)?,
         Command::Reference => say(tabwire_tools::Registry::built_in().reference().trim_end()),

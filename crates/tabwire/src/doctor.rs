@@ -1,0 +1,81 @@
+//! `tabwire doctor`: checks each link from client to tab.
+
+use crate::{
+    say,
+    setup::{exit_code, find_program, survey, watch_status},
+};
+use clap::Args;
+use std::{process::ExitCode, time::Duration};
+use tabwire_base::{
+    Error, Result,
+    home::Home,
+    link::{Answer, Ask, Link, Status},
+    settings::Settings,
+};
+use tabwire_desktop::doctor::{Finding, Health, Verdict, judge};
+
+/// How long extensions get to find a daemon that has just started.
+const RECONNECT_TIME: Duration = Duration::from_secs(5);
+
+#[derive(Args)]
+pub struct Doctor {
+    /// Print a list of objects with link, health, detail and fix
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(home: &Home, doctor: &Doctor) -> Result<ExitCode> {
+    let findings = examine(home);
+    if doctor.json {
+        say(serde_json::to_string(&findings).map_err(Error::internal)?);
+    } else {
+        findings.iter().for_each(say);
+    }
+    Ok(exit_code(findings.iter().any(|finding| finding.verdict.health == Health::Broken)))
+}
+
+fn examine(home: &Home) -> Vec<Finding> {
+    let failed = |link, error| vec![Verdict::from(error).on(link)];
+    let (settings, status) = (Settings::load(home), daemon_status(home));
+    let is_paired = status.as_ref().is_ok_and(|status| !status.paired.is_empty());
+    let launching = check_launching(settings.clone().unwrap_or_default(), is_paired);
+    let settings = settings.map_or_else(Verdict::from, |_| Verdict::ok(home.settings_file().display()));
+    let mut findings = vec![settings.on("settings")];
+    findings.extend(survey(home).and_then(|desktop| desktop.check()).unwrap_or_else(|error| failed("setup", error)));
+    findings.push(check_extension(home).on("extension folder"));
+    findings.extend(status.map_or_else(|error| failed("daemon", error), |status| judge(&status)));
+    findings.push(launching.on("browser to launch"));
+    findings
+}
+
+fn daemon_status(home: &Home) -> Result<Status> {
+    if let Some(status) = watch_status(home, Duration::ZERO, Some) {
+        return Ok(status);
+    }
+    let ask = || match Link::open(home, &Ask::Status)?.answer {
+        Answer::Status(status) => Ok(status),
+        Answer::Failed(error) => Err(error),
+        _ => Err(Error::internal("the daemon gave no status")),
+    };
+    ask()?;
+    let all_back = |status: Status| status.paired.iter().all(|browser| browser.connected).then_some(status);
+    watch_status(home, RECONNECT_TIME, all_back).map_or_else(ask, Ok)
+}
+
+fn check_extension(home: &Home) -> Verdict {
+    let folder = home.extension_folder();
+    match folder.join("manifest.json").is_file() {
+        true => Verdict::ok(folder.display()),
+        false => Verdict::broken(format!("{} holds no extension", folder.display()), "run `tabwire extension path`"),
+    }
+}
+
+fn check_launching(settings: Settings, is_paired: bool) -> Verdict {
+    let wanted = std::env::var("TABWIRE_BROWSER").ok().filter(|name| !name.is_empty()).or(settings.browser);
+    match find_program(wanted.as_deref()) {
+        Ok(program) => Verdict::ok(program.display()),
+        // New tabs then open in the user's own browser.
+        Err(error) if is_paired && wanted.is_none() => Verdict::warning(error.what, error.next),
+        Err(error) => error.into(),
+    }
+}
