@@ -3,7 +3,7 @@
 use super::Edit;
 use jsonc_parser::{
     ParseOptions,
-    cst::{CstInputValue, CstObject, CstRootNode},
+    cst::{CstInputValue, CstNode, CstObject, CstRootNode},
 };
 use serde_json::Value;
 use tabwire_base::text::repair_surrogates;
@@ -26,16 +26,17 @@ pub fn read(text: &str) -> Result<Value, String> {
 }
 
 pub fn edit(text: &str, edits: &[Edit]) -> Option<String> {
-    let root = CstRootNode::parse(&repaired(text), &OPTIONS).ok()?;
-    for Edit { parents, key, value } in edits {
+    edits.iter().try_fold(repaired(text), |text, Edit { parents, key, value }| {
+        let root = CstRootNode::parse(&text, &OPTIONS).ok()?;
         let parent = parents.iter().try_fold(root.object_value_or_set(), |object, key| object.object_value(key))?;
         match (parent.get(key), value) {
             (Some(property), Some(value)) => property.set_value(input(value)),
-            (None, Some(value)) => append(&parent, key, value)?,
+            (None, Some(value)) if parent.properties().is_empty() => drop(parent.append(key, input(value))),
+            (None, Some(value)) => return appended(text, &parent, key, value),
             (property, None) => property?.remove(),
         }
-    }
-    Some(root.to_string())
+        Some(root.to_string())
+    })
 }
 
 /// JavaScript clients save half a surrogate pair where they cut a text short.
@@ -45,14 +46,27 @@ fn repaired(text: &str) -> String {
     String::from_utf8_lossy(&bytes).into()
 }
 
-fn append(parent: &CstObject, key: &str, value: &Value) -> Option<()> {
-    if parent.properties().is_empty() || parent.children().iter().any(|child| child.is_newline()) {
-        parent.append(key, input(value));
+/// Only inserts text, whereas the library's `append` also rearranges the white space of the whole object.
+fn appended(mut text: String, parent: &CstObject, key: &str, value: &Value) -> Option<String> {
+    let last = parent.properties().pop()?;
+    let before_brace = parent.children().into_iter().rev().skip(1).find(|c| !c.is_whitespace() && !c.is_newline())?;
+    let (comma_at, property_at) = (end_of(last.clone().into()), end_of(before_brace));
+    let has_trailing_comma = last.trailing_comma().is_some();
+    let property = if parent.children().iter().any(CstNode::is_newline) {
+        format!("\n{}{}", last.indent_text().unwrap_or_default(), parent.append(key, input(value)))
     } else {
-        // Given an object, the library would spread a one-line parent over several lines.
-        parent.append(key, "".into()).value()?.as_string_lit()?.set_raw_value(value.to_string());
-    }
-    Some(())
+        format!("{}:{value}", Value::from(key))
+    };
+    text.insert_str(property_at, &property);
+    text.insert(if has_trailing_comma { property_at + property.len() } else { comma_at }, ',');
+    Some(text)
+}
+
+/// The offset in the text at which `node` ends.
+fn end_of(node: CstNode) -> usize {
+    let lineage = std::iter::once(node.clone()).chain(node.ancestors().map(CstNode::from));
+    let earlier = lineage.flat_map(|node| node.previous_siblings().collect::<Vec<_>>());
+    earlier.chain([node.clone()]).map(|node| node.to_string().len()).sum()
 }
 
 fn input(value: &Value) -> CstInputValue {
