@@ -37,6 +37,10 @@ pub enum Command {
     Pair(crate::extension::Pair),
     #[command(flatten)]
     User(crate::orders::Command),
+    /// Register with the MCP clients and browsers on this machine.
+    Setup(crate::setup::Setup),
+    /// Check each link from client to tab, and print the fix for a broken one.
+    Doctor(crate::doctor::Doctor),
     /// Play a real agent session against a bundled page.
     Demo {
         #[command(flatten)]

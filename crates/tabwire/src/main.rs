@@ -5,9 +5,11 @@ mod cli;
 mod control;
 mod daemon;
 mod demo;
+mod doctor;
 mod extension;
 mod front;
 mod orders;
+mod setup;
 
 use clap::Parser;
 use cli::{Cli, Command, ExtensionCommand};
@@ -32,6 +34,8 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Pair(arguments) => extension::pair(&home, arguments)?,
         Command::NativeHost { .. } => extension::serve_native(&home)?,
         Command::User(command) => orders::run(&home, command)?,
+        Command::Setup(arguments) => return setup::run(&home, &arguments),
+        Command::Doctor(arguments) => return doctor::run(&home, &arguments),
         Command::Demo { launch } => demo::run(&home, launch.choices(None))?,
         Command::Daemon => daemon::run(&home)?,
         Command::Reference => say(tabwire_tools::Registry::built_in().reference().trim_end()),
