@@ -62,7 +62,11 @@ impl<'a> Config<'a> {
             .ok_or_else(|| {
                 let what =
                     format!("{} cannot be edited without changing more than tabwire's entry", self.path.display());
-                Error::new(Code::BadSettings, what, "remove repeated keys and aliases, or edit the entry by hand")
+                Error::new(
+                    Code::BadSettings,
+                    what,
+                    "remove repeated keys, aliases and CR-only line ends, or edit the entry by hand",
+                )
             })
     }
 
