@@ -40,6 +40,7 @@ export class UserBrowser {
       `--load-extension=${[this.extension, ...this.others]}`,
       `--window-size=${WINDOW}`,
       "--window-position=0,0",
+      "--hide-scrollbars",
       "--remote-debugging-pipe",
       "--password-store=basic",
       "--no-default-browser-check",

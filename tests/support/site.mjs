@@ -8,8 +8,11 @@ export const ROOT = join(import.meta.dirname, "../..");
 
 export async function startSite() {
   const pages = [];
+  /** The host and path of every request and WebSocket so far. */
+  const hits = [];
   const server = createServer(async (request, response) => {
     const { pathname, searchParams: query } = new URL(request.url, "http://site");
+    hits.push(`${request.headers.host.split(":")[0]}${pathname}`);
     const [, route, rest] = pathname.match(/^\/([^/]*)\/?(.*)/);
     if (route === "page") {
       const { body, headers } = pages[Number.parseInt(rest, 10)];
@@ -17,11 +20,13 @@ export async function startSite() {
     }
     if (route === "slow")
       return setTimeout(() => response.end(query.get("body") ?? "ok"), Number(query.get("ms"))).unref();
+    if (route === "redirect") return response.writeHead(302, { location: query.get("to") }).end();
     if (route === "status") return response.writeHead(Number(rest)).end();
     if (route === "node_modules") return response.end(await readFile(join(ROOT, pathname)));
     response.writeHead(404).end();
   });
-  new WebSocketServer({ server }).on("connection", (socket) => {
+  new WebSocketServer({ server }).on("connection", (socket, { headers, url }) => {
+    hits.push(`${headers.host.split(":")[0]}${url}`);
     socket.on("message", (text) => setTimeout(() => socket.send(`echo ${text}`), 150));
   });
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
@@ -29,7 +34,9 @@ export async function startSite() {
   /** Serves `body` as it is, and gives its URL. */
   const file = (body, headers, host) => `${origin(host)}/page/${pages.push({ body, headers }) - 1}`;
   return {
+    hits,
     origin,
+    redirect: (to, host) => `${origin(host)}/redirect?to=${encodeURIComponent(to)}`,
     file,
     page: (html, host) => file(`<!doctype html><link rel=icon href="data:,"><title>Test</title>${html}`, {}, host),
     close: () => server.close().closeAllConnections(),

@@ -33,7 +33,7 @@ impl Site {
 
     /// What an agent writes itself. Such a page can frame any site and send the tab anywhere, so it needs leave too.
     pub fn homemade() -> Self {
-        Self("data: and blank pages".into())
+        Self("blank pages".into())
     }
 
     /// As a person writes it. A subdomain is refused, since allowing it would allow its whole site.

@@ -83,6 +83,8 @@ pub enum Event {
     DownloadEnded {
         download: String,
         file: Option<PathBuf>,
+        /// For one that started without.
+        name: String,
     },
     /// Nothing more is heard until it wakes. Its documents may well outlast that.
     Asleep,

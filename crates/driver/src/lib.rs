@@ -113,6 +113,13 @@ pub struct Paper {
     pub scale: f64,
 }
 
+pub struct Fetched {
+    /// Where redirects led, if the browser tells.
+    pub url: String,
+    /// The browser's name for the file, if it gave one.
+    pub name: Option<String>,
+}
+
 /// One tab. A call on a document that has gone fails with `page_changed`.
 #[async_trait]
 pub trait Page: Send + Sync {
@@ -165,8 +172,8 @@ pub trait Page: Send + Sync {
     /// The image, in base64.
     async fn capture(&self, capture: Capture) -> Result<String>;
     async fn print(&self, paper: Paper) -> Result<Vec<u8>>;
-    /// Loads `url` with the page's cookies into the file at `path`, and gives the address that it came from.
-    async fn fetch(&self, url: &str, path: &Path) -> Result<String>;
+    /// Loads `url` with the page's cookies into the file at `path`.
+    async fn fetch(&self, url: &str, path: &Path) -> Result<Fetched>;
 
     async fn show(&self) -> Result<()>;
     /// Starts closing, without waiting. With `politely`, the page may first ask whether to leave.

@@ -11,8 +11,8 @@ const heard = new Map();
 
 /** @type {Record<string, string[]>} */
 const INLINE_HANDLERS = {
-  press: ["onclick", "onmousedown", "ondblclick", "onpointerdown"],
-  hover: ["onmouseover", "onmouseenter"],
+  press: ["onclick", "oncontextmenu", "ondblclick", "onmousedown", "onmouseup", "onpointerdown", "onpointerup"],
+  hover: ["onmouseenter", "onmouseover", "onpointerenter", "onpointerover"],
   drop: ["ondrop"],
   keys: ["onkeydown", "onkeypress", "onkeyup"],
   motion: ["onanimationend", "ontransitionend"],
@@ -30,6 +30,12 @@ export function sensesOf(element) {
     if (sense) senses = new Set(senses).add(sense);
   }
   return senses;
+}
+
+/** @type {(node: Node, types: string[]) => void} For listeners that came before the hook, and so before any view. */
+export function noteListeners(node, types) {
+  const senses = types.flatMap((type) => SENSE_OF_HANDLER.get(`on${type}`) ?? []);
+  if (node instanceof Element) sensesByElement.set(node, new Set([...(sensesByElement.get(node) ?? []), ...senses]));
 }
 
 /** @type {(event: Event) => void} Listeners run from the window inwards, so the last to hear sees deepest. */

@@ -1,7 +1,7 @@
 // The entry of the isolated script: the `tabwire` global that the driver calls.
 
 import { aim, aimThrough, delivery, installGuard, originOf } from "./aim.js";
-import { awaitHook } from "./bridge.js";
+import { awaitHook, noteListeners } from "./bridge.js";
 import { installSeal, seal, veil } from "./closed.js";
 import { controlBoxes, extract, geometry, html, inspect } from "./content.js";
 import { elementOf, idOf, isShown, knownElement, Refusal } from "./dom.js";
@@ -116,7 +116,7 @@ function call(method, argument) {
 // A frame's first real document may inherit the window of its blank one, and this script with it.
 if (!Object.hasOwn(globalThis, "tabwire")) {
   Object.assign(globalThis, {
-    tabwire: { call, idOf, element: knownElement, suspects: takeSuspects, adopt: adoptRoot },
+    tabwire: { call, idOf, element: knownElement, suspects: takeSuspects, adopt: adoptRoot, listens: noteListeners },
   });
   // The browser's own error pages start no work worth following.
   if (/^(https?|file|about|blob|data):/.test(location.protocol)) awaitHook();

@@ -80,10 +80,10 @@ impl Agent {
     }
 
     /// Gives the line that tells of it. `file` is unset if it failed.
-    pub(crate) fn finish_download(&self, id: &str, file: Option<PathBuf>) -> Option<String> {
+    pub(crate) fn finish_download(&self, id: &str, file: Option<PathBuf>, name: String) -> Option<String> {
         let mut download = self.downloads.get(id)?;
         if download.name.is_empty() {
-            download.name = file.as_deref().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into();
+            download.name = name;
         }
         let file = file.ok_or_else(|| Error::new(Code::DownloadFailed, "the download broke off", "start it again"));
         download.outcome = Some(file.and_then(|file| match download.closed {

@@ -1,5 +1,11 @@
 // Which pages an agent can be let into.
 
+/**
+ * A tab that an extension sends to `about:blank` gets the extension's origin, and with it a way into its pages.
+ * This sandboxed page has no origin to pass on, and goes there by itself.
+ */
+export const WAY_TO_BLANK = chrome.runtime.getURL("pages/blank.html");
+
 const STORES = /^https:\/\/(chromewebstore\.google\.com|chrome\.google\.com\/webstore|microsoftedge\.microsoft\.com)/;
 
 /** @type {(url?: string) => boolean} Not the browser's own pages, any extension's, the stores or local files. */

@@ -1,6 +1,6 @@
 // Attaching the debugger to tabs in reach, and passing on what it reports.
 
-import { isNewTabPage, isUsable } from "./addresses.js";
+import { isNewTabPage, isUsable, WAY_TO_BLANK } from "./addresses.js";
 import { expectDownload } from "./downloads.js";
 import { giveFocusBack } from "./focus.js";
 import { ignore, Refusal, report, send } from "./outbox.js";
@@ -39,9 +39,9 @@ const emptyForeignFrames = (tabId) =>
 function renew(tabId, start) {
   return new Promise((resolve, reject) => {
     const ends = [chrome.webNavigation.onCommitted, chrome.webNavigation.onErrorOccurred];
-    /** @type {(details: { tabId: number, frameId: number }) => void} */
+    /** @type {(details: { tabId: number, frameId: number, url: string }) => void} */
     const listener = (details) => {
-      if (details.tabId !== tabId || details.frameId) return;
+      if (details.tabId !== tabId || details.frameId || details.url === WAY_TO_BLANK) return;
       for (const end of ends) end.removeListener(listener);
       resolve(0);
     };
@@ -53,7 +53,7 @@ function renew(tabId, start) {
 /** @type {(given: { tab: number }) => Promise<{ targetId: string }>} */
 export async function attach({ tab: tabId }) {
   const tab = await chrome.tabs.get(tabId);
-  if (isNewTabPage(tab.url)) await renew(tabId, () => chrome.tabs.update(tabId, { url: "about:blank" }));
+  if (isNewTabPage(tab.url)) await renew(tabId, () => chrome.tabs.update(tabId, { url: WAY_TO_BLANK }));
   else if (!isUsable(tab.url || tab.pendingUrl || "about:blank"))
     throw new Refusal("forbidden", "the tab shows a page of the browser, an extension or a store", "open another tab");
   else if (tab.discarded || tab.status === "unloaded") await renew(tabId, () => chrome.tabs.reload(tabId));
@@ -102,11 +102,14 @@ export function passOn({ tabId = 0, sessionId }, method, params) {
   if (!attached.has(tabId)) return;
   if (method === "Page.downloadWillBegin") expectDownload(tabId, params.url, params.suggestedFilename);
   if (!EVENTS.has(method)) return;
-  if (method === "Page.frameNavigated") {
-    // The history may lead to this extension's own pages, where the browser would leave the debugger on.
-    if (/^(chrome-extension|file):/.test(params.frame.url) && !params.frame.parentId) return void detach(tabId);
-    if (intruded.has(tabId)) emptyForeignFrames(tabId);
-  }
+  // The history may lead to this extension's own pages or to local files, where the browser would leave the debugger on.
+  if (
+    method === "Runtime.executionContextCreated" &&
+    params.context.auxData?.isDefault &&
+    /^(chrome-extension|file):/.test(params.context.origin)
+  )
+    return void detach(tabId);
+  if (method === "Page.frameNavigated" && intruded.has(tabId)) emptyForeignFrames(tabId);
   if (method === "Page.javascriptDialogOpening") giveFocusBack(tabId, "if it is taken");
   if (method.startsWith("Target.")) params.sessionId = `${tabId}:${params.sessionId}`;
   send({ method, params, sessionId: sessionId ? `${tabId}:${sessionId}` : String(tabId) });

@@ -17,6 +17,9 @@ const awaited = new Map();
 /** @type {(one: string, other: string) => boolean} The list cuts long `data:` addresses short. */
 const isSameAddress = (one, other) => one.slice(0, 1000) === other.slice(0, 1000);
 
+/** @type {(item?: chrome.downloads.DownloadItem) => string} Without the number that keeps it apart from the user's files. */
+const nameOf = (item) => item?.filename.replace(/^.*[/\\]/, "").replace(/ \(\d+\)(?=(\.\w+)*$)/, "") ?? "";
+
 function match() {
   expected = expected.filter(({ since }) => Date.now() - since < MATCH_MS);
   unclaimed = unclaimed.filter(({ item, since }) => {
@@ -54,7 +57,15 @@ export async function checkDownload({ id }) {
   awaited.delete(id);
   const tab = running.get(id);
   if (running.delete(id))
-    report("downloadEnded", { guid: String(id), filePath: item?.state === "complete" ? item.filename : null }, tab);
+    report(
+      "downloadEnded",
+      {
+        guid: String(id),
+        suggestedFilename: nameOf(item),
+        filePath: item?.state === "complete" ? item.filename : null,
+      },
+      tab,
+    );
 }
 
 /** @type {(given: { url: string }) => Promise<object>} Saves what is at an address, with the user's cookies. */
@@ -66,5 +77,10 @@ export async function download({ url }) {
     checkDownload({ id });
   });
   const failure = item?.state === "complete" ? null : (item?.error ?? "USER_CANCELED");
-  return { url: item?.finalUrl ?? url, filePath: item?.filename ?? "", failure };
+  return {
+    url: /^https?:/.test(url) ? (item?.finalUrl ?? url) : url,
+    name: nameOf(item),
+    filePath: item?.filename ?? "",
+    failure,
+  };
 }

@@ -42,7 +42,7 @@ export async function updateFences() {
 /** @type {(page: { tabId: number, url: string }) => Promise<void> | undefined} Set if the rules have to change. */
 export function noteHost({ tabId, url }) {
   const state = session.tabs[tabId];
-  const host = URL.parse(url)?.hostname;
+  const host = /^https?:/.test(url) && URL.parse(url)?.hostname;
   if (!isFenced(state) || !host || state.hosts?.includes(host)) return;
   state.hosts = [...(state.hosts ?? []), host];
   save();

@@ -10,7 +10,26 @@ const fronts = new Map();
 /** @type {Map<number, number>} Tabs that are about to be put in front, and until when. */
 const suspects = new Map();
 
+/** @type {{ window: number, since: number }[]} The latest first. */
+let focuses = [];
+
+/** @type {(window: number) => void} */
+export function noteFocus(window) {
+  focuses = [{ window, since: Date.now() }, ...focuses.slice(0, 3)];
+}
+
+/** @type {(popup: number, opened: number) => Promise<unknown>} For a popup that came in a window of its own. */
+export async function giveWindowFocusBack(popup, opened) {
+  const { windowId } = await chrome.tabs.get(popup);
+  if ((await chrome.tabs.query({ windowId })).length > 1) return;
+  const before = focuses.find(({ window, since }) => window !== windowId && since < opened - CLOSE_MS)?.window;
+  const wasElsewhere = before === undefined || before === chrome.windows.WINDOW_ID_NONE;
+  return chrome.windows.update(wasElsewhere ? windowId : before, { focused: !wasElsewhere });
+}
+
 export async function learnFronts() {
+  const last = await chrome.windows.getLastFocused().catch(ignore);
+  if (last?.focused && last.id) focuses.push({ window: last.id, since: 0 });
   for (const { id = 0, windowId } of await chrome.tabs.query({ active: true })) {
     if (!fronts.has(windowId)) fronts.set(windowId, { tab: id, since: 0 });
   }

@@ -17,10 +17,11 @@ export async function existingGroup(group) {
 /** @type {(tab: number, group: Holder["group"]) => Promise<void>} Tabs cannot be moved while the user drags one. */
 export const joinGroup = (tab, group) =>
   inOrder(async () => {
-    if (!group) return;
-    const existing = await existingGroup(group);
-    if (existing) return void (await chrome.tabs.group({ tabIds: tab, groupId: existing.id }));
     const { windowId } = await chrome.tabs.get(tab);
+    // A tab that is moved to another window in the background stops painting, so a popup window stays as it is.
+    if (!group || (await chrome.windows.get(windowId)).type !== "normal") return;
+    const existing = await existingGroup(group);
+    if (existing?.windowId === windowId) return void (await chrome.tabs.group({ tabIds: tab, groupId: existing.id }));
     session.groups[group.key] = await chrome.tabs.group({ tabIds: tab, createProperties: { windowId } });
     save();
     await chrome.tabGroups.update(session.groups[group.key], { title: group.title, color: group.color });

@@ -4,7 +4,7 @@ import { act, offerPairing, stopAndExplain } from "./controls.js";
 import { detachAll, noteDetached, passOn } from "./debugger.js";
 import { checkDownload, noteDownload } from "./downloads.js";
 import { noteHost, updateFences } from "./fences.js";
-import { learnFronts, noteActivated } from "./focus.js";
+import { learnFronts, noteActivated, noteFocus } from "./focus.js";
 import { forgetGroup } from "./groups.js";
 import { seek } from "./link.js";
 import { checkForRelease, followNotification, showBoard } from "./notices.js";
@@ -12,13 +12,14 @@ import { adoptOverlays, updateOverlay, updateOverlays } from "./overlay.js";
 import { forgetTab, notePopup, noteReplaced, shareIfAllAre } from "./reach.js";
 import { loaded, onceLoaded } from "./state.js";
 
-const { alarms, commands, downloads, notifications, runtime, tabGroups, tabs, webNavigation } = chrome;
+const { alarms, commands, downloads, notifications, runtime, tabGroups, tabs, webNavigation, windows } = chrome;
 
 chrome.debugger.onEvent.addListener(passOn);
 chrome.debugger.onDetach.addListener(
   onceLoaded(({ tabId = 0 }, reason) => (reason === "canceled_by_user" ? stopAndExplain() : noteDetached(tabId))),
 );
 
+windows.onFocusChanged.addListener(noteFocus);
 tabs.onActivated.addListener(noteActivated);
 tabs.onActivated.addListener(onceLoaded(updateOverlays));
 tabs.onCreated.addListener(onceLoaded(updateFences));

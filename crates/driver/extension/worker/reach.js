@@ -4,7 +4,7 @@ import { isShareable, isUsable } from "./addresses.js";
 import { attached, detach } from "./debugger.js";
 import { expectDownload } from "./downloads.js";
 import { noteHost, updateFences } from "./fences.js";
-import { giveFocusBack } from "./focus.js";
+import { giveFocusBack, giveWindowFocusBack } from "./focus.js";
 import { existingGroup, joinGroup, leaveGroup } from "./groups.js";
 import { ignore, report } from "./outbox.js";
 import { updateOverlay } from "./overlay.js";
@@ -140,6 +140,7 @@ export function notePopup({ sourceTabId, tabId, url }) {
     return void announceShares();
   }
   giveFocusBack(tabId);
+  giveWindowFocusBack(tabId, Date.now()).catch(ignore);
   session.tabs[tabId] = { isOpened: true, holder, hosts };
   save();
   updateFences();

@@ -1,6 +1,6 @@
 // The daemon's commands. Whatever it asks, only these methods reach a tab, and only a tab in reach.
 
-import { isUsable } from "./addresses.js";
+import { isUsable, WAY_TO_BLANK } from "./addresses.js";
 import { attach, attached, detach, noteDetached } from "./debugger.js";
 import { download } from "./downloads.js";
 import { noteHost } from "./fences.js";
@@ -27,7 +27,7 @@ const METHODS = new Set(
       setWebLifecycleState startScreencast stopLoading`,
     Performance: "getMetrics",
     Runtime: `callFunctionOn compileScript enable evaluate getIsolateId getProperties releaseObjectGroup
-      runIfWaitingForDebugger terminateExecution`,
+      runIfWaitingForDebugger`,
     Target: "setAutoAttach",
   }).flatMap(([domain, names]) => names.split(/\s+/).map((name) => `${domain}.${name}`)),
 );
@@ -85,7 +85,8 @@ function relay(tabId, sessionId, method, params) {
     case "Page.printToPDF":
       return withoutOverlay(tabId, run);
     case "Page.navigate":
-      return noteHost({ tabId, url: usable(params.url) })?.then(run) ?? run();
+      params = { url: usable(params.url).startsWith("about:") ? WAY_TO_BLANK : params.url };
+      return noteHost({ tabId, url: params.url })?.then(run) ?? run();
     case "Input.dispatchKeyEvent":
     case "Input.dispatchMouseEvent":
     case "Input.insertText":

@@ -132,12 +132,12 @@ impl Browser {
                 self.downloads.lock().insert(guid, tab);
             }
             "Browser.downloadProgress" | "Tabwire.downloadEnded" => {
-                let Fields { guid, state, file_path, .. } =
+                let Fields { guid, state, file_path, suggested_filename: name, .. } =
                     event.params().filter(|fields: &Fields| fields.state != "inProgress")?;
                 let tab = self.downloads.lock().remove(&guid)?;
                 let own = self.download_folder.get().filter(|_| state == "completed");
                 let file = own.map(|folder| folder.join(&guid)).or(file_path);
-                tab.emit(Event::DownloadEnded { download: guid, file });
+                tab.emit(Event::DownloadEnded { download: guid, file, name });
             }
             _ => tab?.receive(event),
         }

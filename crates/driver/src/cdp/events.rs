@@ -208,7 +208,7 @@ impl Tab {
             state.main_worlds.insert(frame, (context.unique_id, context.id));
             return None;
         }
-        (context.name == WORLD).then(|| {
+        (context.name == WORLD && !context.origin.starts_with("chrome-extension:")).then(|| {
             let world =
                 World { session: self.root.connection.session(session), frame: frame.clone(), context: context.id };
             state.worlds.insert(context.unique_id.as_str().into(), world);

@@ -73,7 +73,7 @@ fn start(worker: &Session, domains: &Domains) {
     if !domains.is_open() {
         drop(apply_to_worker(worker, domains));
     }
-    drop(attach_children(worker, &["worker"]));
+    drop(attach_children(worker));
     worker.tell("Runtime.runIfWaitingForDebugger", json!({}));
 }
 

@@ -1,7 +1,7 @@
 //! The page primitives, as protocol commands.
 
 use super::{script::isolated_call, tab::Tab};
-use crate::{Capture, DocumentId, Element, FrameId, Holder, Input, Observer, Page, Paper, TabKey};
+use crate::{Capture, DocumentId, Element, Fetched, FrameId, Holder, Input, Observer, Page, Paper, TabKey};
 use async_trait::async_trait;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use futures_util::future::try_join_all;
@@ -42,6 +42,7 @@ struct Resource {
 #[serde(rename_all = "camelCase")]
 struct Saved {
     url: String,
+    name: String,
     file_path: PathBuf,
     failure: Option<String>,
 }
@@ -127,6 +128,9 @@ impl Page for Tab {
     }
 
     async fn interrupt(&self, document: &DocumentId) -> Result<()> {
+        if self.key.is_some() {
+            return Err(Error::new(Code::Unsupported, "no extension may end a script", "use a launched browser"));
+        }
         self.world(document)?.session.run("Runtime.terminateExecution", json!({})).await
     }
 
@@ -213,13 +217,15 @@ impl Page for Tab {
         self.drain(&stream, |bytes| pdf.write_all(bytes).map_err(Error::internal)).await.map(|()| pdf)
     }
 
-    async fn fetch(&self, url: &str, path: &Path) -> Result<String> {
+    async fn fetch(&self, url: &str, path: &Path) -> Result<Fetched> {
         let failed =
             |cause| Error::new(Code::DownloadFailed, format!("{} gave {cause}", short_url(url)), "check the address");
         if self.key.is_some() {
-            let Saved { url, file_path, failure } = self.session.ask("Tabwire.download", json!({ "url": url })).await?;
+            let Saved { url, name, file_path, failure } =
+                self.session.ask("Tabwire.download", json!({ "url": url })).await?;
             failure.map_or(Ok(()), |cause| Err(failed(cause)))?;
-            return std::fs::copy(&file_path, path).map(|_| url).map_err(|error| Error::file(&file_path, error));
+            std::fs::copy(&file_path, path).map_err(|error| Error::file(&file_path, error))?;
+            return Ok(Fetched { url, name: Some(name) });
         }
         let params = json!({ "frameId": self.main_frame(), "url": url, "options": { "disableCache": false, "includeCredentials": true } });
         let Reply { resource, .. } = self.session.ask("Network.loadNetworkResource", params).await?;
@@ -233,7 +239,7 @@ impl Page for Tab {
         };
         let mut file = std::fs::File::create(path).map_err(|error| Error::file(path, error))?;
         self.drain(&stream, |bytes| file.write_all(bytes).map_err(|error| Error::file(path, error))).await?;
-        Ok(url.into())
+        Ok(Fetched { url: url.into(), name: None })
     }
 
     async fn show(&self) -> Result<()> {

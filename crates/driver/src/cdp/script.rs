@@ -8,13 +8,17 @@ use crate::{DocumentId, Element, FrameId};
 use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::{
+    collections::BTreeMap,
+    sync::atomic::{AtomicU64, Ordering},
+};
 use tabwire_base::{
     Code, Error, Result,
     text::{clip, quote},
 };
 
 const TO_PLAIN: &str = include_str!("plain.js");
+const MOST_LISTENING_NODES: usize = 2000;
 
 #[derive(Deserialize, Default)]
 #[serde(rename_all = "camelCase", default)]
@@ -24,7 +28,7 @@ pub struct RemoteObject {
     value: Value,
     unserializable_value: Option<String>,
     description: Option<String>,
-    pub object_id: Option<String>,
+    object_id: Option<String>,
 }
 
 impl RemoteObject {
@@ -201,6 +205,34 @@ impl Tab {
         let Properties { result } = handles.session().ask("Runtime.getProperties", list).await?;
         let hosts = result.iter().filter_map(|property| property.value.object_id.as_deref());
         Ok(join_all(hosts.map(|host| handles.reveal_root_of(host))).await.contains(&Ok(true)))
+    }
+
+    /// Gives `tabwire.listens` the listeners that the page added before the hook came.
+    pub async fn reveal_listeners(&self, document: &DocumentId) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Listeners {
+            listeners: Vec<Listener>,
+        }
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Listener {
+            #[serde(rename = "type")]
+            kind: String,
+            backend_node_id: i64,
+        }
+        let handles = self.handles(document)?;
+        let everywhere = json!({ "objectId": handles.object("document").await?, "depth": -1, "pierce": true });
+        let Listeners { listeners } = handles.session().ask("DOMDebugger.getEventListeners", everywhere).await?;
+        let mut nodes = BTreeMap::<_, Vec<_>>::new();
+        listeners
+            .into_iter()
+            .for_each(|listener| nodes.entry(listener.backend_node_id).or_default().push(listener.kind));
+        let tell = async |(node, types)| {
+            let function = format!("function () {{ tabwire.listens(this, {}) }}", json!(types));
+            handles.on_node(node, handles.world.context, &function).await
+        };
+        join_all(nodes.into_iter().take(MOST_LISTENING_NODES).map(tell)).await;
+        Ok(())
     }
 
     pub async fn run_script(&self, document: &DocumentId, script: &str, element: Option<u32>) -> Result<Option<Value>> {

@@ -3,7 +3,8 @@
 use super::{connection::Session, tab::Tab};
 use serde_json::json;
 
-pub const WORLD: &str = "tabwire";
+/// An extension's own world has its name, so this must differ from that.
+pub const WORLD: &str = "tabwire page script";
 
 impl Tab {
     /// A target that waits runs none of its scripts before ours. One that `is_running` has documents to be surveyed.
@@ -32,8 +33,7 @@ impl Tab {
             intercept_choosers(session);
         }
         session.tell("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
-        // The extension fences workers by itself.
-        let attached = attach_children(session, if self.key.is_some() { &["iframe"] } else { &["iframe", "worker"] });
+        let attached = attach_children(session);
         if is_running {
             self.state.lock().surveys.push(Box::pin(attached));
         }
@@ -74,8 +74,9 @@ pub fn enable_network(session: &Session) {
         .tell("Network.enable", json!({ "maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 1 }));
 }
 
-pub fn attach_children(session: &Session, kinds: &[&str]) -> impl Future<Output = tabwire_base::Result<()>> + use<> {
-    let filter: Vec<_> = kinds.iter().map(|kind| json!({ "type": kind })).collect();
+pub fn attach_children(session: &Session) -> impl Future<Output = tabwire_base::Result<()>> + use<> {
+    // A worker or worklet that is left out here would wait for ever.
+    let filter = json!([{ "type": "service_worker", "exclude": true }, {}]);
     let params = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": filter });
     session.run("Target.setAutoAttach", params)
 }

@@ -45,8 +45,8 @@ pub struct State {
     pub is_driven: bool,
     /// The replies that tell of documents which were there before the debugger.
     pub surveys: Vec<BoxFuture<'static, Result<()>>>,
-    /// The main worlds that already had the hook when the debugger left.
-    pub hooked: HashSet<String>,
+    /// The documents that already had the hook when the debugger left.
+    pub hooked: HashSet<DocumentId>,
     pub worlds: HashMap<DocumentId, World>,
     /// Each frame's own world, by its context's unique id and number.
     pub main_worlds: HashMap<FrameId, (String, i64)>,

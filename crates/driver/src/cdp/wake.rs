@@ -3,22 +3,18 @@
 use super::{
     connection::Session,
     events::Frame,
-    script::RemoteObject,
     tab::{State, Tab},
 };
 use crate::{Event, FrameId};
 use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::json;
-use std::{collections::BTreeMap, time::Duration};
+use std::time::Duration;
 use tabwire_base::Result;
 use tokio::time::timeout;
 
 /// One stuck frame must not keep the tab from being used.
 const FRAMES_LIMIT: Duration = Duration::from_secs(2);
-const MOST_LISTENING_NODES: usize = 2000;
-/// Adding no listener does nothing, except that the hook notes it.
-const TELL_HOOK: &str = "function (types) { for (const type of types) this.addEventListener(type, null) }";
 
 /// The fields that these commands' replies use between them.
 #[derive(Deserialize, Default)]
@@ -26,9 +22,6 @@ const TELL_HOOK: &str = "function (types) { for (const type of types) this.addEv
 struct Reply {
     target_id: FrameId,
     frame_tree: FrameTree,
-    #[serde(alias = "result")]
-    object: RemoteObject,
-    listeners: Vec<Listener>,
 }
 
 #[derive(Deserialize, Default)]
@@ -36,14 +29,6 @@ struct Reply {
 struct FrameTree {
     frame: Frame,
     child_frames: Vec<FrameTree>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Listener {
-    #[serde(rename = "type")]
-    kind: String,
-    backend_node_id: Option<i64>,
 }
 
 impl Tab {
@@ -66,8 +51,11 @@ impl Tab {
         join_all(surveys()).await;
         let rest = async {
             while !join_all(surveys()).await.is_empty() {}
-            let sessions = self.sessions_without_hook();
-            join_all(sessions.iter().map(tell_hook_of_listeners)).await;
+            let unhooked: Vec<_> = {
+                let state = self.state.lock();
+                state.worlds.keys().filter(|document| !state.hooked.contains(*document)).cloned().collect()
+            };
+            join_all(unhooked.iter().map(|document| self.reveal_listeners(document))).await;
         };
         let _ = timeout(FRAMES_LIMIT, rest).await;
         Ok(())
@@ -79,9 +67,10 @@ impl Tab {
             if state.sessions.is_empty() {
                 return;
             }
-            let hooked = state.main_worlds.values().map(|(world, _)| world.clone()).collect();
+            let hooked = state.worlds.keys().cloned().collect();
             let asleep = State { main_frame: state.main_frame.clone(), hooked, ..State::default() };
-            std::mem::replace(&mut *state, asleep).sessions
+            let State { sessions, workers, .. } = std::mem::replace(&mut *state, asleep);
+            [sessions, workers].concat()
         };
         self.emit(Event::Asleep);
         for session in sessions {
@@ -116,34 +105,4 @@ impl Tab {
         self.emit(Event::Found { frame: frame.id, url, failed });
         child_frames.into_iter().for_each(|child| self.announce(child));
     }
-
-    fn sessions_without_hook(&self) -> Vec<Session> {
-        let state = self.state.lock();
-        let is_new = |frame| state.main_worlds.get(frame).is_some_and(|(world, _)| !state.hooked.contains(world));
-        let has_new = |session: &&Session| {
-            state.worlds.values().any(|world| world.session.id == session.id && is_new(&world.frame))
-        };
-        state.sessions.iter().filter(has_new).cloned().collect()
-    }
-}
-
-/// The hook has missed the listeners that a page added before it came.
-async fn tell_hook_of_listeners(session: &Session) -> Result<()> {
-    const GROUP: &str = "listeners";
-    let document: Reply =
-        session.ask("Runtime.evaluate", json!({ "expression": "document", "objectGroup": GROUP })).await?;
-    let everywhere = json!({ "objectId": document.object.object_id, "depth": -1, "pierce": true });
-    let mut nodes = BTreeMap::<_, Vec<_>>::new();
-    for Listener { kind, backend_node_id } in
-        session.ask::<Reply>("DOMDebugger.getEventListeners", everywhere).await?.listeners
-    {
-        nodes.entry(backend_node_id).or_default().push(kind);
-    }
-    let told = nodes.into_iter().take(MOST_LISTENING_NODES).map(|(node, types)| async move {
-        let Reply { object, .. } = session.ask("DOM.resolveNode", json!({ "backendNodeId": node, "objectGroup": GROUP })).await?;
-        let call = json!({ "objectId": object.object_id, "functionDeclaration": TELL_HOOK, "arguments": [{ "value": types }] });
-        session.run("Runtime.callFunctionOn", call).await
-    });
-    join_all(told).await;
-    session.run("Runtime.releaseObjectGroup", json!({ "objectGroup": GROUP })).await
 }

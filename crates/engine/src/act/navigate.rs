@@ -228,8 +228,11 @@ impl Turn {
             .unless_blocked(async {
                 if let Some(document) = &document
                     && timeout(PARTING * 3, self.tab.is_looping(document, PARTING)).await == Ok(true)
+                    && !self.tab.end_script(document).await
                 {
-                    self.tab.end_script(document).await;
+                    // A page of the same site would wait for the stuck process. This one gets its own, and that ends.
+                    self.tab.page.navigate("about:blank").await?;
+                    self.tab.until(Instant::now() + PARTING * 3, |activity| activity.url == "about:blank").await?;
                 }
                 Ok(())
             })

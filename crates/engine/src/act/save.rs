@@ -10,6 +10,7 @@ use crate::{
 use serde_json::json;
 use std::{path::Path, time::Duration};
 use tabwire_base::{Error, Result};
+use url::Url;
 
 impl Turn {
     /// Saves what `target` shows or links to, or else what is at `url`, with the page's cookies.
@@ -23,23 +24,29 @@ impl Turn {
             None => (self.document().await?, url.to_owned()),
         };
         let url = self.agent.permit(&address)?;
-        if !url.scheme().starts_with("http") {
+        // The user's browser would ask them before a page saves a second file by itself.
+        if !url.scheme().starts_with("http") && self.tab.profile().is_none() {
             self.follow(&mut action, &document).await?;
             self.tab.call::<()>(&document, "saveLocal", json!({ "url": url.as_str() })).await?;
             return self
                 .conclude(action, vec!["asked the browser to save it".into()], Silence::Suspect(Duration::from_secs(3)))
                 .await;
         }
-        let name = url.path_segments().and_then(|mut segments| segments.next_back()).unwrap_or_default();
-        let name = percent_encoding::percent_decode_str(name).decode_utf8_lossy().into_owned();
         let lease = self.tab.lease.lock().clone();
-        self.agent.clear_way(self.tab.profile(), &lease, &url).await?;
+        let clear = async |url: &Url| match url.scheme() {
+            "data" => Ok(()),
+            _ => self.agent.clear_way(self.tab.profile(), &lease, url).await,
+        };
+        clear(&url).await?;
         let folders = &self.agent.surroundings().folders;
         path.map(|path| folders.confine(path)).transpose()?;
         // It is the agent's only once the place that redirects led to is allowed too.
         let fetched = self.agent.commons.launched.scratch_file()?;
         let source = self.tab.unless_blocked(self.tab.page.fetch(url.as_str(), &fetched)).await?;
-        self.agent.clear_way(self.tab.profile(), &lease, &self.agent.permit(&source)?).await?;
+        clear(&self.agent.permit(&source.url)?).await?;
+        let in_url = url.path_segments().and_then(|mut segments| segments.next_back()).unwrap_or_default();
+        let name =
+            source.name.unwrap_or_else(|| percent_encoding::percent_decode_str(in_url).decode_utf8_lossy().into());
         let file = folders.claim_download(path, &name)?;
         std::fs::copy(&fetched, &file).map_err(|error| Error::file(&file, error))?;
         let size = file.metadata().map_err(|error| Error::file(&file, error))?.len();

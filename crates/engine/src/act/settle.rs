@@ -33,6 +33,9 @@ pub const PARSE_MS: u64 = 10_000;
 /// How long pictures and the like may hold up the `load` event.
 const LOAD_MS: u64 = 1000;
 const FRAME_LIMIT: Duration = Duration::from_millis(1500);
+/// Frames share the processor, so each one past the first few adds to that limit.
+const PER_FRAME: Duration = Duration::from_millis(150);
+const EXTRA_FRAMES: std::ops::RangeInclusive<u32> = 10..=40;
 /// A page that keeps sending itself elsewhere must not hold the call for ever.
 const MOST_ROUNDS: usize = 12;
 
@@ -269,6 +272,8 @@ impl Turn {
 
     /// Waits for frames that began to load after the action did. True if there were any.
     async fn await_frames(&self, action: &mut Action, limit: Instant) -> Result<bool> {
+        let (few, many) = EXTRA_FRAMES.into_inner();
+        let limit = limit + PER_FRAME * ((self.tab.activity.borrow().frames.len() as u32).clamp(few, many) - few);
         let is_loading = |activity: &Activity| {
             activity
                 .frames

@@ -64,10 +64,10 @@ impl Agent {
     ) -> Result<()> {
         self.require_within_lists(lease, url)?;
         let Some(profile) = profile.filter(|_| url.scheme() != "about") else { return Ok(()) };
-        if url.scheme() == "file" {
+        if matches!(url.scheme(), "file" | "data") {
             *self.needed_launch.lock() = Some(Instant::now());
             let next = "open them in a launched one: browser_tabs with url, and browser=chromium or another brand";
-            return Err(Error::new(Code::Unsupported, "the user's browser shows agents no local files", next));
+            return Err(Error::new(Code::Unsupported, "the user's browser shows agents no file: or data: pages", next));
         }
         self.obtain(profile, &Site::of(url.as_str()).unwrap_or_else(Site::homemade), Need::Use).await
     }

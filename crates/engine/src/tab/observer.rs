@@ -25,8 +25,8 @@ impl Observer for Follower {
                     activity.outcomes += 1;
                 });
             }
-            (Event::DownloadEnded { download, file }, Some((tab, agent))) => {
-                let line = agent.finish_download(&download, file);
+            (Event::DownloadEnded { download, file, name }, Some((tab, agent))) => {
+                let line = agent.finish_download(&download, file, name);
                 tab.audience().activity.send_modify(|activity| {
                     activity.downloads.retain(|(running, _)| *running != download);
                     line.into_iter().for_each(|line| activity.notify(Notice::Line(line)));

@@ -62,8 +62,9 @@ impl Tab {
                 result = work => return result,
                 error = self.notice_stuck(document) => error,
             };
-            if error.code == Code::Unresponsive {
-                self.end_script(document).await;
+            if error.code == Code::Unresponsive && !self.end_script(document).await {
+                let what = format!("a script keeps t{} busy, and the browser does not let it be stopped; input sent before that did arrive", self.id);
+                return Err(Error::new(Code::Unresponsive, what, "wait for it, navigate to a URL, or close the tab"));
             }
             Err(error)
         })
@@ -98,8 +99,12 @@ impl Tab {
         }
     }
 
-    pub(crate) async fn end_script(&self, document: &DocumentId) {
-        let _ = timeout(CHECK_EVERY, self.page.interrupt(document)).await;
+    /// False if the browser refuses, as the user's does.
+    pub(crate) async fn end_script(&self, document: &DocumentId) -> bool {
+        !matches!(
+            timeout(CHECK_EVERY, self.page.interrupt(document)).await,
+            Ok(Err(Error { code: Code::Unsupported, .. }))
+        )
     }
 
     async fn notice_stuck(&self, document: &DocumentId) -> Error {
