@@ -9,9 +9,11 @@ import {
   readlinkSync,
   realpathSync,
   rmSync,
+  writeFileSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { UserBrowser } from "../tests/support/browser.mjs";
 import { Client } from "./mcp.mjs";
 
 const here = (path) => join(import.meta.dirname, path);
@@ -36,7 +38,7 @@ class Server {
     this.folder = join(this.home, "work");
     mkdirSync(this.folder);
     this.before = new Set(processIds());
-    const { command, args, env } = this.launch(options);
+    const { command, args, env } = await this.launch(options);
     this.command = command;
     this.env = { ...process.env, HOME: this.home, ...env };
     this.client = new Client(command, args, { cwd: this.folder, env: this.env });
@@ -151,6 +153,28 @@ class Tabwire extends Server {
   upload = ({ ref }, path) => this.call("browser_upload", { target: ref, paths: [path] });
   screenshot = () => this.call("browser_screenshot", {});
   evaluate = (script) => this.call("browser_evaluate", { script });
+}
+
+/** In a background tab of a headed browser that was running before, as the user's is. */
+class TabwireExtension extends Tabwire {
+  name = "tabwire-extension";
+
+  async launch() {
+    const { command, args, env: launched } = super.launch();
+    const env = { ...process.env, ...launched, HOME: this.home, TABWIRE_BROWSER: undefined };
+    mkdirSync(env.TABWIRE_HOME);
+    writeFileSync(join(env.TABWIRE_HOME, "config.toml"), '[policy]\nsites = "all"');
+    const run = (words) => ({ code: 0, out: execFileSync(command, words, { env, encoding: "utf8" }) });
+    const status = () => JSON.parse(run(["status", "--json"]).out);
+    this.browser = new UserBrowser({ root: this.home, env, browsers: [], run, status });
+    await this.browser.start();
+    await this.browser.connected();
+    return { command, args, env };
+  }
+  async shutDown() {
+    await this.browser.quit();
+    await super.shutDown();
+  }
 }
 
 class PlaywrightMcp extends Server {
@@ -283,6 +307,7 @@ class AgentBrowser extends Server {
 
 export const SERVERS = {
   tabwire: Tabwire,
+  "tabwire-extension": TabwireExtension,
   "playwright-mcp": PlaywrightMcp,
   "chrome-devtools-mcp": ChromeDevtoolsMcp,
   "agent-browser": AgentBrowser,

@@ -158,17 +158,19 @@ async function warm(Server, part) {
 const names = options.servers.split(",");
 for (const part of options.parts.split(",")) {
   for (let round = 0; round < (part === "start" ? ROUNDS : 1); round++) {
-    for (const name of names) {
+    // The user's browser runs before any agent comes, so it has no cold start to compare.
+    for (const name of names.filter((name) => part !== "start" || name !== "tabwire-extension")) {
       await (part === "start" ? coldStart(SERVERS[name]) : warm(SERVERS[name], part)).catch((error) => {
         console.error(`${name} failed in ${part}: ${error.message}`);
-        if (name === "tabwire") process.exitCode = 1;
+        if (name.startsWith("tabwire")) process.exitCode = 1;
       });
     }
   }
 }
 site.close();
 
-// Shares are means; everything else is a median. "lead" is how many times better than the best peer.
+// Shares are means; everything else is a median. "lead" is how many times better than the best peer. The extension's
+// is over Playwright MCP, and its cost is as a multiple of tabwire's own launched browser.
 const isShare = (measure) => measure.endsWith("%");
 const summarise = (measure, values) =>
   isShare(measure)
@@ -179,11 +181,14 @@ for (const [measure, byServer] of Object.entries(samples)) {
   const row = Object.fromEntries(
     Object.entries(byServer).map(([name, values]) => [name, Number(summarise(measure, values).toFixed(1))]),
   );
-  const { tabwire, ...peers } = row;
-  const comparable = tabwire !== undefined && Object.keys(peers).length > 0 && !isShare(measure);
-  table[measure] = comparable
-    ? { ...row, lead: Number((Math.min(...Object.values(peers)) / Math.max(tabwire, 0.1)).toFixed(2)) }
-    : row;
+  const { tabwire, "tabwire-extension": extension, ...peers } = row;
+  const ratios = {
+    lead: Math.min(...Object.values(peers)) / Math.max(tabwire, 0.1),
+    "extension's lead": peers["playwright-mcp"] / extension,
+    "extension's cost": extension / tabwire,
+  };
+  const known = Object.entries(ratios).filter(([, ratio]) => Number.isFinite(ratio) && !isShare(measure));
+  table[measure] = { ...row, ...Object.fromEntries(known.map(([name, ratio]) => [name, Number(ratio.toFixed(2))])) };
 }
 console.table(table);
 if (options.json) writeFileSync(options.json, JSON.stringify(table, null, 1));

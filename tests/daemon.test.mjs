@@ -27,7 +27,7 @@ test("F6: the tool list is small, and plain enough for every client", async (t) 
   const { client } = await homeFor(t).connect();
   const { tools } = await client.listTools();
   const names =
-    "tabs navigate snapshot find read click hover drag fill keys scroll wait screenshot dialog upload evaluate batch";
+    "tabs navigate snapshot find read click hover drag fill keys scroll wait screenshot dialog upload evaluate ask batch";
   assert.deepEqual(
     tools.map((tool) => tool.name),
     [...names.split(" ").map((name) => `browser_${name}`), "find_tools", "call_tool"],
@@ -96,7 +96,10 @@ test("call shares tabs by folder or name, and stop returns once all is gone", as
   const other = await home.run(["call", "browser_snapshot", "--agent", "other", "--json"]);
   assert.deepEqual([other.code, JSON.parse(other.out).isError], [1, true]);
   assert.match((await home.run(["call", "browser_click", "Go"])).err, /^bad_argument: "Go" is not key=value/);
-  assert.match((await home.run(["status"])).out, /running, pid \d+\nbrowser chromium \d+, headless.*\n {2}t1 "Test"/s);
+  assert.match(
+    (await home.run(["status"])).out,
+    /running, pid \d+, port \d+\nbrowser chromium \d+, headless.*\n {2}t1 "Test"/s,
+  );
   const { pid, browsers } = await home.status();
   assert.equal((await home.run(["stop"])).out, "stopped\n");
   assert.deepEqual([pid, browsers[0].pid].filter(isRunning), []);

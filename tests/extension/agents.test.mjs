@@ -180,6 +180,11 @@ test("F37: listing attaches to nothing, and a discarded or frozen tab wakes when
   assert.match(await w.agent.click("Add", { tab: pages[1].tab }), /\+ 1/);
   assert.equal((await w.browser.tabAt(discarded)).discarded, true);
   assert.match(await w.agent.click("Add", { tab }), /\+ 1/);
+  await w.agent.ok("navigate", { tab, url: w.site.page(COUNTER, "localhost") });
+  assert.match(await w.agent.click("Add", { tab }), /\+ 1/);
+  assert.match(await w.agent.fails("hidden", "screenshot", { tab }), /does not draw/);
+  await w.agent.ok("tabs", { action: "show", tab });
+  await w.agent.ok("screenshot", { tab });
 });
 
 test("a tab that was open before is seen whole, and keeps its refs while the debugger rests", async () => {
@@ -219,8 +224,6 @@ test("F40: a password manager's frame does not keep an agent out", async () => {
     { target: "Password", value: "hunter22" },
     { target: "Name", value: "Ada" },
   ];
-  const first = await w.agent.call("fill", { fields });
-  if (first.isError) assert.match(first.text, /another extension/);
   await w.agent.ok("fill", { fields });
   assert.match(await w.agent.click("Go"), /"Go8"/);
 });

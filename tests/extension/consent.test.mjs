@@ -138,7 +138,7 @@ test("a popup on another site is closed until the agent uses it", async () => {
 for (const host of ["localhost", "127.0.0.1"]) {
   test(`a frame of another site on ${host} is a closed box until it is targeted`, async () => {
     const inner = w.other.page(
-      `<body style="background: red" onpointerdown="fetch('/pressed')" onkeydown="fetch('/typed')">${SECRET}<input aria-label=Amount>`,
+      `<body style="background: red; color: red" onpointerdown="fetch('/pressed')" onkeydown="fetch('/typed')">${SECRET}<input aria-label=Amount>`,
       host,
     );
     const view = await visit(

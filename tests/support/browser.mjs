@@ -6,7 +6,6 @@ import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { eventually } from "./eventually.mjs";
-import { ROOT } from "./site.mjs";
 
 export const EXTENSION = "chrome-extension://lodhcgjlflkjbokafonpdonohkbojaha";
 /** Around a viewport of 1280x720, with the debugging bar showing. */
@@ -49,7 +48,7 @@ export class UserBrowser {
       ...this.switches,
     ];
     const { PATH, CHROMIUM, HOME } = home.env;
-    this.process = spawn(join(ROOT, "bench/chromium"), [...switches, "about:blank"], {
+    this.process = spawn(join(import.meta.dirname, "../../bench/chromium"), [...switches, "about:blank"], {
       env: { PATH, CHROMIUM, HOME, DISPLAY: this.display },
       stdio: ["ignore", "ignore", "ignore", "pipe", "pipe"],
     });

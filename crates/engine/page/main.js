@@ -13,7 +13,18 @@ import { committed, offered } from "./options.js";
 import { endsInBreak, readAll, readBack, setNatively, sliderState, typedLength } from "./readback.js";
 import { disablerOf } from "./roles.js";
 import { bringIntoView, scrollStep, shownArea, visibleArea } from "./scroll.js";
-import { begin, end, firstFrames, frames, linger, loaded, mutation, onlyOthersChanged, settle } from "./settle.js";
+import {
+  begin,
+  end,
+  firstFrames,
+  frames,
+  linger,
+  loaded,
+  mutation,
+  nextFrame,
+  onlyOthersChanged,
+  settle,
+} from "./settle.js";
 import { adoptRoot, followRoots, takeSuspects } from "./shadows.js";
 import { clearFiles, dropFiles, giveFiles, stageBytes, stageFile } from "./staging.js";
 import { paste, selectionIs } from "./typed.js";
@@ -71,6 +82,7 @@ const METHODS = {
   },
   mediaAddress,
   mutation,
+  nextFrame,
   offered,
   originOf,
   paste,

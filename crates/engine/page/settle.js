@@ -69,23 +69,27 @@ function wakeAll(isCaused = true) {
 /** @type {() => Promise<void>} */
 const nextTask = () => new Promise(post);
 
-/** @type {(given: { count: number }) => Promise<void>} A hidden frame paints nothing, so each wait is bounded. */
-export async function frames({ count }) {
-  for (let frame = 0; frame < count && !isInert(); frame++) {
-    await new Promise((resolve) => {
-      requestAnimationFrame(() => post(() => resolve(0)));
-      setTimeout(resolve, 100);
-    });
-  }
+/** @type {(given: { count: number, limit?: number }) => Promise<void>} A hidden frame paints nothing, so each wait is bounded. */
+export async function frames({ count, limit = 100 }) {
+  for (let frame = 0; frame < count && !isInert(); frame++) await nextFrame({ limit });
 }
 
+/** @type {(given: { limit: number }) => Promise<boolean>} False if the browser draws none within the limit. */
+export const nextFrame = ({ limit }) =>
+  new Promise((resolve) => {
+    requestAnimationFrame(() => post(() => resolve(true)));
+    setTimeout(resolve, limit, false);
+  });
+
+/** A page that is not drawn takes input all the same, once two such waits are over. */
+const FIRST_FRAME_MS = 350;
 /** @type {Promise<void> | undefined} */
 let painted;
 
 /** Resolves once the document has shown its first frames, or its first since it was hidden. */
 export function firstFrames() {
   if (!painted) document.addEventListener("visibilitychange", () => (painted = undefined), { once: true });
-  painted ??= frames({ count: 2 });
+  painted ??= frames({ count: 2, limit: FIRST_FRAME_MS });
   return painted;
 }
 

@@ -50,19 +50,20 @@ function renew(tabId, start) {
   });
 }
 
-/** @type {(given: { tab: number }) => Promise<{ targetId: string }>} */
+/** @type {(given: { tab: number }) => Promise<{ targetId: string, viewport: unknown[] | null }>} */
 export async function attach({ tab: tabId }) {
   const tab = await chrome.tabs.get(tabId);
   if (isNewTabPage(tab.url)) await renew(tabId, () => chrome.tabs.update(tabId, { url: WAY_TO_BLANK }));
   else if (!isUsable(tab.url || tab.pendingUrl || "about:blank"))
     throw new Refusal("forbidden", "the tab shows a page of the browser, an extension or a store", "open another tab");
   else if (tab.discarded || tab.status === "unloaded") await renew(tabId, () => chrome.tabs.reload(tabId));
-  if (attached.delete(tabId)) await chrome.debugger.detach({ tabId }).catch(ignore);
-
+  attached.delete(tabId);
   for (let tries = 1; ; tries++) {
+    // A foreign frame keeps the debugger from being taken off, too.
+    const stuck = await chrome.debugger.detach({ tabId }).catch((/** @type {Error} */ error) => error.message);
     const failure = await chrome.debugger.attach({ tabId }, "1.3").catch((/** @type {Error} */ error) => error.message);
     if (!failure) break;
-    if (!FOREIGN_FRAME.test(failure))
+    if (!FOREIGN_FRAME.test(`${failure} ${stuck}`))
       throw new Refusal("browser_error", `the browser let no debugger in: ${failure}`, "open another tab");
     if (tries === ATTACH_TRIES) {
       const what = "another extension, such as a password manager, keeps a frame of its own in this page";
@@ -78,7 +79,12 @@ export async function attach({ tab: tabId }) {
   /** @type {any} */
   const { targetInfo } = await chrome.debugger.sendCommand({ tabId }, "Target.getTargetInfo");
   if (!isUsable(targetInfo.url || "about:blank")) detach(tabId);
-  return { targetId: targetInfo.targetId };
+  // A tab that has not been shown since it was restored or discarded has no size.
+  const [own, [front]] = await Promise.all([
+    chrome.tabs.get(tabId),
+    chrome.tabs.query({ windowId: tab.windowId, active: true }),
+  ]);
+  return { targetId: targetInfo.targetId, viewport: own.width ? null : [front.width, front.height] };
 }
 
 /** @type {(tabId: number) => void} */
@@ -92,6 +98,13 @@ export function detach(tabId) {
   noteDetached(tabId);
   if (intruded.delete(tabId)) chrome.tabs.sendMessage(tabId, { frames: "leave" }).catch(ignore);
   return chrome.debugger.detach({ tabId }).catch(ignore);
+}
+
+/** @type {(tabId: number, failure: string) => boolean} A command fails before the event comes that says why. */
+export function noticeLoss(tabId, failure) {
+  const isLost = FOREIGN_FRAME.test(failure) || /^Detached while|^Debugger is not attached/.test(failure);
+  if (isLost) noteDetached(tabId);
+  return isLost;
 }
 
 /** This includes what an earlier worker left attached. */

@@ -1,4 +1,4 @@
-// Domain lists, as rules of the browser's own, which hold for every kind of request with or without a debugger.
+// Domain lists, as rules of the browser's own. They hold where the debugger is not on yet, or no longer.
 
 import { queue } from "./outbox.js";
 import { save, session } from "./state.js";
@@ -16,7 +16,7 @@ const isFenced = (state) => Boolean(state?.holder && (state.holder.domains.allow
 function conditionsFor(tab, { holder, hosts = [] }, openTabs) {
   const { allow, block } = holder?.domains ?? { allow: null, block: [] };
   const targets = [block.length && { requestDomains: block }, allow && { excludedRequestDomains: allow }];
-  // Shared workers and service workers belong to no tab, and a popup asks for its page before it is known.
+  // Service workers belong to no tab, and a popup asks for its page before it is known.
   const sources = [{ tabIds: [tab] }, hosts.length && { initiatorDomains: hosts, excludedTabIds: openTabs }];
   return targets.flatMap((target) =>
     sources.flatMap((source) => (target && source ? { ...target, ...source, resourceTypes } : [])),

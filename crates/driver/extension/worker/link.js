@@ -19,6 +19,9 @@ const MOST_SCANNED_PORTS = 100;
 /** The codes with which the daemon closes a connection for good. */
 const [FORGOTTEN, DUPLICATE] = [4000, 4001];
 
+/** @type {chrome.offscreen.CreateParameters} */
+const WAKER = { url: "pages/waker.html", reasons: ["WORKERS"], justification: "Starts the worker again if it ends" };
+
 /** @type {AbortController | null} */
 let search = null;
 
@@ -63,6 +66,7 @@ async function connect(pairing, signal) {
     let isWelcome = false;
     const welcome = () => {
       isWelcome = session.hasStartedDaemon = true;
+      chrome.offscreen.createDocument(WAKER).catch(ignore);
       stored.pairing = { ...stored.pairing, port: pairing.port, secret: key, isCode: false };
       resolve(save().then(() => true));
     };
@@ -128,6 +132,7 @@ export function disconnect() {
   search?.abort();
   search = null;
   live.socket?.close();
+  chrome.offscreen.closeDocument().catch(ignore);
   forgetConnection();
 }
 

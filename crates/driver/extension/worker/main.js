@@ -58,6 +58,7 @@ const seekOnceStarted = () => void started.then(seek);
 
 // These wake a worker that the browser has stopped, or not yet started.
 runtime.onStartup.addListener(seekOnceStarted);
+runtime.onConnect.addListener(seekOnceStarted);
 alarms.onAlarm.addListener(({ name }) => (name === "release" ? checkForRelease() : seekOnceStarted()));
 alarms.create("seek", { periodInMinutes: 0.5 });
 seekOnceStarted();

@@ -1,7 +1,7 @@
 // The daemon's commands. Whatever it asks, only these methods reach a tab, and only a tab in reach.
 
 import { isUsable, WAY_TO_BLANK } from "./addresses.js";
-import { attach, attached, detach, noteDetached } from "./debugger.js";
+import { attach, attached, detach, noteDetached, noticeLoss } from "./debugger.js";
 import { download } from "./downloads.js";
 import { noteHost } from "./fences.js";
 import { bringToFront } from "./focus.js";
@@ -12,19 +12,22 @@ import { markInput, withoutOverlay } from "./overlay.js";
 import { describeReach, hold, openTab } from "./reach.js";
 import { isInReach, live, saveForReload, stored } from "./state.js";
 
+/** The daemon knows these words of the browser's. */
+const NOT_ATTACHED = "Not attached to an active page";
+
 /** Others reach past the tab, such as to all cookies, to other tabs or to local files. */
 const METHODS = new Set(
   Object.entries({
     DOM: "describeNode getFrameOwner resolveNode",
     DOMDebugger: "getEventListeners",
-    Emulation: "setFocusEmulationEnabled",
+    Emulation: "setDeviceMetricsOverride setFocusEmulationEnabled",
     IO: "close read",
     Input: "dispatchDragEvent dispatchKeyEvent dispatchMouseEvent insertText setInterceptDrags",
     Inspector: "enable",
-    Network: "enable",
+    Network: "emulateNetworkConditionsByRule enable",
     Page: `addScriptToEvaluateOnNewDocument captureScreenshot close enable getFrameTree getNavigationHistory
-      handleJavaScriptDialog navigate navigateToHistoryEntry printToPDF reload setInterceptFileChooserDialog
-      setWebLifecycleState startScreencast stopLoading`,
+      handleJavaScriptDialog navigate navigateToHistoryEntry printToPDF reload removeScriptToEvaluateOnNewDocument
+      setInterceptFileChooserDialog setWebLifecycleState startScreencast stopLoading`,
     Performance: "getMetrics",
     Runtime: `callFunctionOn compileScript enable evaluate getIsolateId getProperties releaseObjectGroup
       runIfWaitingForDebugger`,
@@ -78,7 +81,7 @@ function relay(tabId, sessionId, method, params) {
   const run = () => {
     if (attached.has(tabId)) return chrome.debugger.sendCommand({ tabId, sessionId }, method, params);
     noteDetached(tabId);
-    throw new Error("Not attached to an active page");
+    throw new Error(NOT_ATTACHED);
   };
   switch (method) {
     case "Page.captureScreenshot":
@@ -118,7 +121,8 @@ export async function handle(command) {
     outcome = { result: (await route(command)) ?? {} };
   } catch (/** @type {any} */ error) {
     // The protocol's own errors come as JSON inside the message.
-    const message = error.message.startsWith("{") ? JSON.parse(error.message).message : error.message;
+    const said = error.message.startsWith("{") ? JSON.parse(error.message).message : error.message;
+    const message = noticeLoss(Number.parseInt(command.sessionId ?? "", 10), said) ? NOT_ATTACHED : said;
     outcome = { error: { message, own: error.own } };
   }
   // A daemon that has started since counts its commands anew.

@@ -22,8 +22,6 @@ pub struct Browser {
     download_folder: OnceLock<PathBuf>,
     /// A tab is here under its own session, and under that of each of its workers and frames in another process.
     pub tabs: Mutex<HashMap<SessionId, Arc<Tab>>>,
-    /// Those that belong to no tab, with their addresses.
-    pub workers: Mutex<Vec<(Session, String)>>,
     downloads: Mutex<HashMap<String, Arc<Tab>>>,
 }
 
@@ -41,8 +39,6 @@ struct TargetInfo {
     target_id: String,
     #[serde(rename = "type", default)]
     kind: String,
-    #[serde(default)]
-    url: String,
     opener_id: Option<String>,
 }
 
@@ -68,13 +64,13 @@ struct Located {
 
 impl Browser {
     pub fn new(root: Session, scripts: Scripts, viewport: Option<(u32, u32)>) -> Arc<Self> {
-        let (tabs, workers, downloads) = Default::default();
-        Arc::new(Self { root, scripts, viewport, download_folder: OnceLock::new(), tabs, workers, downloads })
+        let (tabs, downloads) = Default::default();
+        Arc::new(Self { root, scripts, viewport, download_folder: OnceLock::new(), tabs, downloads })
     }
 
     /// For a browser that is tabwire's own: every tab is attached to as it opens.
     pub fn take_over(&self, download_folder: PathBuf) {
-        let filter = ["page", "service_worker", "shared_worker"].map(|kind| json!({ "type": kind }));
+        let filter = json!([{ "type": "page" }]);
         let attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": filter });
         self.root.tell("Target.setAutoAttach", attach);
         let path = self.download_folder.get_or_init(|| download_folder).to_string_lossy();
@@ -111,7 +107,7 @@ impl Browser {
             "Target.attachedToTarget" => self.attached(event.params()?, tab),
             "Target.detachedFromTarget" => {
                 let Fields { session_id, .. } = event.params()?;
-                self.workers.lock().retain(|(worker, _)| *worker.id != session_id);
+
                 let tab = self.tabs.lock().remove(session_id.as_str())?;
                 tab.detached(&session_id);
                 self.root.connection.abandon(&session_id);
@@ -165,7 +161,7 @@ impl Browser {
                 tab.prepare_worker(&session);
                 tab
             }
-            (_, None) => return self.prepare_worker(session, target_info.url),
+            (_, None) => return session.tell("Runtime.runIfWaitingForDebugger", json!({})),
         };
         self.tabs.lock().insert(session.id.clone(), tab);
     }

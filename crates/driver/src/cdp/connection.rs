@@ -187,9 +187,7 @@ pub fn page_changed() -> Error {
 }
 
 fn refused(message: &str) -> Error {
-    const DOCUMENT_GONE: [&str; 9] = [
-        "Debugger is not attached",
-        "Detached while handling",
+    const DOCUMENT_GONE: [&str; 7] = [
         "context was destroyed",
         "Cannot find context",
         "uniqueContextId not found",

@@ -152,14 +152,21 @@ impl Tab {
             "frameNavigated" => {
                 // After a move to another process, the old one may be slow to say that its document is gone.
                 self.forget_worlds(|_, world| world.frame == fields.frame.id && &*world.session.id != event.session);
-                if fields.kind == "BackForwardCacheRestore" {
-                    self.survey_again();
-                }
                 let (url, failed) = fields.frame.place();
-                Event::Navigated { frame: fields.frame.id, url, failed }
+                self.emit(Event::Navigated { frame: fields.frame.id, url, failed });
+                // Such a page brings its frames back with no event. Waking surveys them.
+                if fields.kind == "BackForwardCacheRestore" && self.key.is_some() {
+                    self.fall_asleep();
+                }
+                return None;
             }
             "navigatedWithinDocument" => Event::UrlChanged { frame, url: fields.url },
-            "frameStoppedLoading" => Event::LoadingStopped { frame },
+            "frameStoppedLoading" => {
+                if frame == self.state.lock().main_frame {
+                    self.force_frame();
+                }
+                Event::LoadingStopped { frame }
+            }
             "javascriptDialogClosed" => Event::DialogClosed { accepted: fields.result },
             "windowOpen" => Event::PopupRequested,
             "fileChooserOpened" => {
@@ -212,7 +219,7 @@ impl Tab {
             let world =
                 World { session: self.root.connection.session(session), frame: frame.clone(), context: context.id };
             state.worlds.insert(context.unique_id.as_str().into(), world);
-            state.origins.insert(context.origin.clone());
+
             Event::DocumentReady { frame, document: context.unique_id.into(), origin: context.origin }
         })
     }

@@ -12,7 +12,7 @@ use std::{
     path::{Path, PathBuf},
     sync::Arc,
 };
-use tabwire_base::{Code, Error, Result, text::short_url};
+use tabwire_base::{Code, Error, Result, site::Domains, text::short_url};
 
 /// The fields that these commands' replies use between them.
 #[derive(Deserialize, Default)]
@@ -77,16 +77,18 @@ impl Page for Tab {
     }
 
     async fn hold(&self, holder: &Holder) -> Result<()> {
-        match self.key {
-            Some(_) => self.session.run("Tabwire.hold", json!({ "holder": holder })).await,
-            None => self.fence(&holder.domains).await,
+        // The extension has the lists too, for popups and for the time that the tab sleeps.
+        if self.key.is_some() {
+            self.session.run("Tabwire.hold", json!({ "holder": holder })).await?;
         }
+        self.fence(&holder.domains).await
     }
 
     fn release(&self) {
         match self.key {
             Some(_) => {
                 self.session.tell("Tabwire.hold", json!({ "holder": null }));
+                self.state.lock().domains = Domains::default();
                 self.fall_asleep();
             }
             None => self.close(false),

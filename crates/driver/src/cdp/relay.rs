@@ -94,7 +94,11 @@ impl Relay {
             "Tabwire.preferences" => return event.params().map(Report::Preferences),
             "Tabwire.watched" => return Some(Report::Watched),
             "Tabwire.detached" => tab()?.fall_asleep(),
-            "Tabwire.popup" => tab()?.emit(Event::PopupOpened(self.page(event.params::<AboutTab>()?.tab))),
+            "Tabwire.popup" => {
+                let (opener, popup) = (tab()?, self.tab(event.params::<AboutTab>()?.tab));
+                popup.state.lock().domains = opener.state.lock().domains.clone();
+                opener.emit(Event::PopupOpened(popup));
+            }
             _ => self.0.route(&event)?,
         }
         None
@@ -102,6 +106,10 @@ impl Relay {
 
     /// A tab in reach, which sleeps until it is woken.
     pub fn page(&self, key: TabKey) -> Arc<dyn Page> {
+        self.tab(key)
+    }
+
+    fn tab(&self, key: TabKey) -> Arc<Tab> {
         let session = self.0.root.connection.session(&key.to_string());
         let tab = Tab::new(&self.0, session.clone(), FrameId::default(), Some(key));
         self.0.tabs.lock().insert(session.id, tab.clone());
@@ -120,7 +128,9 @@ impl Relay {
     /// Opens a blank tab in the background.
     pub async fn open_page(&self, holder: &Holder) -> Result<Arc<dyn Page>> {
         let AboutTab { tab, .. } = self.0.root.ask("Tabwire.openTab", json!({ "holder": holder })).await?;
-        Ok(self.page(tab))
+        let tab = self.tab(tab);
+        tab.fence(&holder.domains).await?;
+        Ok(tab)
     }
 
     pub async fn list_tabs(&self) -> Result<Reach> {

@@ -39,10 +39,12 @@ pub struct State {
     pub sessions: Vec<Session>,
     pub workers: Vec<Session>,
     pub domains: Domains,
-    /// Those of the documents that it has shown.
-    pub origins: HashSet<String>,
+    /// Each with the session that knows it by that name.
+    pub fence_scripts: Vec<(Session, String)>,
     /// An agent acts here, so file choosers are kept from the user.
     pub is_driven: bool,
+    /// It has not been shown since the browser restored or discarded it.
+    pub is_undrawn: bool,
     /// The replies that tell of documents which were there before the debugger.
     pub surveys: Vec<BoxFuture<'static, Result<()>>>,
     /// The documents that already had the hook when the debugger left.

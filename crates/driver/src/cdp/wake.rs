@@ -21,6 +21,7 @@ const FRAMES_LIMIT: Duration = Duration::from_secs(2);
 #[serde(rename_all = "camelCase", default)]
 struct Reply {
     target_id: FrameId,
+    viewport: Option<(u32, u32)>,
     frame_tree: FrameTree,
 }
 
@@ -39,13 +40,17 @@ impl Tab {
     pub async fn attach(&self) -> Result<()> {
         let _waking = self.waking.lock().await;
         let Some(tab) = self.this.upgrade().filter(|_| self.key.is_some() && !self.is_awake()) else { return Ok(()) };
-        let attached = self.session.ask_then("Tabwire.attach", json!({}), move |Reply { target_id, .. }| {
-            // A call that gave up waiting may have asked too.
-            tab.fall_asleep();
-            tab.state.lock().main_frame = target_id.clone();
-            tab.emit(Event::Woke { main_frame: target_id });
-            tab.prepare(&tab.session, true);
-        });
+        let attached =
+            self.session.ask_then("Tabwire.attach", json!({}), move |Reply { target_id, viewport, .. }| {
+                // A call that gave up waiting may have asked too.
+                tab.fall_asleep();
+                tab.state.lock().main_frame = target_id.clone();
+                tab.emit(Event::Woke { main_frame: target_id });
+                viewport.into_iter().for_each(|size| tab.resize(size));
+                tab.state.lock().is_undrawn = viewport.is_some();
+                tab.prepare(&tab.session, true);
+                tab.force_frame();
+            });
         attached.await?;
         let surveys = || std::mem::take(&mut self.state.lock().surveys);
         join_all(surveys()).await;
@@ -61,6 +66,13 @@ impl Tab {
         Ok(())
     }
 
+    /// A page takes no input before its first frame, and only a screenshot gets one from a tab that is not drawn.
+    pub fn force_frame(&self) {
+        if self.state.lock().is_undrawn {
+            self.session.tell("Page.captureScreenshot", json!({ "format": "jpeg", "quality": 1 }));
+        }
+    }
+
     pub fn fall_asleep(&self) {
         let sessions = {
             let mut state = self.state.lock();
@@ -68,7 +80,12 @@ impl Tab {
                 return;
             }
             let hooked = state.worlds.keys().cloned().collect();
-            let asleep = State { main_frame: state.main_frame.clone(), hooked, ..State::default() };
+            let asleep = State {
+                main_frame: state.main_frame.clone(),
+                domains: state.domains.clone(),
+                hooked,
+                ..State::default()
+            };
             let State { sessions, workers, .. } = std::mem::replace(&mut *state, asleep);
             [sessions, workers].concat()
         };
@@ -87,13 +104,6 @@ impl Tab {
         let surveyed =
             session.ask_then("Page.getFrameTree", json!({}), move |reply: Reply| tab.announce(reply.frame_tree));
         self.state.lock().surveys.push(Box::pin(surveyed));
-    }
-
-    /// A page that comes back from the browser's cache brings its frames with no event.
-    pub fn survey_again(&self) {
-        let sessions = self.state.lock().sessions.clone();
-        sessions.iter().for_each(|session| self.survey(session));
-        self.state.lock().surveys.clear();
     }
 
     fn announce(&self, FrameTree { frame, child_frames }: FrameTree) {

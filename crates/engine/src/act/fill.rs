@@ -100,7 +100,14 @@ impl Turn {
     pub async fn fill(&mut self, fields: &[Field], submit: bool) -> Result<String> {
         let mut action = self.begin().await?;
         let mut filled = Vec::new();
-        let entered = self.enter_all(&mut action, fields, &mut filled, submit).await;
+        let mut entered = self.enter_all(&mut action, fields, &mut filled, submit).await;
+        // Password managers put their frame beside a field that gets the focus. Entering values twice does no harm.
+        if entered.is_err() && self.tab.has_lost_debugger() {
+            self.look().await?;
+            filled.clear();
+            entered = self.enter_all(&mut action, fields, &mut filled, submit).await;
+        }
+        let entered = entered.map_err(|error| self.tab.unless_cut_off(error));
         action.reported.extend(filled.iter().map(|field| field.element.clone()));
         let mut lines: Vec<_> = filled.iter().map(|field| field.line.clone()).collect();
         match (entered, filled.last()) {

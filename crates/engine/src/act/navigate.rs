@@ -165,6 +165,7 @@ impl Turn {
         let watched =
             match timeout(limit, self.tab.unless_blocked(self.depart(destination, action.outcomes_before))).await {
                 Ok(Ok(())) => self.arrive(&mut action).await,
+                Ok(Err(_)) if self.tab.has_lost_debugger() => self.arrive(&mut action).await,
                 Ok(Err(error)) if is_effect(&error) => Err(error),
                 Ok(Err(error)) => return Err(self.failed_navigation(error).await),
                 Err(_) => return Err(self.give_up_loading(limit)),

@@ -139,7 +139,9 @@ impl Turn {
                 "take a browser_snapshot",
             )
         };
-        self.tab.obstacle(&activity).or_else(|| (!stays).then(left)).map_or(Ok(()), Err)
+        let refusal = self.tab.obstacle(&activity).or_else(|| (!stays).then(left));
+        drop(activity);
+        refusal.map_or(Ok(()), |error| Err(self.tab.unless_cut_off(error)))
     }
 
     /// Sends an action's last input, which may well open a dialog or leave the page.

@@ -104,7 +104,11 @@ impl Turn {
         let is_plain = is_plain && agent.closed_documents(&tab).is_empty() && agent.closed_page(&tab).is_none();
         let early = async {
             let capture = Capture { clip: None, beyond_viewport: false, jpeg_quality: quality };
-            if is_plain { agent.picture(&tab, || tab.page.capture(capture)).await.map(Some) } else { Ok(None) }
+            if is_plain {
+                agent.picture(&tab, || tab.while_drawn(tab.page.capture(capture))).await.map(Some)
+            } else {
+                Ok(None)
+            }
         };
         let (mut early, (geometry, whole)) = tokio::try_join!(biased; early, self.frame(&options))?;
         let (boxes, legend) =
@@ -199,7 +203,7 @@ impl Turn {
         };
         let base64 = match taken.filter(|_| is_viewport) {
             Some(base64) => base64,
-            None => self.agent.picture(&self.tab, || self.tab.page.capture(capture)).await?,
+            None => self.agent.picture(&self.tab, || self.tab.while_drawn(self.tab.page.capture(capture))).await?,
         };
         if is_final {
             return Ok(base64);

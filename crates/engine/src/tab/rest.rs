@@ -10,6 +10,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 
 /// A page that is stuck or still waits for its server can be left or closed after this long.
 const WAKE_LIMIT: Duration = Duration::from_secs(4);
+const FRAME_LIMIT: Duration = Duration::from_millis(1500);
 const RECALL_LIMIT: Duration = Duration::from_secs(2);
 
 pub struct Rest {
@@ -36,13 +37,18 @@ impl Tab {
         self.activity.borrow().is_asleep
     }
 
+    /// The browser has taken it off in the middle of a call, while the link to the extension holds.
+    pub(crate) fn has_lost_debugger(&self) -> bool {
+        self.is_asleep() && !self.is_closed() && self.profile().is_some_and(|profile| profile.is_connected())
+    }
+
     /// A page that seems to have changed may only have lost the debugger, which is no outcome of a call.
     pub(crate) fn unless_cut_off(&self, error: Error) -> Error {
-        if error.code != Code::PageChanged || !self.is_asleep() {
+        if error.code != Code::PageChanged || !self.is_asleep() || self.is_closed() {
             return error;
         }
-        let what =
-            format!("the debugger came off t{} during this call, which may or may not have taken effect", self.id);
+        let cause = if self.has_lost_debugger() { ", as when another extension puts a frame into a page" } else { "" };
+        let what = format!("the debugger came off t{}{cause}; the call may or may not have taken effect", self.id);
         Error::new(Code::Disconnected, what, "take a browser_snapshot to see where it stands")
     }
 
@@ -66,6 +72,26 @@ impl Tab {
             _ => {}
         }
         Ok(())
+    }
+
+    /// A screenshot of a tab that the browser does not draw would never come.
+    pub(crate) async fn while_drawn<T>(&self, capture: impl Future<Output = Result<T>>) -> Result<T> {
+        let undrawn = async {
+            sleep_until(Instant::now() + FRAME_LIMIT).await;
+            let document = self.activity.borrow().main_document()?;
+            let is_drawn: bool = self
+                .call_unwatched(&document, "nextFrame", json!({ "limit": FRAME_LIMIT.as_millis() as u64 }))
+                .await
+                .ok()?;
+            (!is_drawn).then_some(())
+        };
+        tokio::select! {
+            result = capture => result,
+            Some(()) = undrawn, if self.profile().is_some() => {
+                let what = format!("the browser does not draw t{}, as with a tab that it had put away and has not shown since", self.id);
+                Err(Error::new(Code::Hidden, what, "read it as text, or show it once with browser_tabs"))
+            }
+        }
     }
 
     /// Drops the refs of documents that went while it slept, and recalls those that an earlier daemon gave out.

@@ -81,7 +81,8 @@ pub struct Extensions {
     action: Option<ExtensionAction>,
     id: Option<String>,
     /// What to send, as JSON
-    message: Option<String>,
+    #[schemars(with = "Option<String>")]
+    message: Option<Value>,
     /// As for browser_tabs
     browser: Option<String>,
 }
@@ -105,8 +106,8 @@ impl Definition for Extensions {
     async fn run(self, caller: &Caller) -> Result<Output> {
         let action =
             self.action.unwrap_or(if self.id.is_some() { ExtensionAction::Details } else { ExtensionAction::List });
-        let message =
-            self.message.map(|text| serde_json::from_str(&text).unwrap_or(Value::String(text))).unwrap_or_default();
+        let message = self.message.unwrap_or_default();
+        let message = message.as_str().and_then(|json| serde_json::from_str(json).ok()).unwrap_or(message);
         let id = self.id.unwrap_or_default();
         Ok(caller.agent.manage_extensions(self.browser.as_deref(), action.into(), &id, message).await?.into())
     }
