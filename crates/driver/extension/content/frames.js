@@ -1,14 +1,20 @@
-// Empties the frames that other extensions put into this page, while an agent works in it.
+// Removes the frames that other extensions put into this page, while an agent works in it.
 (() => {
-  if (Object.hasOwn(globalThis, "keepsFramesOut")) return;
-  Object.assign(globalThis, { keepsFramesOut: true });
+  const world = /** @type {{ lastFocus?: Element | null }} */ (globalThis);
+  const isRunning = "lastFocus" in world;
+  world.lastFocus = document.activeElement;
+  if (isRunning) return;
+
+  /** @type {(event: Event) => void} A debugger that comes back gives the focus anew, which would bring another frame. */
+  const hush = (event) => void (event.target === world.lastFocus && event.stopImmediatePropagation());
+  const FOCUS_EVENTS = ["focus", "focusin"];
+  for (const type of FOCUS_EVENTS) addEventListener(type, hush, true);
 
   /** @type {(node: Node) => void} */
   function sweep(node) {
     if (!(node instanceof Element || node instanceof ShadowRoot)) return;
     for (const element of [node, ...node.querySelectorAll("*")]) {
-      if (element instanceof HTMLIFrameElement && element.src.startsWith("chrome-extension:"))
-        element.src = "about:blank";
+      if (element instanceof HTMLIFrameElement && element.src.startsWith("chrome-extension:")) element.remove();
       const root = element instanceof HTMLElement && chrome.dom.openOrClosedShadowRoot(element);
       if (root) watch(root);
     }
@@ -29,6 +35,7 @@
   chrome.runtime.onMessage.addListener(({ frames }) => {
     if (frames !== "leave") return;
     observer.disconnect();
-    Reflect.deleteProperty(globalThis, "keepsFramesOut");
+    for (const type of FOCUS_EVENTS) removeEventListener(type, hush, true);
+    delete world.lastFocus;
   });
 })();

@@ -30,7 +30,7 @@ export const attached = new Set();
 const intruded = new Set();
 
 /** @type {(tabId: number) => Promise<unknown>} The browser lets no debugger near another extension's frame. */
-const emptyForeignFrames = (tabId) =>
+const removeForeignFrames = (tabId) =>
   chrome.scripting
     .executeScript({ target: { tabId, allFrames: true }, files: ["content/frames.js"], injectImmediately: true })
     .catch(ignore);
@@ -59,6 +59,7 @@ export async function attach({ tab: tabId }) {
   else if (tab.discarded || tab.status === "unloaded") await renew(tabId, () => chrome.tabs.reload(tabId));
   attached.delete(tabId);
   for (let tries = 1; ; tries++) {
+    if (intruded.has(tabId)) await removeForeignFrames(tabId);
     // A foreign frame keeps the debugger from being taken off, too.
     const stuck = await chrome.debugger.detach({ tabId }).catch((/** @type {Error} */ error) => error.message);
     const failure = await chrome.debugger.attach({ tabId }, "1.3").catch((/** @type {Error} */ error) => error.message);
@@ -70,7 +71,6 @@ export async function attach({ tab: tabId }) {
       throw new Refusal("browser_error", what, "ask the user to switch that extension off for this site");
     }
     intruded.add(tabId);
-    await emptyForeignFrames(tabId);
     await new Promise((resolve) => setTimeout(resolve, FRAME_REMOVAL_MS));
   }
   attached.add(tabId);
@@ -93,6 +93,12 @@ export function noteDetached(tabId) {
   report("detached", {}, tabId);
 }
 
+/** @type {(tabId: number) => void} The browser has taken the debugger off, most often for a foreign frame. */
+export function noteLost(tabId) {
+  if (attached.has(tabId)) intruded.add(tabId);
+  noteDetached(tabId);
+}
+
 /** @type {(tabId: number) => Promise<void>} */
 export function detach(tabId) {
   noteDetached(tabId);
@@ -103,7 +109,7 @@ export function detach(tabId) {
 /** @type {(tabId: number, failure: string) => boolean} A command fails before the event comes that says why. */
 export function noticeLoss(tabId, failure) {
   const isLost = FOREIGN_FRAME.test(failure) || /^Detached while|^Debugger is not attached/.test(failure);
-  if (isLost) noteDetached(tabId);
+  if (isLost) noteLost(tabId);
   return isLost;
 }
 
@@ -122,7 +128,7 @@ export function passOn({ tabId = 0, sessionId }, method, params) {
     /^(chrome-extension|file):/.test(params.context.origin)
   )
     return void detach(tabId);
-  if (method === "Page.frameNavigated" && intruded.has(tabId)) emptyForeignFrames(tabId);
+  if (method === "Page.frameNavigated" && intruded.has(tabId)) removeForeignFrames(tabId);
   if (method === "Page.javascriptDialogOpening") giveFocusBack(tabId, "if it is taken");
   if (method.startsWith("Target.")) params.sessionId = `${tabId}:${params.sessionId}`;
   send({ method, params, sessionId: sessionId ? `${tabId}:${sessionId}` : String(tabId) });

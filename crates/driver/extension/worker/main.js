@@ -1,7 +1,7 @@
 // The worker's entry. Listeners must be added at once, so that their events can wake it.
 
 import { act, offerPairing, stopAndExplain } from "./controls.js";
-import { detachAll, noteDetached, passOn } from "./debugger.js";
+import { detachAll, noteLost, passOn } from "./debugger.js";
 import { checkDownload, noteDownload } from "./downloads.js";
 import { noteHost, updateFences } from "./fences.js";
 import { learnFronts, noteActivated, noteFocus } from "./focus.js";
@@ -16,7 +16,7 @@ const { alarms, commands, downloads, notifications, runtime, tabGroups, tabs, we
 
 chrome.debugger.onEvent.addListener(passOn);
 chrome.debugger.onDetach.addListener(
-  onceLoaded(({ tabId = 0 }, reason) => (reason === "canceled_by_user" ? stopAndExplain() : noteDetached(tabId))),
+  onceLoaded(({ tabId = 0 }, reason) => (reason === "canceled_by_user" ? stopAndExplain() : noteLost(tabId))),
 );
 
 windows.onFocusChanged.addListener(noteFocus);

@@ -100,14 +100,10 @@ impl Turn {
     pub async fn fill(&mut self, fields: &[Field], submit: bool) -> Result<String> {
         let mut action = self.begin().await?;
         let mut filled = Vec::new();
-        let mut entered = self.enter_all(&mut action, fields, &mut filled, submit).await;
-        // Password managers put their frame beside a field that gets the focus. Entering values twice does no harm.
-        if entered.is_err() && self.tab.has_lost_debugger() {
-            self.look().await?;
-            filled.clear();
-            entered = self.enter_all(&mut action, fields, &mut filled, submit).await;
-        }
-        let entered = entered.map_err(|error| self.tab.unless_cut_off(error));
+        let entered = self
+            .enter_all(&mut action, fields, &mut filled, submit)
+            .await
+            .map_err(|error| self.tab.unless_cut_off(error));
         action.reported.extend(filled.iter().map(|field| field.element.clone()));
         let mut lines: Vec<_> = filled.iter().map(|field| field.line.clone()).collect();
         match (entered, filled.last()) {
@@ -139,8 +135,13 @@ impl Turn {
         submit: bool,
     ) -> Result<()> {
         for field in fields {
-            let entered = self.enter(action, field).await?;
-            filled.push(entered);
+            let mut entered = self.enter(action, field).await;
+            // Password managers put their frame beside a field that gets the focus. Entering it twice does no harm.
+            if self.tab.has_lost_debugger() {
+                self.look().await?;
+                entered = self.enter(action, field).await;
+            }
+            filled.push(entered?);
         }
         // A script may take a value back a moment later, or wipe a field as it starts up.
         let last = filled.last().filter(|last| last.is_typed).map(|last| last.element.clone());
