@@ -31,16 +31,34 @@ import { paste, selectionIs } from "./typed.js";
 import { linesNear, linesWithin, placement, sync, tokenOf } from "./view.js";
 import { shownBeside } from "./widget.js";
 
-/** @type {Record<string, (argument: any) => unknown>} */
+/** @type {(given: { needsPaint?: boolean }) => Promise<void>} */
+async function beginAction({ needsPaint }) {
+  if (needsPaint) await firstFrames();
+  delivery();
+  begin();
+}
+
+/** @type {(held: { version: number }) => object} */
+const update = (held) => ({ ...sync(held), onlyOthersChanged: onlyOthersChanged() });
+
+/** @type {(given: Parameters<typeof settle>[0] & { held?: { version: number } }) => Promise<unknown>} */
+async function settleAndSync(given) {
+  const settled = await settle(given);
+  return [settled, given.held && settled !== "busy" ? update(given.held) : null];
+}
+
+/**
+ * A round trip costs more than most steps do, so those that follow each other can be asked for in one call.
+ * @type {Record<string, (argument: any) => unknown>}
+ */
 const METHODS = {
   acceptsDrop,
-  aim,
-  aimThrough,
-  begin: async ({ needsPaint }) => {
-    if (needsPaint) await firstFrames();
-    delivery();
-    begin();
+  aim: async (given) => {
+    if (given.begin) await beginAction(given.begin);
+    return aim(given);
   },
+  aimThrough,
+  begin: beginAction,
   clearFiles,
   dropFiles,
   giveFiles,
@@ -56,7 +74,10 @@ const METHODS = {
   leave,
   shownBeside,
   controlBoxes,
-  delivery,
+  delivery: async ({ settle }) => {
+    const verdict = delivery();
+    return [verdict, settle && verdict === "hit" ? await settleAndSync(settle) : null];
+  },
   elementAtPoint,
   end,
   endsInBreak,
@@ -99,9 +120,9 @@ const METHODS = {
   saveLocal,
   scrollStep,
   selectionIs,
-  settle,
+  settle: settleAndSync,
   sliderState,
-  sync: (held) => ({ ...sync(held), onlyOthersChanged: onlyOthersChanged() }),
+  sync: update,
   token: ({ id }) => tokenOf(elementOf(id)),
   usability: ({ id }) => ({ isShown: isShown(elementOf(id)), isEnabled: !disablerOf(elementOf(id)) }),
 };

@@ -51,6 +51,7 @@ impl Turn {
 
     pub(crate) async fn watch_outcome(&mut self, action: &mut Action, silence: Silence) -> Result<()> {
         let (mut watch_ends, mut hops) = (None, 0);
+        action.is_concluding = true;
         loop {
             self.settle(action, Patience::INPUT).await?;
             if self.tab.activity.borrow().main().is_navigating() && action.is_busy {

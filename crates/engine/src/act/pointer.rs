@@ -67,6 +67,7 @@ impl Turn {
     pub async fn click(&mut self, target: &str, click: Click) -> Result<String> {
         let mut action = self.begin().await?;
         let target = self.resolve(target, Wanted::Anything).await?;
+        action.is_concluding = true;
         let aim = self.press(&mut action, &target, click).await?;
         let silence = if aim.effect.is_empty() { Silence::AFTER_CLICK } else { Silence::Expected };
         self.conclude(action, vec![format!("clicked {}{}", aim.token, aim.effect)], silence).await
@@ -144,8 +145,8 @@ impl Turn {
     /// Scrolls to a point of the viewport that really hits the target.
     pub(crate) async fn aim(&self, action: &mut Action, target: &Resolved, to_click: bool) -> Result<Aim> {
         let Resolved { element, point } = target;
-        self.follow(action, &element.document).await?;
         if let Some(point) = *point {
+            self.follow(action, &element.document).await?;
             let token = format!("{} at {},{}", self.token_of(element).await?, point.x, point.y);
             return Ok(Aim {
                 point,
@@ -156,7 +157,8 @@ impl Turn {
                 opens_tab: false,
             });
         }
-        let mut aim: Aim = self.tab.call_on(element, "aim", json!({ "toClick": to_click })).await?;
+        let begin = self.follow_but_begin(action, &element.document).await?;
+        let mut aim: Aim = self.tab.call_on(element, "aim", json!({ "toClick": to_click, "begin": begin })).await?;
         aim.token = self.tab.spell(&element.document, &aim.token);
         if !self.memory.current.documents.contains(&element.document) {
             return Err(Error::new(
@@ -186,10 +188,15 @@ impl Turn {
             }
             let clicks = (1..=count).map(|nth| Input::Click { at: aim.point, button, nth, modifiers });
             self.send_last(document, &[Input::Move(aim.point)].into_iter().chain(clicks).collect::<Vec<_>>()).await?;
-            let delivery = match self.unless_leaving(self.tab.call(document, "delivery", json!({}))).await {
-                Err(error) if is_effect(&error) => Delivery::Hit,
-                delivery => delivery?.unwrap_or(Delivery::Hit),
-            };
+            let settles = action.is_concluding && action.followed.len() == 1;
+            let settle = settles.then(|| self.round_in(action, document, Patience::INPUT, false));
+            let checked =
+                match self.unless_leaving(self.tab.call(document, "delivery", json!({ "settle": settle }))).await {
+                    Err(error) if is_effect(&error) => None,
+                    checked => checked?,
+                };
+            let delivery;
+            (delivery, action.first_round) = checked.unwrap_or((Delivery::Hit, None));
             aims += 1;
             let what = match delivery {
                 Delivery::Hit => return Ok(aim),

@@ -1,9 +1,13 @@
 //! Waiting for what an action set off: work in the page, navigations, frames, popups and downloads.
 
-use crate::{Turn, tab::activity::Activity, view::mirror::Picture};
+use crate::{
+    Turn,
+    tab::activity::Activity,
+    view::mirror::{Picture, Update},
+};
 use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 use std::{sync::Arc, time::Duration};
 use tabwire_base::{Code, Error, Result};
 use tabwire_driver::{DocumentId, Element, Input, RequestKind};
@@ -53,6 +57,10 @@ pub struct Action {
     /// Controls whose new state the reply gives anyway.
     pub reported: Vec<Element>,
     pub navigation_limit: Duration,
+    /// Only its outcome is left to wait for, so the page is looked at as soon as it has settled.
+    pub is_concluding: bool,
+    /// The first round of settling, if that came with the input's last check.
+    pub first_round: Option<Round>,
     top: Option<DocumentId>,
     loaded_frames: Vec<DocumentId>,
 }
@@ -66,11 +74,13 @@ impl Action {
 
 #[derive(Deserialize, PartialEq, Eq)]
 #[serde(rename_all = "snake_case")]
-enum Settled {
+pub enum Settled {
     Done,
     Paused,
     Busy,
 }
+
+pub type Round = (Settled, Option<Update>);
 
 /// Whether the error says that the input had an effect: it opened a dialog, or left or closed the page.
 pub fn is_effect(error: &Error) -> bool {
@@ -99,6 +109,8 @@ impl Turn {
             is_busy: false,
             reported: Vec::new(),
             navigation_limit: NAVIGATION_LIMIT,
+            is_concluding: false,
+            first_round: None,
             top: activity.main_document(),
             loaded_frames: Vec::new(),
         }
@@ -106,14 +118,24 @@ impl Turn {
 
     /// Follows the work that input starts in `document` and in those around it.
     pub(crate) async fn follow(&self, action: &mut Action, document: &DocumentId) -> Result<()> {
-        let around = self.frames_around(document).into_iter().map(|frame| frame.document);
-        for document in [document.clone()].into_iter().chain(around) {
+        match self.follow_but_begin(action, document).await? {
+            Some(begin) => self.tab.call(document, "begin", begin).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Leaves it to the caller to give `document` the argument of `begin`, unless it has begun.
+    pub(super) async fn follow_but_begin(&self, action: &mut Action, document: &DocumentId) -> Result<Option<Value>> {
+        let begin = json!({ "needsPaint": self.needs_paint() });
+        let is_new = !action.followed.contains(document);
+        action.followed.extend(is_new.then(|| document.clone()));
+        for Element { document, .. } in self.frames_around(document) {
             if !action.followed.contains(&document) {
-                self.tab.call::<()>(&document, "begin", json!({ "needsPaint": self.needs_paint() })).await?;
+                self.tab.call::<()>(&document, "begin", begin.clone()).await?;
                 action.followed.push(document);
             }
         }
-        Ok(())
+        Ok(is_new.then_some(begin))
     }
 
     /// The user's browser drops input that comes before a page's first frames.
@@ -164,7 +186,8 @@ impl Turn {
             let top = self.any_document().await?;
             if action.top.as_ref() != Some(&top) {
                 first_round = round;
-                (action.top, action.followed, action.interim) = (Some(top.clone()), vec![top.clone()], None);
+                (action.top, action.followed) = (Some(top.clone()), vec![top.clone()]);
+                (action.interim, action.first_round) = (None, None);
                 let loading = self.tab.call::<bool>(
                     &top,
                     "loaded",
@@ -230,18 +253,43 @@ impl Turn {
         }
     }
 
-    async fn settle_in_page(&self, action: &mut Action, patience: Patience, goes_on: bool) -> Result<Option<Settled>> {
-        action.followed.retain(|document| self.tab.activity.borrow().frame_with(document).is_some());
+    /// What the page script needs for a round of settling.
+    pub(super) fn round_in(&self, action: &Action, document: &DocumentId, patience: Patience, goes_on: bool) -> Value {
         let mut argument = json!(patience);
-        argument["mayPause"] = action.interim.is_none().into();
-        argument["goesOn"] = goes_on.into();
+        (argument["mayPause"], argument["goesOn"]) = (action.interim.is_none().into(), goes_on.into());
+        let is_last =
+            action.is_concluding && action.top.as_ref() == Some(document) && action.followed.last() == Some(document);
+        if is_last && self.agent.closed_document(&self.tab, document).is_none() {
+            argument["held"] = self.memory.mirrors.held(document);
+        }
+        argument
+    }
+
+    async fn settle_in_page(
+        &mut self,
+        action: &mut Action,
+        patience: Patience,
+        goes_on: bool,
+    ) -> Result<Option<Settled>> {
+        action.followed.retain(|document| self.tab.activity.borrow().frame_with(document).is_some());
         let mut settled = Settled::Done;
         // From the inside out, since a frame's work may hand on to the page around it.
         for document in &action.followed {
-            match self.unless_leaving(self.tab.call(document, "settle", argument.clone())).await? {
-                None => return self.await_other_document(document).await.map(|()| None),
-                Some(Settled::Done) => {}
-                Some(other) => settled = other,
+            let round = match action.first_round.take() {
+                None => {
+                    self.unless_leaving(self.tab.call(
+                        document,
+                        "settle",
+                        self.round_in(action, document, patience, goes_on),
+                    ))
+                    .await?
+                }
+                round => round,
+            };
+            let Some((state, update)) = round else { return self.await_other_document(document).await.map(|()| None) };
+            update.into_iter().for_each(|update| self.memory.mirrors.take_ahead(document, update));
+            if state != Settled::Done {
+                settled = state;
             }
         }
         Ok(Some(settled))
@@ -296,7 +344,7 @@ impl Turn {
         };
         let loads = fresh.iter().map(|document| async {
             self.tab.call_unwatched::<bool>(document, "loaded", json!({ "parse": PARSE_MS, "load": LOAD_MS })).await?;
-            self.tab.call_unwatched::<Settled>(document, "settle", json!(Patience::LOAD)).await?;
+            self.tab.call_unwatched::<Round>(document, "settle", json!(Patience::LOAD)).await?;
             self.tab.call_unwatched::<()>(document, "end", json!({})).await
         });
         let has_loaded =

@@ -12,7 +12,7 @@ use std::{
 };
 use tabwire_base::{Code, Error, Result, site::Site};
 use tabwire_driver::{DocumentId, Element, FrameId};
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
 /// One slow frame must not hold up the rest of the page; one that was slow last time gets less still.
 const FRAME_LIMITS: [Duration; 2] = [Duration::from_secs(2), Duration::from_millis(100)];
@@ -20,6 +20,8 @@ const MOST_FRAME_LEVELS: usize = 10;
 const NESTED_CLOSED_ROOTS: usize = 8;
 /// How often the document may be replaced under one look.
 const ATTEMPTS: usize = 5;
+/// An update stands in for a look only if nothing at all was waited for in between.
+const FRESH: Duration = Duration::from_millis(2);
 
 /// Runs of a document's own lines, as `[from, to)`.
 pub type Ranges = Vec<(usize, usize)>;
@@ -65,11 +67,13 @@ struct Mirror {
     is_silent: bool,
     placement: Option<Placement>,
     only_others_changed: bool,
+    /// An update that came with another answer, and when.
+    ahead: Option<Instant>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Update {
+pub struct Update {
     version: u64,
     edits: Vec<Edit>,
     title: String,
@@ -88,28 +92,48 @@ enum Edit {
 
 impl Mirror {
     async fn update(&mut self, tab: &Tab, document: &DocumentId) -> Result<()> {
+        if self.ahead.take().is_some_and(|since| since.elapsed() < FRESH) {
+            return Ok(());
+        }
         for _ in 0..NESTED_CLOSED_ROOTS {
             let update: Update = tab.call_unwatched(document, "sync", json!({ "version": self.version })).await?;
-            let mut lines = Vec::with_capacity(self.lines.len());
-            for edit in update.edits {
-                match edit {
-                    Edit::New(encoded) => lines.push(Line::new(document, &encoded)),
-                    Edit::Kept(from, count) => {
-                        lines.extend_from_slice(self.lines.get(from..from + count).unwrap_or_default())
-                    }
-                }
-            }
-            let Update { version, title, is_cut, only_others_changed, placement, .. } = update;
-            *self = Self { version, lines, title, is_cut, is_silent: false, only_others_changed, placement };
-            if !update.has_suspects || !tab.page.reveal_shadow_roots(document).await? {
+            let has_suspects = update.has_suspects;
+            self.apply(document, update);
+            if !has_suspects || !tab.page.reveal_shadow_roots(document).await? {
                 break;
             }
         }
         Ok(())
     }
+
+    fn apply(&mut self, document: &DocumentId, update: Update) {
+        let Update { version, edits, title, is_cut, only_others_changed, placement, .. } = update;
+        let mut lines = Vec::with_capacity(self.lines.len());
+        for edit in edits {
+            match edit {
+                Edit::New(encoded) => lines.push(Line::new(document, &encoded)),
+                Edit::Kept(from, count) => {
+                    lines.extend_from_slice(self.lines.get(from..from + count).unwrap_or_default())
+                }
+            }
+        }
+        *self = Self { version, lines, title, is_cut, is_silent: false, only_others_changed, placement, ahead: None };
+    }
 }
 
 impl Mirrors {
+    /// What the page script must be told to send an update of that document.
+    pub fn held(&self, document: &DocumentId) -> serde_json::Value {
+        json!({ "version": self.copies.get(document).map_or(0, |mirror| mirror.version) })
+    }
+
+    /// Takes an update that came with another answer, so that a look right after it need not ask.
+    pub fn take_ahead(&mut self, document: &DocumentId, update: Update) {
+        let (mirror, is_whole) = (self.copies.entry(document.clone()).or_default(), !update.has_suspects);
+        mirror.apply(document, update);
+        mirror.ahead = is_whole.then(Instant::now);
+    }
+
     pub fn lines_of(&self, document: &DocumentId) -> &[Line] {
         self.copies.get(document).map_or(&[], |mirror| &mirror.lines)
     }
@@ -289,7 +313,7 @@ impl Turn {
 
     /// A call can fail for a document a moment before the events say that it is gone.
     pub(crate) async fn await_other_document(&self, gone: &DocumentId) -> Result<()> {
-        let soon = tokio::time::Instant::now() + FRAME_LIMITS[1];
+        let soon = Instant::now() + FRAME_LIMITS[1];
         self.tab.until(soon, |activity| activity.frame_with(gone).is_none()).await.map(drop)
     }
 }
