@@ -13,6 +13,7 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
 import { UserBrowser } from "../tests/support/browser.mjs";
 import { Client } from "./mcp.mjs";
 
@@ -27,6 +28,8 @@ const PLAYWRIGHT_FIELDS = {
 };
 const WHOLE_PAGE_CHARS = 40_000;
 const WHEEL_TURNS = 60;
+/** A browser goes on with its own start for a while, which the user's has long finished. */
+const BROWSER_START_MS = 8000;
 
 class Server {
   calls = 0;
@@ -169,6 +172,7 @@ class TabwireExtension extends Tabwire {
     this.browser = new UserBrowser({ root: this.home, env, browsers: [], run, status });
     await this.browser.start();
     await this.browser.connected();
+    await pause(BROWSER_START_MS);
     return { command, args, env };
   }
   async shutDown() {

@@ -62,7 +62,10 @@ const METHODS = {
   clearFiles,
   dropFiles,
   giveFiles,
-  keepRefs,
+  part: (given) => {
+    if (given.ends) end();
+    keepRefs(given);
+  },
   keptRefs,
   seal,
   stageBytes,

@@ -8,7 +8,7 @@ use crate::{
     },
 };
 use parking_lot::Mutex;
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::{
     sync::{Arc, Weak},
     time::Duration,
@@ -58,6 +58,8 @@ pub struct Turn {
     pub(crate) memory: OwnedMutexGuard<Memory>,
     /// What changed between the last reply and this call: the page by then, and the notices.
     pub(crate) backlog: Option<(Arc<Picture>, usize)>,
+    /// The documents whose action is over, which they are told as the turn ends.
+    pub(crate) followed: Vec<DocumentId>,
     /// The closed frames that swallow input for now.
     pub(crate) sealed: Mutex<Vec<DocumentId>>,
 }
@@ -70,7 +72,8 @@ impl Agent {
         let mut memory = tab.memory.clone().lock_owned().await;
         memory.switch_to(self);
         self.require_not_handed_over(&tab)?;
-        let turn = Turn { agent: self.clone(), memory, tab, backlog: None, sealed: Mutex::default() };
+        let turn =
+            Turn { agent: self.clone(), memory, tab, backlog: None, followed: Vec::new(), sealed: Mutex::default() };
         turn.tab.wake(self).await.map(|()| turn)
     }
 }
@@ -78,7 +81,7 @@ impl Agent {
 impl Drop for Turn {
     fn drop(&mut self) {
         self.unseal();
-        self.tab.deposit_refs(&self.agent);
+        self.take_leave();
         let is_held = self.tab.is_held_by(&self.agent);
         let mut rest = self.tab.rest.lock();
         rest.last_turn = Instant::now();
@@ -93,6 +96,21 @@ impl Drop for Turn {
 }
 
 impl Turn {
+    /// One message to each document. A page in the user's browser outlasts the daemon, so it keeps its new refs.
+    fn take_leave(&self) {
+        let mut fresh = self.tab.refs.lock().take_fresh();
+        fresh.retain(|_, _| self.tab.profile().is_some());
+        self.followed.iter().for_each(|document| _ = fresh.entry(document.clone()).or_default());
+        let era = self.agent.commons.work.read(|work| work.era.clone());
+        for (document, refs) in fresh {
+            self.tab.page.tell(
+                &document,
+                "part",
+                json!({ "ends": self.followed.contains(&document), "era": era, "refs": refs }),
+            );
+        }
+    }
+
     pub(crate) fn heading(&self) -> String {
         self.agent.heading(&self.tab)
     }

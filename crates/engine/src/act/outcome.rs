@@ -169,9 +169,7 @@ impl Turn {
             lines.extend(state);
             return Ok(self.reply(lines, Listing::default(), DEFAULT_BUDGET));
         }
-        for document in &action.followed {
-            self.tab.page.tell(document, "end", json!({}));
-        }
+        self.followed.clone_from(&action.followed);
 
         let now = self.memory.current.clone();
         let is_new_page = now.document != action.before.document;

@@ -109,15 +109,6 @@ impl Tab {
         let _ = timeout(RECALL_LIMIT, join_all(recalled)).await;
     }
 
-    /// Leaves the newest refs with their pages, which outlast the daemon.
-    pub(crate) fn deposit_refs(&self, agent: &Agent) {
-        let fresh = self.refs.lock().take_fresh();
-        for (document, refs) in fresh.into_iter().filter(|_| self.profile().is_some()) {
-            let era = agent.commons.work.read(|work| work.era.clone());
-            self.page.tell(&document, "keepRefs", json!({ "era": era, "refs": refs }));
-        }
-    }
-
     /// A dialog could not be answered by a debugger that came back later. True if it rests.
     pub(crate) fn rest_unless_held_up(&self) -> bool {
         let is_free = self.activity.borrow().dialog.is_none();
