@@ -124,6 +124,10 @@ test("F28: a shared tab has one holder, and any agent may read it", async () => 
   assert.match(await second.ok("find", { tab, query: "Add" }), /^meanwhile: .*\n\+ 1/);
   assert.match(await w.agent.click("Add"), /^clicked .*\n\+ 2/);
   assert.deepEqual(await groups(), []);
+  const watching = second.ok("wait", { tab, text: "Added" });
+  await second.ok("tabs");
+  await w.agent.value("document.body.append('Added')");
+  await watching;
 
   assert.match(await w.agent.ok("tabs", { action: "release" }), /stays open/);
   assert.match(await second.click("Add", { tab }), /\+ 3/);
@@ -345,6 +349,12 @@ test("browser_ask hands a tab to the user, and resumes with what they did", asyn
   await w.answer("deny", "--note", "Too dear");
   assert.match(await declined, /says "Too dear"/);
   await w.agent.fails("pending", "ask", { message, seconds: 0 });
+  await w.answer("approve");
+  await w.agent.ok("navigate", { url });
+  await w.agent.fails("pending", "ask", { message, seconds: 0 });
+  await w.home.run(["stop"]);
+  await w.agent.fails("busy", "click", { target: "Sign in" });
+  assert.equal((await w.question()).message, message);
   await w.agent.ok("ask", { cancel: true });
   await w.agent.ok("snapshot");
 });

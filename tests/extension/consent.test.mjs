@@ -9,7 +9,7 @@ import { eventually, plain, refOf, tabOf } from "../support/tabwire.mjs";
 import { ASKING, COUNTER, hidden, siteOf, userSuite } from "../support/user.mjs";
 
 const w = userSuite(ASKING);
-const SECRET = `<title>Balance</title>Balance 1234<script>console.log("Balance"); fetch("/balance"); throw "Balance"</script>`;
+const SECRET = `Balance 1234<script>console.log(document.title = "Balance"); fetch("/balance"); throw "Balance"</script>`;
 const visit = (html, ...flags) => w.allow("navigate", { url: w.site.page(html) }, ...flags);
 const noQuestion = async () => assert.deepEqual(await w.approvals(), []);
 
@@ -257,7 +257,8 @@ test("an agent sees only shared tabs, and sharing one allows just the site that 
 
 test("sharing all covers later tabs, but not one that was taken back or a site that an agent led to", async () => {
   const [first, later] = [
-    w.site.page(`<button onclick="window.open('${w.other.page(SECRET)}')">Open</button>`),
+    w.site.page(`<button onclick="window.open('${w.other.page(SECRET)}')">Open</button>
+      <button onclick="setTimeout(() => window.open('${w.other.page(SECRET)}'), 1500)">Later</button>`),
     w.site.page("Later"),
   ];
   await w.browser.open(first);
@@ -269,11 +270,16 @@ test("sharing all covers later tabs, but not one that was taken back or a site t
     (await w.agent.ok("tabs")).match(new RegExp(`(t\\d+) "Test" ${first} .*\n(t\\d+) "Test" ${later} \\(shared\\)`)),
   );
   await w.browser.act("revoke", (await w.browser.tabAt(later)).id);
-  await w.agent.fails("tab_closed", "snapshot", { tab: listed[2] });
+  await w.agent.fails("stopped", "snapshot", { tab: listed[2] });
 
   const tab = (await w.agent.click("Open", { tab: listed[1] })).match(/new tab: (t\d+)/)[1];
   await w.agent.ok("tabs", { action: "release", tab });
   await w.agent.fails("pending", "navigate", { url: w.other.page(SECRET), tab: listed[1] });
+  await w.answer("deny");
+  await w.agent.click("Later", { tab: listed[1] });
+  await w.agent.ok("tabs", { action: "release", tab: listed[1] });
+  await eventually(async () => (await w.browser.tabs()).filter(({ title }) => title === "Balance").length === 2);
+  await w.agent.fails("denied", "tabs", { url: w.other.page(SECRET) });
   await keepsSecret();
   assert.doesNotMatch(await w.agent.ok("tabs"), new RegExp(later));
   await popup.press("Share all tabs");
@@ -301,4 +307,61 @@ test("no agent's tab gets to the extension's pages, the daemon's or the browser'
     JSON.stringify(replies),
   );
   assert.match(replies[1].text, /^forbidden/);
+});
+
+test("the user's clipboard and selection cannot be pasted for an agent", async () => {
+  const page = await w.browser.open(w.other.page("<input autofocus value='Balance 1234'>"));
+  await page.value("document.querySelector('input').select(); document.execCommand('copy')");
+  await visit("<input aria-label=Note>");
+  for (const press of ["Control+v", "Control+Shift+V", "Shift+Insert"])
+    await w.agent.fails("forbidden", "keys", { target: "Note", press });
+  await keepsSecret(await w.agent.click("Note", { button: "middle" }), await w.agent.ok("snapshot"));
+});
+
+test("a file that a closed frame makes is that frame's", async () => {
+  const maker = w.other.page(
+    `<a download=balance.csv href="data:,1234"></a><script>onmessage = () => document.querySelector("a").click()</script>`,
+    "localhost",
+  );
+  await visit(`<iframe src="${maker}"></iframe><button onclick="frames[0].postMessage(1, '*')">Go</button>`);
+  const reply = await w.agent.click("Go");
+  await keepsSecret(reply, await w.agent.fails("pending", ...hidden("download", { action: "wait" })));
+});
+
+test("repeating a call that is pending leaves no second tab, and refusing scripts refuses no more", async () => {
+  await visit("");
+  await w.agent.ok("tabs", { action: "close" });
+  await w.allow(...hidden("session", { name: "Job", url: w.site.redirect(w.other.page(COUNTER)) }));
+  assert.match(await w.agent.click("Add"), /\+ 1/);
+
+  const page = await w.share(w.site.page("Shared", "localhost"));
+  await w.agent.fails("pending", "evaluate", { script: "1", tab: page.tab });
+  await w.answer("deny");
+  await page.close();
+  await eventually(async () =>
+    (await w.agent.call("tabs", { url: w.site.page("", "localhost") })).text.startsWith("pending"),
+  );
+});
+
+test("Stop takes a tab's popups too, ends its question, and holds if the daemon was away", async () => {
+  const url = w.site.page(`<button onclick="window.open('${w.site.page(COUNTER)}')">Open</button>`);
+  await w.allow("navigate", { url });
+  await w.agent.click("Open");
+  w.home.configure("[policy]\nshell_approvals = true");
+  const asking = w.agent.fails("stopped", "navigate", { url: w.other.page("") });
+  await w.question();
+  await w.browser.act("revoke", (await w.browser.tabAt(url)).id);
+  await asking;
+  await noQuestion();
+  await eventually(async () => /^you have no tabs/.test(await w.agent.ok("tabs")));
+  await w.agent.call("snapshot");
+
+  w.home.configure(ASKING);
+  const second = w.site.page(COUNTER);
+  await w.allow("navigate", { url: second });
+  await w.home.run(["stop"]);
+  await w.browser.act("revoke", (await w.browser.tabAt(second)).id);
+  await w.agent.fails("stopped", "click", { target: "Add" });
+  await w.agent.call("snapshot");
+  await w.agent.fails("pending", "navigate", { url: second });
 });

@@ -86,8 +86,14 @@ test("F39: shares, leave, tabs and refs outlast the worker and the daemon", asyn
   await agent.click("Add", { tab });
   await browser.popupPage.close();
 
-  const killWorker = () => browser.killWorker();
-  for (const [count, harm] of [killWorker, () => killDaemon(home), () => home.run(["stop"])].entries()) {
+  const killWorker = async () => {
+    await browser.killWorker();
+    await eventually(async () => /cannot see/.test(await agent.ok("tabs")));
+  };
+  const stopTwice = async () => {
+    for (const command of ["stop", "sites", "stop"]) await home.run([command]);
+  };
+  for (const [count, harm] of [killWorker, () => killDaemon(home), stopTwice].entries()) {
     await harm();
     assert.match(await agent.click(add), new RegExp(`\\+ ${count + 1}`));
     assert.match(await reader.ok("snapshot", { tab }), /Add"\]\n1$/);
@@ -299,6 +305,7 @@ test("a taken port is explained, and native messaging still connects", async (t)
   const home = homeFor(t, { env: { TABWIRE_PORT: taken } });
   await (await home.startBrowser()).connected();
   assert.match((await home.status()).port_problem, new RegExp(`no port of ${taken} is free`));
+  assert.match((await home.run(["call", "tabs"])).err, /no port of \d+ is free, so the daemon listens on/);
 });
 
 test("a newer binary rewrites the extension and has it reload, keeping shares; releases are checked only on request", async (t) => {

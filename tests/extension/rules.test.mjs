@@ -75,6 +75,12 @@ for (const [route, connect] of [
   });
 }
 
+test("a page that is open already falls under the user's new lists", async () => {
+  await w.agent.ok("navigate", { url: w.site.page(COUNTER, "localhost") });
+  w.home.configure(`${TRUSTING}block_domains = ["localhost"]`);
+  await w.agent.fails("forbidden", "click", { target: "Add" });
+});
+
 test("the user's other tabs are outside an agent's lists", async () => {
   await w.agent.ok(...hidden("domains", { block: ["localhost"] }));
   await w.agent.ok("navigate", { url: w.site.page("Fenced") });
@@ -168,7 +174,7 @@ for (const [how, stop] of [
     await (await w.browser.popup()).press("Resume");
     await w.browser.connected();
     assert.match(await w.agent.ok("tabs"), /^you have no tabs.*\nbrowser: .*$/);
-    await w.agent.fails("tab_closed", "snapshot", { tab });
+    await w.agent.fails("stopped", "snapshot", { tab });
     await w.agent.fails("pending", "tabs", { action: "open", url: w.other.page(COUNTER) });
   });
 }

@@ -72,7 +72,10 @@ export class UserBrowser {
     this.process.stdio[4].setEncoding("utf8").on("data", (text) => {
       const messages = (unread + text).split("\0");
       unread = messages.pop();
-      for (const message of messages.map((json) => JSON.parse(json))) this.replies.get(message.id)?.(message);
+      for (const message of messages.map((json) => JSON.parse(json)))
+        this.replies.get(
+          message.method === "Target.targetDestroyed" ? `gone ${message.params.targetId}` : message.id,
+        )?.(message);
     });
     this.send = async (method, params = {}, sessionId) => {
       this.process.stdio[3].write(`${JSON.stringify({ id: ++id, method, params, sessionId })}\0`);
@@ -125,7 +128,10 @@ export class UserBrowser {
 
   async killWorker() {
     const { targetId } = await this.target(({ type, url }) => type === "service_worker" && url.startsWith(EXTENSION));
+    await this.send("Target.setDiscoverTargets", { discover: true });
+    const gone = new Promise((resolve) => this.replies.set(`gone ${targetId}`, resolve));
     await this.send("Target.closeTarget", { targetId });
+    await gone;
   }
 
   async quit() {

@@ -76,6 +76,8 @@ pub enum Event {
     ChooserOpened,
     DownloadStarted {
         download: String,
+        /// Empty if it is not known.
+        frame: FrameId,
         url: String,
         name: String,
     },

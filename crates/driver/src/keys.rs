@@ -151,6 +151,11 @@ impl Chord {
         names.iter().map(|name| Key::named(name).ok_or_else(|| unknown(name))).collect::<Result<_>>().map(Self)
     }
 
+    pub fn pastes(&self) -> bool {
+        let has = |start: &str| self.0.iter().any(|key| key.code.starts_with(start));
+        (has("KeyV") && (has("Control") || has("Meta"))) || (has("Insert") && has("Shift"))
+    }
+
     pub fn inputs(&self) -> Vec<Input> {
         let mut held = Modifiers::default();
         let (mut downs, mut ups) = (Vec::new(), Vec::new());

@@ -1,9 +1,10 @@
-// A frame of a site that the user has not allowed keeps an agent's input and pictures out by itself.
+// Keeping from an agent what is the user's: the frames of sites that are not allowed, and the clipboard.
 
 import { frames } from "./settle.js";
 
 /** The daemon may end in the middle of a call, and the frame must then be the user's again. */
 const SHUT_MS = 60_000;
+const MIDDLE_CLICK_MS = 2000;
 const SEALED_EVENTS =
   `auxclick beforeinput click contextmenu copy cut dblclick dragenter dragover drop keydown keypress keyup
   mousedown mousemove mouseup paste pointerdown pointermove pointerup textInput`.split(/\s+/);
@@ -15,11 +16,13 @@ let veilSheet;
 let veilTimer = 0;
 
 /** @type {(event: Event) => void} */
-function swallow(event) {
-  if (!event.isTrusted || performance.now() >= sealedUntil) return;
+function stop(event) {
   event.preventDefault();
   event.stopImmediatePropagation();
 }
+
+/** @type {(event: Event) => void} */
+const swallow = (event) => void (event.isTrusted && performance.now() < sealedUntil && stop(event));
 
 /** Before the page's scripts, so that none of their listeners comes first. */
 export function installSeal() {
@@ -31,6 +34,11 @@ export function seal(isOn) {
   // Writing a document anew drops its listeners.
   installSeal();
   sealedUntil = isOn ? performance.now() + SHUT_MS : 0;
+}
+
+/** On Linux a middle click pastes whatever the user has selected, in any program. */
+export function shunPaste() {
+  window.addEventListener("paste", stop, { capture: true, signal: AbortSignal.timeout(MIDDLE_CLICK_MS) });
 }
 
 /** @type {(isOn: boolean) => Promise<void>} Returns once that has been painted. */

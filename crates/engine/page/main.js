@@ -2,7 +2,7 @@
 
 import { aim, aimThrough, delivery, installGuard, originOf } from "./aim.js";
 import { awaitHook, noteListeners } from "./bridge.js";
-import { installSeal, seal, veil } from "./closed.js";
+import { installSeal, seal, shunPaste, veil } from "./closed.js";
 import { controlBoxes, extract, geometry, html, inspect } from "./content.js";
 import { elementOf, idOf, isShown, knownElement, Refusal } from "./dom.js";
 import { comeBack, focus, focusState, leave, prepareField, submitter } from "./fields.js";
@@ -68,6 +68,7 @@ const METHODS = {
   },
   keptRefs,
   seal,
+  shunPaste,
   stageBytes,
   stageFile,
   veil,

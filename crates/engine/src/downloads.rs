@@ -25,7 +25,9 @@ pub struct Download {
     pub outcome: Option<Result<(PathBuf, u64)>>,
     /// Set in the user's browser, where the file also stays.
     pub profile: Option<Arc<Profile>>,
-    /// Its site, while that is not allowed. Until then `outcome` is the user's own file.
+    /// Those that it may have come from.
+    pub sites: Vec<Site>,
+    /// One of them, while that is not allowed. Until then `outcome` is the user's own file.
     pub closed: Option<Site>,
 }
 
@@ -66,22 +68,32 @@ impl Downloads {
 }
 
 impl Agent {
-    pub(crate) fn note_download(&self, tab: &Tab, id: &str, url: String, name: String) {
-        let closed = Site::of(&url)
-            .map_or_else(|| self.closed_page(tab), |site| Some(site).filter(|site| !self.may_use(tab, site)));
-        self.downloads.record(Download {
-            id: id.into(),
-            url,
-            name,
-            outcome: None,
-            profile: tab.profile().cloned(),
-            closed,
-        });
+    pub(crate) fn note_download(&self, tab: &Tab, id: &str, frame: &str, url: String, name: String) {
+        // A `data:` file belongs to the frame that made it, which may be any if it has gone.
+        let sites = Site::of(&url).map_or_else(
+            || {
+                let activity = tab.activity.borrow();
+                let makers =
+                    activity.frames.keys().filter(|known| ***known == *frame || !activity.frames.contains_key(frame));
+                makers.flat_map(|maker| activity.sites_of(maker)).collect()
+            },
+            |site| vec![site],
+        );
+        let mut download =
+            Download { id: id.into(), url, name, outcome: None, profile: tab.profile().cloned(), sites, closed: None };
+        download.closed = self.closed_source(&download);
+        self.downloads.record(download);
+    }
+
+    fn closed_source(&self, Download { profile, sites, .. }: &Download) -> Option<Site> {
+        let profile = profile.as_ref()?;
+        sites.iter().find(|site| self.verdict(profile, site, Need::Use) != Some(true)).cloned()
     }
 
     /// Gives the line that tells of it. `file` is unset if it failed.
     pub(crate) fn finish_download(&self, id: &str, file: Option<PathBuf>, name: String) -> Option<String> {
         let mut download = self.downloads.get(id)?;
+        download.closed = self.closed_source(&download);
         if download.name.is_empty() {
             download.name = name;
         }
@@ -108,11 +120,12 @@ impl Agent {
 
     /// Gets leave for the site of a download that has ended, and then takes its file.
     async fn open_download(self: &Arc<Self>, download: Download) -> Result<Download> {
-        let (Some(site), Some(profile), Some(outcome)) = (&download.closed, &download.profile, &download.outcome)
-        else {
+        let (Some(_), Some(profile), Some(outcome)) = (&download.closed, &download.profile, &download.outcome) else {
             return Ok(download);
         };
-        self.obtain(profile, site, Need::Use).await?;
+        for site in &download.sites {
+            self.obtain(profile, site, Need::Use).await?;
+        }
         let outcome = Some(outcome.clone().and_then(|(file, _)| self.keep_download(&download, &file)));
         let opened = Download { outcome, closed: None, ..download };
         self.downloads.record(opened.clone());

@@ -6,7 +6,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use tabwire_base::{
     Result,
     home::Home,
-    link::{AgentStatus, Client, PairedStatus, Status},
+    link::{AgentStatus, Client, Lock, PairedStatus, Status},
 };
 use tokio::sync::watch;
 
@@ -62,7 +62,18 @@ impl Engine {
             occupants: watch::Sender::new(0),
         });
         for run in engine.commons.work.read(|work| work.agents.clone()).into_values() {
-            engine.join(run.client.clone(), Stay::ByLease)?.agent.take_up(run);
+            let (home, key) = (engine.commons.home.clone(), run.client.agent.clone());
+            let presence =
+                engine.join(run.client.clone(), if run.is_lasting { Stay::WhileConnected } else { Stay::ByLease })?;
+            let is_lasting = run.is_lasting;
+            presence.agent.take_up(run);
+            // Its front connects with its next call, however late, so its process stands in for a connection.
+            if is_lasting {
+                tokio::task::spawn_blocking(move || {
+                    Lock::outlast(&home, &key);
+                    drop(presence);
+                });
+            }
         }
         Ok(engine)
     }

@@ -68,6 +68,7 @@ impl Agent {
     pub async fn turn(self: &Arc<Self>, tab: Arc<Tab>, intent: Intent) -> Result<Turn> {
         if intent == Intent::Act {
             self.take(&tab).await?;
+            self.forget_answer(&tab);
         }
         let mut memory = tab.memory.clone().lock_owned().await;
         memory.switch_to(self);
@@ -140,8 +141,25 @@ impl Turn {
         self.tab.call(&self.document().await?, method, argument).await
     }
 
+    /// The page may be from before the lists, or be the browser's own for one that they blocked.
+    pub(crate) fn require_page_within_lists(&self) -> Result<()> {
+        let (reached, lease) = (url::Url::parse(&self.tab.activity.borrow().url), self.tab.lease.lock().clone());
+        let lease = if self.tab.is_held_by(&self.agent) { lease } else { Default::default() };
+        reached.map_or(Ok(()), |url| self.agent.require_within_lists(&lease, &url))
+    }
+
+    /// Lets others take their turns meanwhile.
+    pub(crate) async fn aside<T>(&mut self, waiting: impl Future<Output = T>) -> T {
+        self.memory = Arc::<tokio::sync::Mutex<Memory>>::default().lock_owned().await;
+        let result = waiting.await;
+        self.memory = self.tab.memory.clone().lock_owned().await;
+        self.memory.switch_to(&self.agent);
+        result
+    }
+
     /// Looks at the page as the call finds it, so that what changed since the last reply can lead this one.
     pub(crate) async fn catch_up(&mut self) -> Result<()> {
+        self.require_page_within_lists()?;
         self.open_page().await?;
         self.look().await?;
         if self.open_page().await? {

@@ -17,6 +17,7 @@ pub fn run(home: &Home, call: Call) -> Result<ExitCode> {
     let name = call.agent.unwrap_or_else(|| folder.display().to_string());
     let client = Client::here(format!("shell {name}"), format!("shell ({name})"), call.launch.choices(None));
     let result = arguments(&call.arguments).and_then(|args| send(home, client, &call.tool, args.into()));
+    crate::control::mention_other_port(home);
     if call.json {
         say(as_mcp_result(&result));
         return Ok(if result.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE });

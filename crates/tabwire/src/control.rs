@@ -7,6 +7,7 @@ use tabwire_base::{
     Error, Result,
     home::Home,
     link::{Answer, Ask, Link},
+    ports::Ports,
     text::counted,
 };
 
@@ -43,6 +44,18 @@ pub fn status(home: &Home, as_json: bool) -> Result<()> {
         agent.tabs.iter().for_each(|tab| say(format!("  {tab}")));
     }
     Ok(())
+}
+
+/// The port is the daemon's, whoever started it, so a client that asks for another can only be told.
+pub fn mention_other_port(home: &Home) {
+    let Some(wanted) = std::env::var("TABWIRE_PORT").ok().and_then(|given| given.parse::<Ports>().ok()) else { return };
+    if !wanted.takes(0)
+        && let Ok(Some(Link { answer: Answer::Status(status), .. })) = Link::to_running(home, &Ask::Status)
+        && !wanted.takes(status.port)
+    {
+        let kept = || format!("the daemon was started on port {}; `tabwire stop` lets it take {wanted}", status.port);
+        eprintln!("{}", status.port_problem.clone().unwrap_or_else(kept));
+    }
 }
 
 /// Returns once the daemon and its browsers are gone. False if none was running.

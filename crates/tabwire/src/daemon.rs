@@ -41,7 +41,7 @@ async fn serve(home: &Home) -> Result<()> {
         () = terminated() => Ending::Asked,
     };
     engine.shut_down().await;
-    if ending == Ending::Idle && Lock::no_lasting_agents(home).is_ok() {
+    if !Lock::has_lasting_agents(home) && ending == Ending::Idle {
         engine.forget_ids()?;
     }
     Ok(())

@@ -42,8 +42,9 @@ struct Connection {
 }
 
 pub fn run(home: Home, choices: Choices) -> Result<()> {
-    let _lasting = Lock::lasting_agent(&home)?;
-    let ask = Ask::Mcp(Client::here(uuid::Uuid::new_v4().to_string(), "MCP client".into(), choices));
+    let agent = uuid::Uuid::new_v4().to_string();
+    let _lasting = Lock::lasting_agent(&home, &agent)?;
+    let ask = Ask::Mcp(Client::here(agent, "MCP client".into(), choices));
     let mut front = Front { home, ask, connection: None, handshake: None };
     let mut input = std::io::stdin().lock();
     while let Some(incoming) = message::read(&mut input) {
@@ -87,6 +88,7 @@ impl Front {
         if let Answer::Failed(error) = answer {
             return Err(error);
         }
+        crate::control::mention_other_port(&self.home);
         let connection =
             Arc::new(Connection { stream, unanswered: Mutex::new(Some(Vec::new())), answered: Condvar::new() });
         if let Some(mut handshake) = self.handshake.clone() {

@@ -18,10 +18,10 @@ function state({ board, settings, isPaired }) {
   const [look, words] = settings.isStopped
     ? ["off", "Stopped"]
     : board
-      ? ["on", `Connected as ${board.name}`]
-      : ["idle", isPaired ? "Waiting for tabwire to start" : "Not connected"];
+      ? ["on", board.name]
+      : ["idle", isPaired ? "Waiting for tabwire" : "Not connected"];
   return [
-    caption(box("h1", "tabwire"), box(`span.status.${look}`, words)),
+    caption(box("h1", "tabwire"), element(`.status.title.${look}`, { title: board ? "Connected" : "" }, words)),
     settings.isStopped
       ? button("Resume", () => act("reconnect"), "primary")
       : isPaired && button("Emergency stop", () => act("stop"), "danger"),

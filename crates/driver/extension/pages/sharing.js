@@ -58,7 +58,12 @@ export function tabsSection({ tabs, settings }) {
   const row = (/** @type {Tab} */ tab) => {
     const change = (/** @type {boolean} */ isOn) => act(isOn ? "share" : "revoke", tab.id);
     const tick = checkbox(tab.isInReach, change, { disabled: !tab.isShareable && !tab.isInReach });
-    return box("label.row", tick, caption(tab.title, hostOf(tab.url)), tab.holder && box("span.chip", tab.holder.name));
+    return box(
+      "label.row",
+      tick,
+      caption(tab.title, tab.isShareable ? hostOf(tab.url) : "Cannot be shared"),
+      tab.holder && box("span.chip", tab.holder.name),
+    );
   };
   const windows = [...Map.groupBy(tabs, ({ windowId }) => windowId).values()];
   const all = toggle(

@@ -119,7 +119,7 @@ export const detachAll = () => Promise.all([...new Set([...attached, ...tabsInRe
 /** @type {(source: chrome.debugger.DebuggerSession, method: string, params?: any) => void} */
 export function passOn({ tabId = 0, sessionId }, method, params) {
   if (!attached.has(tabId)) return;
-  if (method === "Page.downloadWillBegin") expectDownload(tabId, params.url, params.suggestedFilename);
+  if (method === "Page.downloadWillBegin") expectDownload(tabId, params.url, params.suggestedFilename, params.frameId);
   if (!EVENTS.has(method)) return;
   // The history may lead to this extension's own pages or to local files, where the browser would leave the debugger on.
   if (

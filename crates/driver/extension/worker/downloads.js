@@ -5,7 +5,7 @@ import { report } from "./outbox.js";
 /** The debugger and the downloads list tell of one download in either order, this close together. */
 const MATCH_MS = 30_000;
 
-/** @type {{ tab: number, url: string, name: string, since: number }[]} */
+/** @type {{ tab: number, url: string, name: string, frameId?: string, since: number }[]} */
 let expected = [];
 /** @type {{ item: chrome.downloads.DownloadItem, since: number }[]} */
 let unclaimed = [];
@@ -29,16 +29,20 @@ function match() {
     if (!claim) return Date.now() - since < MATCH_MS / 30;
     expected = expected.filter((other) => other !== claim && (other.name || !fits(other)));
     running.set(item.id, claim.tab);
-    report("downloadBegan", { guid: String(item.id), url: item.finalUrl, suggestedFilename: claim.name }, claim.tab);
+    report(
+      "downloadBegan",
+      { guid: String(item.id), url: item.finalUrl, suggestedFilename: claim.name, frameId: claim.frameId },
+      claim.tab,
+    );
     checkDownload(item);
     return false;
   });
 }
 
-/** @type {(tab: number, url: string, name?: string) => void} */
-export function expectDownload(tab, url, name = "") {
+/** @type {(tab: number, url: string, name?: string, frameId?: string) => void} */
+export function expectDownload(tab, url, name = "", frameId = "") {
   match();
-  expected.push({ tab, url, name, since: Date.now() });
+  expected.push({ tab, url, name, frameId, since: Date.now() });
   match();
 }
 

@@ -9,7 +9,7 @@ import { forgetGroup } from "./groups.js";
 import { seek } from "./link.js";
 import { checkForRelease, followNotification, showBoard } from "./notices.js";
 import { adoptOverlays, updateOverlay, updateOverlays } from "./overlay.js";
-import { forgetTab, notePopup, noteReplaced, shareIfAllAre } from "./reach.js";
+import { followUser, forgetTab, notePopup, noteReplaced, shareIfAllAre } from "./reach.js";
 import { loaded, onceLoaded } from "./state.js";
 
 const { alarms, commands, downloads, notifications, runtime, tabGroups, tabs, webNavigation, windows } = chrome;
@@ -33,6 +33,7 @@ webNavigation.onBeforeNavigate.addListener(onceLoaded(noteHost));
 webNavigation.onCommitted.addListener(
   onceLoaded((page) => {
     noteHost(page);
+    followUser(page);
     if (!page.frameId) updateOverlay(page.tabId);
   }),
 );

@@ -12,17 +12,27 @@ import { isInReach, save, session, stored, tabsInReach } from "./state.js";
 
 /** @import { Holder, TabState } from "./state.js" */
 
+const REMEMBERED_REVOCATIONS = 100;
+const BY_HAND = ["typed", "auto_bookmark", "generated", "keyword"];
+
 /** Needs no debugger, so a frozen or discarded tab holds up nothing. */
 export async function describeReach() {
   const all = await chrome.tabs.query({});
   const tabs = all.flatMap(({ id = 0, url, title }) => {
-    const { isShared = false, sharedAt } = session.tabs[id] ?? {};
+    const { isShared = false, sharedAt, holder } = session.tabs[id] ?? {};
     const isPrivate = !isUsable(url);
     return isInReach(id)
-      ? { id, url: isPrivate ? "about:blank" : url, title: isPrivate ? "" : title, isShared, sharedAt }
+      ? {
+          id,
+          url: isPrivate ? "about:blank" : url,
+          title: isPrivate ? "" : title,
+          isShared,
+          sharedAt,
+          isHeld: Boolean(holder),
+        }
       : [];
   });
-  return { tabs, others: all.length - tabs.length };
+  return { tabs, others: all.length - tabs.length, revoked: session.revoked.filter((tab) => !isInReach(tab)) };
 }
 
 async function announceShares() {
@@ -44,10 +54,20 @@ const isFresh = ({ id = 0, url, incognito }) => !session.tabs[id] && !incognito 
 /** @type {(tabs: chrome.tabs.Tab[]) => unknown} */
 export const shareIfAllAre = (tabs) => stored.sharesAll && tabs.some(isFresh) && share(tabs.filter(isFresh));
 
+/** @type {(page: chrome.webNavigation.WebNavigationTransitionCallbackDetails) => void} */
+export function followUser({ tabId, frameId, url, transitionType, transitionQualifiers }) {
+  const { isShared, holder } = session.tabs[tabId] ?? {};
+  const isByHand = BY_HAND.includes(transitionType) && !transitionQualifiers.includes("forward_back");
+  // While all tabs are shared, going somewhere by hand is as good as opening a tab there.
+  if (!stored.sharesAll || !isShared || holder || frameId || !isByHand || !isUsable(url)) return;
+  session.tabs[tabId] = { isShared, sharedAt: url };
+  announceShares();
+}
+
 /** @type {(tab: number, state: TabState) => Promise<unknown>} Ends an agent's work in a tab, which stays open. */
 function handBack(tab, state) {
-  const { holder } = session.tabs[tab] ?? {};
-  session.tabs[tab] = state;
+  const { holder, wasHeld } = session.tabs[tab] ?? {};
+  session.tabs[tab] = { ...state, wasHeld: wasHeld || Boolean(holder) };
   save();
   if (!holder) return detach(tab);
   updateOverlay(tab);
@@ -57,8 +77,14 @@ function handBack(tab, state) {
 
 /** @type {(tab: number) => void} */
 export function revoke(tab) {
-  if (isInReach(tab)) report("tabGone", { tab, isRevoked: true });
+  if (isInReach(tab)) {
+    report("tabGone", { tab, isRevoked: true });
+    session.revoked = [tab, ...session.revoked].slice(0, REMEMBERED_REVOCATIONS);
+  }
   handBack(tab, {});
+  tabsInReach()
+    .filter((popup) => session.tabs[popup].opener === tab)
+    .forEach(revoke);
 }
 
 /** @type {(isOn: boolean) => Promise<void>} */
@@ -132,16 +158,16 @@ export async function openTab({ holder }) {
 
 /** @type {(details: { sourceTabId: number, tabId: number, url: string }) => void} */
 export function notePopup({ sourceTabId, tabId, url }) {
-  const { holder, hosts } = session.tabs[sourceTabId] ?? {};
-  if (!holder) return;
+  const { holder, hosts, wasHeld } = session.tabs[sourceTabId] ?? {};
+  if (!holder && !wasHeld) return;
   // Without a debugger on the opener, this is the user's doing or the page's. Either way it allows no site.
-  if (!attached.has(sourceTabId)) {
-    session.tabs[tabId] = { isShared: stored.sharesAll };
+  if (!holder || !attached.has(sourceTabId)) {
+    session.tabs[tabId] = { isShared: stored.sharesAll, wasHeld: true };
     return void announceShares();
   }
   giveFocusBack(tabId);
   giveWindowFocusBack(tabId, Date.now()).catch(ignore);
-  session.tabs[tabId] = { isOpened: true, holder, hosts };
+  session.tabs[tabId] = { isOpened: true, opener: sourceTabId, holder, hosts };
   save();
   updateFences();
   joinGroup(tabId, holder.group);

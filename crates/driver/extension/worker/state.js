@@ -10,7 +10,9 @@
  * @property {boolean} [isShared]
  * @property {string} [sharedAt] The address whose site the user allowed by sharing.
  * @property {boolean} [isOpened] By an agent.
+ * @property {number} [opener] Set for a popup of an agent's tab.
  * @property {Holder} [holder]
+ * @property {boolean} [wasHeld] So what its page does may be an agent's doing.
  * @property {string[]} [hosts] Those of its frames, while it is fenced.
  *
  * @typedef {object} Pairing
@@ -52,6 +54,8 @@ export const session = {
   tabs: {},
   /** @type {Record<string, number>} The browser's group for each of the daemon's. */
   groups: {},
+  /** @type {number[]} The tabs that the user last took back, for a daemon that was away then. */
+  revoked: [],
   hasStartedDaemon: false,
 };
 

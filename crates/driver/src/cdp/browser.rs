@@ -124,7 +124,12 @@ impl Browser {
             "Browser.downloadWillBegin" | "Tabwire.downloadBegan" => {
                 let Fields { guid, frame_id, url, suggested_filename, .. } = event.params()?;
                 let tab = tab.or_else(|| self.tab_with_frame(&frame_id))?;
-                tab.emit(Event::DownloadStarted { download: guid.clone(), url, name: suggested_filename });
+                tab.emit(Event::DownloadStarted {
+                    download: guid.clone(),
+                    frame: frame_id.into(),
+                    url,
+                    name: suggested_filename,
+                });
                 self.downloads.lock().insert(guid, tab);
             }
             "Browser.downloadProgress" | "Tabwire.downloadEnded" => {

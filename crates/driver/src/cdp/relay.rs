@@ -19,6 +19,9 @@ pub struct Relay(Arc<Browser>);
 pub struct Reach {
     pub tabs: Vec<ListedTab>,
     pub others: usize,
+    /// The last that the user took back.
+    #[serde(default)]
+    pub revoked: Vec<TabKey>,
 }
 
 #[derive(Deserialize)]
@@ -29,6 +32,8 @@ pub struct ListedTab {
     pub title: String,
     /// Otherwise only the agent that opened it may reach it.
     pub is_shared: bool,
+    /// As far as the extension knows.
+    pub is_held: bool,
     /// The address whose site the user allowed by sharing.
     pub shared_at: Option<String>,
 }

@@ -5,7 +5,7 @@ use crate::{Turn, target::Wanted, view::label::Label};
 use serde::Deserialize;
 use serde_json::json;
 use tabwire_base::{
-    Error, Result,
+    Code, Error, Result,
     site::Site,
     text::{clip, counted},
 };
@@ -30,6 +30,13 @@ impl Turn {
         let presses = spellings.iter().map(|spelling| Chord::parse(spelling)).collect::<Result<Vec<_>>>()?;
         if text.is_empty() && presses.is_empty() {
             return Err(Error::bad_argument("there is nothing to type", "give text, press or both"));
+        }
+        if self.tab.profile().is_some() && presses.iter().any(Chord::pastes) {
+            return Err(Error::new(
+                Code::Forbidden,
+                "the clipboard of the user's browser is the user's",
+                "type the text",
+            ));
         }
         let mut action = self.begin().await?;
         if let Some(target) = target {

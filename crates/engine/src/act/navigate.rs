@@ -51,13 +51,14 @@ impl Agent {
         let Destination::Url(url) = destination else {
             return Err(Error::new(Code::NoTab, "a new tab has no history", "give a URL"));
         };
+        let is_found_again = opening.is_implied;
         let tab = self.open_tab(opening, url).await?;
         let opened = async {
             let mut turn = self.turn(tab.clone(), Intent::Act).await?;
             turn.navigate(destination, limit).await.map(|view| (turn, view))
         };
         match opened.await {
-            Err(error) if matches!(error.code, Code::Pending | Code::Disconnected) && !tab.is_temporary() => {
+            Err(error) if error.code == Code::Disconnected || (error.code == Code::Pending && is_found_again) => {
                 Err(error.noting(format!("the tab is t{}", tab.id)))
             }
             Err(error) => tab.close(false).await.and(Err(error)),
@@ -266,8 +267,7 @@ impl Turn {
             self.tab.activity.send_modify(|activity| drop(activity.take_notices()));
         }
         // A redirect may have led outside the domain lists.
-        let (reached, lease) = (Url::parse(&self.tab.activity.borrow().url), self.tab.lease.lock().clone());
-        reached.ok().and_then(|url| self.agent.require_within_lists(&lease, &url).err()).unwrap_or(error)
+        self.require_page_within_lists().err().unwrap_or(error)
     }
 
     fn give_up_loading(&self, limit: Duration) -> Error {

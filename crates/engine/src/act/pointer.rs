@@ -181,6 +181,9 @@ impl Turn {
         let mut aims = 0;
         loop {
             let aim = self.aim(action, target, true).await?;
+            if button == Button::Middle && self.tab.profile().is_some() {
+                self.tab.call::<()>(document, "shunPaste", json!({})).await?;
+            }
             let mut modifiers = modifiers;
             // As a person would, to keep the new tab from coming to the front.
             if aim.opens_tab && self.tab.profile().is_some() && modifiers == Modifiers::default() {

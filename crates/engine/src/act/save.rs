@@ -56,6 +56,7 @@ impl Turn {
             name,
             outcome: Some(Ok((file, size))),
             profile: None,
+            sites: Vec::new(),
             closed: None,
         };
         let line = download.line();

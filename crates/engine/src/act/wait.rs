@@ -71,11 +71,7 @@ impl Turn {
         let deadline = action.began + limit;
         let mut lines = Vec::new();
         let watched = match conditions {
-            [] => self
-                .tab
-                .until(deadline, |_| false)
-                .await
-                .map(|_| lines.push(format!("waited {} s", limit.as_secs_f32()))),
+            [] => self.pause(deadline).await.map(|()| lines.push(format!("waited {} s", limit.as_secs_f32()))),
             _ => self.await_all(conditions, since.unwrap_or(action.began), deadline, &mut lines).await,
         };
         match watched {
@@ -117,8 +113,23 @@ impl Turn {
                         .unwrap_or_default();
                 return Err(Error::new(Code::Timeout, what, "take a browser_snapshot to see where the page stands"));
             }
-            let _ = timeout_at(deadline, self.next_change()).await;
+            if self.tab.is_held_by(&self.agent) {
+                let _ = timeout_at(deadline, self.next_change()).await;
+            } else {
+                self.pause(deadline.min(Instant::now() + Duration::from_millis(LOOK_EVERY_MS))).await?;
+            }
         }
+    }
+
+    /// An agent that only reads along keeps nobody from the tab meanwhile.
+    async fn pause(&mut self, until: Instant) -> Result<()> {
+        let tab = self.tab.clone();
+        let pausing = tab.until(until, |_| false);
+        if tab.is_held_by(&self.agent) {
+            return pausing.await.map(drop);
+        }
+        self.aside(pausing).await?;
+        self.agent.require_not_handed_over(&tab)
     }
 
     async fn next_change(&self) {

@@ -39,7 +39,7 @@ impl Agent {
         let to_use =
             (policy.sites.has(site) || to_use == Some(true) || profile.allows(site)).then_some(true).or(to_use);
         if need == Need::Use || to_use != Some(true) {
-            return to_use;
+            return to_use.or(for_scripts.filter(|is_given| need == Need::Scripts && !is_given));
         }
         let is_standing = policy.allows_scripts(site) || profile.record.lock().sites.get(site) == Some(&true);
         is_standing.then_some(true).or(for_scripts)
@@ -79,7 +79,7 @@ impl Agent {
 
     /// Asks the user unless they have decided, and waits a while.
     pub(crate) async fn obtain(self: &Arc<Self>, profile: &Arc<Profile>, site: &Site, need: Need) -> Result<()> {
-        let mut verdict = self.verdict(profile, site, need);
+        let (mut verdict, mut is_withdrawn) = (self.verdict(profile, site, need), false);
         if verdict.is_none() {
             // A share that the browser has yet to tell of may settle it.
             profile.await_link().await?;
@@ -92,7 +92,8 @@ impl Agent {
             )?;
             let is_over =
                 || self.verdict(profile, site, need).is_some() || approvals.find(|asked| asked.id == id).is_none();
-            let _ = timeout(self.answer_time(), self.commons.await_change(|| is_over().then_some(()))).await;
+            is_withdrawn =
+                timeout(self.answer_time(), self.commons.await_change(|| is_over().then_some(()))).await.is_ok();
             verdict = self.verdict(profile, site, need);
         }
         let wish = if need == Need::Scripts { "run scripts on" } else { "use" };
@@ -102,6 +103,13 @@ impl Agent {
             Some(false) => {
                 Err(Error::new(Code::Denied, format!("the user does not let you {wish} {site}"), "do without it"))
             }
+            None if is_withdrawn => Err(self.revocation(None).unwrap_or_else(|| {
+                Error::new(
+                    Code::Cancelled,
+                    format!("the question about {site} lapsed, as when the browser restarts"),
+                    "repeat the call",
+                )
+            })),
             None => Err(Error::new(
                 Code::Pending,
                 format!("the user has been asked whether you may {wish} {site}, and has not answered yet"),
@@ -116,8 +124,8 @@ impl Agent {
             let old = all.extract_if(.., |leave| leave.install == profile.install && leave.site == site).next();
             let (to_use, for_scripts) = old.map(|old| (old.to_use, old.for_scripts)).unwrap_or_default();
             let gives_scripts = decision.approved && decision.scripts;
-            // A refusal of scripts leaves alone a use that has been allowed.
-            let keeps_use = was_for_scripts && !decision.approved && to_use.is_some();
+            // A refusal of scripts says nothing of the site's other uses.
+            let keeps_use = was_for_scripts && !decision.approved;
             all.push(Leave {
                 install: profile.install.clone(),
                 site,
@@ -140,6 +148,9 @@ impl Agent {
             standing.revoked.truncate(REMEMBERED_REVOCATIONS);
             standing.has_untold_revocation = true;
         }
+        self.commons
+            .approvals
+            .withdraw(|asked| std::ptr::eq(&*asked.agent, self) && asked.is_about(profile) && asked.tab.is_none());
         self.drop_leave(|leave| leave.install == profile.install && leave.to_use == Some(true));
     }
 }

@@ -22,6 +22,7 @@ impl Agent {
         }
         let profile = tab.as_ref().and_then(|tab| tab.profile());
         let id = self.commons.approvals.raise(self, profile, tab.as_ref(), question)?;
+        self.save();
         if let Some(tab) = &tab {
             // What the user types there is theirs, and sign-in pages balk at a debugger.
             let _turn = tab.memory.lock().await;
@@ -54,6 +55,7 @@ impl Agent {
             return Err(Error::new(Code::Pending, "the user has been asked, and has not answered yet", next));
         };
         approvals.withdraw(|asked| asked.id == id);
+        self.save();
         match answer {
             Some(decision) if decision.approved => Ok(decision),
             Some(Decision { note, .. }) => {
@@ -77,14 +79,17 @@ impl Agent {
         self.commons
             .approvals
             .withdraw(|asked| std::ptr::eq(&*asked.agent, self) && matches!(asked.question, Question::Help { .. }));
+        self.save();
         "the user is no longer asked".into()
     }
 
+    /// An answer that the agent has not come for must not pass for one to a later question.
+    pub(crate) fn forget_answer(&self, tab: &Tab) {
+        self.commons.approvals.withdraw(|asked| asked.answer.is_some() && asked.is_for(tab));
+    }
+
     pub(crate) fn require_not_handed_over(&self, tab: &Tab) -> Result<()> {
-        let handed = self
-            .commons
-            .approvals
-            .find(|asked| asked.answer.is_none() && asked.tab.as_ref().is_some_and(|asked| asked.id == tab.id));
+        let handed = self.commons.approvals.find(|asked| asked.answer.is_none() && asked.is_for(tab));
         let next = "wait with the same browser_ask, or give that cancel=true if they have told you to go on";
         handed.map_or(Ok(()), |_| Err(Error::new(Code::Busy, format!("t{} is with the user", tab.id), next)))
     }

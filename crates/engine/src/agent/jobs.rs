@@ -5,7 +5,10 @@ use crate::{Tab, tab::Lease};
 use serde::{Deserialize, Serialize};
 use std::{
     hash::{DefaultHasher, Hash, Hasher},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
 };
 use tabwire_base::{
     Code, Error, Result,
@@ -22,7 +25,7 @@ const COLORS: [&str; 9] = ["grey", "red", "blue", "green", "purple", "cyan", "or
 pub struct Job {
     pub id: u64,
     name: String,
-    color: Option<String>,
+    color: String,
     has_group: bool,
 }
 
@@ -47,7 +50,12 @@ impl Agent {
         if self.standing.lock().jobs.len() >= MOST_JOBS {
             return Err(Error::new(Code::TooLarge, format!("you have {MOST_JOBS} jobs"), "end some first"));
         }
-        let job = Job { id: self.commons.ids.next_ref(), name: super::fit_name(name), color, has_group };
+        let job = Job {
+            id: self.commons.ids.next_ref(),
+            name: super::fit_name(name),
+            color: color.unwrap_or_else(next_color),
+            has_group,
+        };
         self.standing.lock().jobs.push(job.clone());
         self.save();
         Ok(job)
@@ -67,7 +75,10 @@ impl Agent {
             self.job_for(named)?.ok_or_else(|| Error::new(Code::NotFound, "you have no job", "start one first"))?;
         let mut lines = vec![format!("ended {}", job.label())];
         for tab in self.tabs_of(&job) {
-            lines.push(if closes { tab.close(false).await? } else { self.release(&tab).await? });
+            // What the user has taken over is not the job's to close.
+            let is_users =
+                self.require_not_handed_over(&tab).is_err() || (tab.is_shared() && self.closed_page(&tab).is_some());
+            lines.push(if closes && !is_users { tab.close(false).await? } else { self.release(&tab).await? });
         }
         self.drop_job(&job);
         Ok(lines.join("\n"))
@@ -107,11 +118,11 @@ impl Agent {
         let job = self.standing.lock().jobs.iter().find(|job| Some(job.id) == lease.job).cloned();
         let mut hasher = DefaultHasher::new();
         (&self.key, lease.job).hash(&mut hasher);
-        let picked = COLORS[2..][hasher.finish() as usize % (COLORS.len() - 2)];
+        let own_color = || self.standing.lock().color.get_or_insert_with(next_color).clone();
         let group = job.as_ref().is_none_or(|job| job.has_group).then(|| Group {
             key: format!("{:x}", hasher.finish()),
             title: clip(&job.as_ref().map_or_else(|| self.name(), |job| job.name.clone()), TITLE_CHARS).into(),
-            color: job.and_then(|job| job.color).unwrap_or_else(|| picked.into()),
+            color: job.map_or_else(own_color, |job| job.color),
         });
         Holder { name: self.name(), group, domains: self.domains_under(lease) }
     }
@@ -121,4 +132,10 @@ impl Agent {
         let lease = tab.lease.lock().clone();
         tab.page.hold(&self.as_holder(&lease)).await
     }
+}
+
+/// In turn, so that groups which work side by side differ.
+fn next_color() -> String {
+    static PICKED: AtomicUsize = AtomicUsize::new(0);
+    COLORS[2 + PICKED.fetch_add(1, Ordering::Relaxed) % (COLORS.len() - 2)].into()
 }

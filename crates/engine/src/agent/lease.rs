@@ -36,14 +36,14 @@ impl Agent {
                 return Err(Error::bad_argument(what, "use refs of one tab, and leave out tab"));
             }
         }
-        meant.map_or_else(|| self.only_tab(self.tabs()), Ok)
+        meant.map_or_else(|| self.revocation(None).map_or_else(|| self.only_tab(self.tabs()), Err), Ok)
     }
 
     fn only_tab(&self, tabs: Vec<Arc<Tab>>) -> Result<Arc<Tab>> {
         let opened: Vec<_> = tabs.iter().filter(|tab| !tab.is_popup()).cloned().collect();
         match if opened.is_empty() { &tabs[..] } else { &opened[..] } {
             [only] => Ok(only.clone()),
-            [] => Err(self.revocation(None).unwrap_or_else(|| {
+            [] => Err({
                 let shared = self.shared_tabs();
                 let choice = if shared.is_empty() {
                     String::new()
@@ -51,7 +51,7 @@ impl Agent {
                     format!(", or name a shared one with tab: {}", self.listed(&shared))
                 };
                 Error::new(Code::NoTab, "you have no open tab", format!("call browser_navigate to open one{choice}"))
-            })),
+            }),
             _ => Err(Error::new(
                 Code::Ambiguous,
                 format!("you have several tabs: {}", self.listed(&tabs)),
@@ -77,10 +77,14 @@ impl Agent {
                 [] => "call browser_navigate without tab to open one".into(),
                 tabs => format!("use one of yours: {}", self.listed(tabs)),
             };
+            let was_shared = |number| profiles.iter().any(|profile| profile.unshared.lock().contains(&number));
             match number.filter(|number| self.commons.ids.was_tab(*number)) {
-                Some(number) => self.revocation(Some(number)).unwrap_or_else(|| {
-                    Error::new(Code::TabClosed, format!("t{number} is closed, or is not yours"), next)
-                }),
+                Some(number) => self
+                    .revocation(Some(number))
+                    .or_else(|| was_shared(number).then(|| revoked(number)))
+                    .unwrap_or_else(|| {
+                        Error::new(Code::TabClosed, format!("t{number} is closed, or is not yours"), next)
+                    }),
                 None => Error::new(Code::NoTab, format!("there is no tab {}", quote(name, 40)), next),
             }
         })
@@ -100,7 +104,7 @@ impl Agent {
     }
 
     /// Set if the user took that tab back. Without one, it is set once after they have taken any.
-    fn revocation(&self, tab: Option<u64>) -> Option<Error> {
+    pub(super) fn revocation(&self, tab: Option<u64>) -> Option<Error> {
         let mut standing = self.standing.lock();
         let id = *standing.revoked.iter().find(|id| tab.map_or(standing.has_untold_revocation, |tab| tab == **id))?;
         standing.has_untold_revocation = false;
@@ -124,6 +128,7 @@ impl Agent {
         if tab.is_held_by(self) || tab.is_closed() {
             return Ok(());
         }
+        self.require_not_handed_over(tab)?;
         let domains = self.standing.lock().domains.clone();
         let lapse = Duration::from_secs(self.surroundings().settings.lease_seconds.into());
         let former = {
@@ -157,7 +162,7 @@ impl Agent {
         if !tab.is_held_by(self) {
             return Ok(format!("you do not hold t{}", tab.id));
         }
-        self.commons.approvals.withdraw(|asked| asked.tab.as_ref().is_some_and(|asked| asked.id == tab.id));
+        self.commons.approvals.withdraw(|asked| asked.is_for(tab));
         tab.release();
         self.save();
         Ok(format!("released t{}, which stays open for the user", tab.id))

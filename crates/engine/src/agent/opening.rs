@@ -24,6 +24,8 @@ pub struct Opening<'a> {
     pub job: Option<&'a str>,
     /// It is read once and closed.
     pub is_temporary: bool,
+    /// The agent only navigated, so repeating the call uses this tab and does not open another.
+    pub is_implied: bool,
 }
 
 impl Agent {

@@ -17,8 +17,8 @@ impl Observer for Follower {
             (Event::PopupOpened(page), Some(_)) => page.close(false),
             // A popup must not stay with an agent that has gone.
             (Event::PopupOpened(page), None) => page.release(),
-            (Event::DownloadStarted { download, url, name }, Some((tab, agent))) => {
-                agent.note_download(tab, &download, url, name);
+            (Event::DownloadStarted { download, frame, url, name }, Some((tab, agent))) => {
+                agent.note_download(tab, &download, &frame, url, name);
                 tab.audience().activity.send_modify(|activity| {
                     activity.downloads.push((download, Instant::now()));
                     activity.last_download = Some(Instant::now());

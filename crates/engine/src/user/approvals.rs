@@ -35,6 +35,10 @@ impl Asked {
         Approval { id: self.id.clone(), agent: self.agent.name(), browser, question: self.question.clone() }
     }
 
+    pub fn is_for(&self, tab: &Tab) -> bool {
+        self.tab.as_ref().is_some_and(|own| own.id == tab.id)
+    }
+
     pub fn is_about(&self, profile: &Profile) -> bool {
         self.profile.as_ref().is_some_and(|own| own.install == profile.install)
     }

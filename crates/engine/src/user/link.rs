@@ -9,7 +9,7 @@ use tabwire_base::{
     pairing::{OPEN_CODE, Secret},
     settings::ExtensionSettings,
 };
-use tabwire_driver::{Preferences, Reach, Report, Transport, extension};
+use tabwire_driver::{Preferences, Reach, Report, TabKey, Transport, extension};
 use tokio::{sync::Notify, time::timeout};
 
 /// How long an earlier connection of the same browser may take to be seen to have ended.
@@ -81,6 +81,7 @@ impl Engine {
 impl Connected {
     fn welcome(&self, Greeting { run, build, reach, preferences, .. }: Greeting) -> Result<()> {
         let (engine, profile) = (&self.engine, &self.profile);
+        reach.revoked.iter().for_each(|key| self.lose(*key, true));
         if profile.resume_run(run, &reach) {
             engine.withdraw_leave(profile);
         }
@@ -95,16 +96,25 @@ impl Connected {
             return Ok(());
         }
         // Agents may have come and gone while the link was down.
+        let known = profile.tabs();
         for listed in &reach.tabs {
-            let tab = profile.tabs().into_iter().find(|tab| tab.page.key() == Some(listed.id));
-            match tab.as_ref().and_then(|tab| tab.holder()).zip(tab.clone()) {
-                Some((agent, tab)) => drop(tokio::spawn(async move { agent.tell_hold(&tab).await })),
-                None => tab.unwrap_or_else(|| profile.add(profile.relay.page(listed.id), Default::default())).release(),
+            let tab = known.iter().find(|tab| tab.page.key() == Some(listed.id)).cloned();
+            let tab = tab.unwrap_or_else(|| profile.add(profile.relay.page(listed.id), Default::default()));
+            match tab.holder() {
+                Some(agent) => drop(tokio::spawn(async move { agent.tell_hold(&tab).await })),
+                None if listed.is_held || !listed.is_shared => tab.release(),
+                None => {}
             }
         }
         profile.link.send_modify(|link| (link.is_connected, link.is_outdated) = (true, build != *extension::BUILD));
         engine.commons.note_change();
         Ok(())
+    }
+
+    fn lose(&self, key: TabKey, is_revoked: bool) {
+        let Some(tab) = self.profile.remove(key, is_revoked).filter(|_| is_revoked) else { return };
+        // An agent that the user has stopped must ask again.
+        tab.holder().inspect(|agent| agent.note_revoked(tab.id, &self.profile));
     }
 
     fn prefer(&self, preferences: Preferences) -> Result<()> {
@@ -121,11 +131,7 @@ impl Connected {
         let mut outcome = Ok(());
         match report {
             Report::Reach(reach) => profile.learn(&reach),
-            Report::TabGone { tab, is_revoked } => {
-                // An agent that the user has stopped must ask again.
-                let holder = profile.remove(tab, is_revoked).and_then(|tab| tab.holder().map(|agent| (tab.id, agent)));
-                holder.iter().filter(|_| is_revoked).for_each(|(id, agent)| agent.note_revoked(*id, profile));
-            }
+            Report::TabGone { tab, is_revoked } => self.lose(tab, is_revoked),
             Report::Order(order) => outcome = engine.obey(order).map(drop),
             Report::Preferences(preferences) => outcome = self.prefer(preferences),
             Report::Watched => return self.watched.notify_one(),

@@ -54,6 +54,7 @@ impl Engine {
         let (Question::Site { site, scripts: was_for_scripts }, Some(profile)) = (asked.question, &asked.profile)
         else {
             approvals.answer(id, decision);
+            asked.agent.save();
             return Ok(());
         };
         if decision.approved && decision.always {

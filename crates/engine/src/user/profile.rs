@@ -9,13 +9,18 @@ use crate::{
 };
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::Arc,
+    time::Duration,
+};
 use tabwire_base::{Code, Error, Result, pairing::Secret, site::Site};
 use tabwire_driver::{Page, Preferences, Reach, Relay, TabKey};
 use tokio::{sync::watch, time::timeout};
 
 /// Long enough for an extension to notice a daemon that has just started.
 const AWAY_LIMIT: Duration = Duration::from_secs(8);
+const REMEMBERED_UNSHARED: usize = 200;
 
 /// What is stored of a profile.
 #[derive(Clone, Serialize, Deserialize)]
@@ -37,6 +42,8 @@ pub struct Profile {
     /// The browser's run, within which the keys hold.
     run: Mutex<String>,
     tabs: Mutex<BTreeMap<TabKey, Arc<Tab>>>,
+    /// The ids of the tabs that the user last stopped sharing.
+    pub unshared: Mutex<VecDeque<u64>>,
     ids: Arc<Ids>,
     work: Arc<Work>,
 }
@@ -62,6 +69,7 @@ impl Profile {
             link: watch::Sender::default(),
             run: Mutex::new(run),
             tabs: Mutex::default(),
+            unshared: Mutex::default(),
             ids,
             work,
         });
@@ -149,11 +157,16 @@ impl Profile {
     }
 
     pub fn remove(&self, key: TabKey, is_revoked: bool) -> Option<Arc<Tab>> {
-        let tab = self.tabs.lock().remove(&key);
-        tab.iter().for_each(|tab| tab.activity.send_modify(|activity| activity.is_revoked = is_revoked));
+        let tab = self.tabs.lock().remove(&key)?;
+        tab.activity.send_modify(|activity| activity.is_revoked = is_revoked);
+        if is_revoked && tab.is_shared() {
+            let mut unshared = self.unshared.lock();
+            unshared.push_front(tab.id);
+            unshared.truncate(REMEMBERED_UNSHARED);
+        }
         self.relay.forget(key);
         self.save();
-        tab
+        Some(tab)
     }
 
     /// Drops the tabs that are not in `reach`. True if this is another run of the browser, which drops all.

@@ -129,13 +129,14 @@ impl Turn {
                 self.agent.obtain(profile, &site, Need::Use).await
             };
             tokio::select! {
-                answer = asking => answer?,
-                () = async { drop(activity.wait_for(is_elsewhere).await) } => {
-                    let question = Question::Site { site: site.clone(), scripts: false };
-                    self.agent.commons.approvals.withdraw(|asked| asked.agent.key == self.agent.key && asked.question == question);
-                    self.tab.obstacle(&self.tab.activity.borrow()).filter(|_| self.tab.is_closed()).map_or(Ok(()), Err)?;
-                }
-            }
+                            answer = asking => answer?,
+                            () = async { drop(activity.wait_for(is_elsewhere).await) } => {
+                                let question = Question::Site { site: site.clone(), scripts: false };
+                                self.agent.commons.approvals.withdraw(|asked| asked.agent.key == self.agent.key && asked.question == question);
+                                let activity = self.tab.activity.borrow();
+            self.tab.obstacle(&activity).filter(|_| activity.is_closed).map_or(Ok(()), Err)?;
+                            }
+                        }
         }
         self.agent.closed_page(&self.tab).map_or(Ok(true), |site| Err(not_allowed(&site)))
     }

@@ -41,7 +41,7 @@ impl Definition for Tabs {
         let tab = || agent.tab_for(self.tab.as_deref(), &[]);
         let text = match self.action.unwrap_or(if self.url.is_some() { TabAction::Open } else { TabAction::List }) {
             TabAction::List => agent.list_tabs(job).await?,
-            TabAction::Open => open(caller, self.browser.as_deref(), job, self.url.as_deref(), None).await?,
+            TabAction::Open => open(caller, self.browser.as_deref(), job, self.url.as_deref()).await?,
             TabAction::Close => agent.close(&tab().await?).await?,
             TabAction::Show => agent.show(&tab().await?).await?,
             TabAction::Release => agent.release(&tab().await?).await?,
@@ -51,16 +51,10 @@ impl Definition for Tabs {
 }
 
 /// The view of a new tab.
-async fn open(
-    caller: &Caller,
-    browser: Option<&str>,
-    job: Option<&str>,
-    url: Option<&str>,
-    seconds: Option<f64>,
-) -> Result<String> {
+async fn open(caller: &Caller, browser: Option<&str>, job: Option<&str>, url: Option<&str>) -> Result<String> {
     let (opening, destination) =
-        (Opening { browser, job, is_temporary: false }, caller.agent.destination(url.unwrap_or("about:blank"))?);
-    Ok(caller.agent.open(opening, &destination, duration(seconds, LOAD_SECONDS)?).await?.1)
+        (Opening { browser, job, ..Opening::default() }, caller.agent.destination(url.unwrap_or("about:blank"))?);
+    Ok(caller.agent.open(opening, &destination, duration(None, LOAD_SECONDS)?).await?.1)
 }
 
 /// Go to a URL, or back, forward or reload. Opens a tab if you have none. Returns the page.
@@ -84,7 +78,8 @@ impl Definition for Navigate {
         let (destination, limit) = (caller.agent.destination(&self.url)?, duration(self.seconds, LOAD_SECONDS)?);
         let tab = match caller.agent.tab_for(self.tab.as_deref(), &[]).await {
             Err(error) if error.code == Code::NoTab && self.tab.is_none() => {
-                return Ok(open(caller, None, None, Some(&self.url), self.seconds).await?.into());
+                let opening = Opening { is_implied: true, ..Opening::default() };
+                return Ok(caller.agent.open(opening, &destination, limit).await?.1.into());
             }
             tab => tab?,
         };
@@ -134,7 +129,7 @@ impl Definition for Session {
             SessionAction::Start => {
                 let name = name.ok_or_else(|| Error::bad_argument("the job has no name", "give the task as name"))?;
                 let job = agent.start_job(&name, color, group.unwrap_or(true))?;
-                let opened = open(caller, browser.as_deref(), Some(&job.handle()), url.as_deref(), None).await;
+                let opened = open(caller, browser.as_deref(), Some(&job.handle()), url.as_deref()).await;
                 let view = opened.inspect_err(|_| agent.drop_job(&job))?;
                 format!("started {}\n{view}", job.label())
             }
