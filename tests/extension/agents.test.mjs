@@ -90,12 +90,14 @@ test("F34: what the browser puts in front is put back, and a tab is shown only o
   const mine = w.site.page("Mine");
   await w.browser.open(mine);
   const url = w.site.page(
-    `<button onclick="window.open('${w.site.page("Popup")}')">Open</button><script>onbeforeunload = (event) => event.preventDefault()</script>`,
+    `<button onclick="window.open('${w.site.page("Popup")}', 'named')">Open</button><script>onbeforeunload = (event) => event.preventDefault()</script>`,
   );
   await w.agent.ok("navigate", { url });
   const staysInFront = () => eventually(async () => String(await w.browser.fronts()) === mine);
-  await w.agent.click("Open");
-  await staysInFront();
+  for (const _ of ["new", "reused"]) {
+    await w.agent.click("Open");
+    await staysInFront();
+  }
   await w.agent.ok("navigate", { url: mine });
   await w.agent.ok("dialog", { accept: false });
   await staysInFront();
@@ -248,6 +250,58 @@ test("F41: uploads need no access to file URLs, for hidden and late inputs and l
     );
     assert.deepEqual(got, ["große Datei.png", "image/png", 5_000_000, bytes.subarray(-9).toString("hex")]);
   }
+});
+
+test("a PDF in the tab or in a frame does not keep an agent out", async () => {
+  await open("Printed");
+  const pdf = w.site.file(readFileSync((await w.agent.ok(...hidden("pdf"))).match(/^saved (\S+),/)[1]), {
+    "content-type": "application/pdf",
+  });
+  await w.agent.ok("navigate", { url: pdf });
+  await w.agent.ok("wait", { seconds: 1 });
+  assert.match(await w.agent.ok("snapshot"), /a PDF/);
+  await open(`${COUNTER}<iframe src="${pdf}"></iframe><embed src="${pdf}">`);
+  await w.agent.ok("wait", { seconds: 1 });
+  assert.match(await w.agent.click("Add"), /\+ 1/);
+});
+
+test("a link to a new tab opens apart from the page's click, with its referrer, and printing opens no dialog", async () => {
+  const target = w.site.page("<script>document.write(document.referrer)</script>");
+  const url =
+    w.site.page(`<a target=_blank href="${target}" onclick="event.stopPropagation(); this.append(event.ctrlKey)">Help</a>
+    <a target=_blank href="${target}" onclick="return false">Dead</a><button onclick="print()">Print</button>`);
+  await w.agent.ok("navigate", { url });
+  const reply = await w.agent.click("Help");
+  assert.match(reply, /"Helpfalse"/);
+  assert.equal(plain(await w.agent.ok("snapshot", { tab: reply.match(/new tab: (t\d+)/)[1] })), url);
+  assert.doesNotMatch(await w.agent.click("Dead"), /new tab/);
+  assert.match(await w.agent.click("Print"), /\ndialog: the page asks to be printed/);
+});
+
+test("an element's screenshot is right when the user has zoomed", async () => {
+  const url = w.site.page(
+    "<div id=box style='margin: 200px; width: 60px; height: 40px; background: #00f'></div>",
+    "localhost",
+  );
+  await w.agent.ok("navigate", { url });
+  const zoom = async (factor) => w.browser.chrome(`chrome.tabs.setZoom(${(await w.browser.tabAt(url)).id}, ${factor})`);
+  await zoom(1.5);
+  await eventually(async () => (await w.agent.value("devicePixelRatio")) === 1.5);
+  const { width, height, data } = PNG.sync.read(
+    Buffer.from((await w.agent.call("screenshot", { target: "css=#box", format: "png" })).image.data, "base64"),
+  );
+  assert.deepEqual([width, height, ...data.subarray(4 * 1230, 4 * 1230 + 3)], [60, 40, 0, 0, 255]);
+  await zoom(1);
+});
+
+test("a shared new-tab page can be sent somewhere", async () => {
+  await w.browser.send("Target.createTarget", { url: "chrome://newtab" });
+  await w.browser.act(
+    "share",
+    (await eventually(async () => (await w.browser.tabs()).find(({ url }) => /^chrome:..new/.test(url)))).id,
+  );
+  const tab = await eventually(async () => (await w.agent.ok("tabs")).match(/^t\d+/m)?.[0]);
+  assert.equal(plain(await w.agent.ok("navigate", { tab, url: w.site.page("There") })), "There");
 });
 
 test("a stuck page can be left and closed", async () => {

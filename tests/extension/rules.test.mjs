@@ -169,6 +169,7 @@ for (const [how, stop] of [
     await stop();
     await waiting;
     await w.browser.connected(0);
+    assert.notEqual(await w.browser.act("pair", `tabwire:${(await w.home.status()).port}:wrong`), "");
     await w.agent.fails("stopped", "tabs", { action: "open" });
 
     await (await w.browser.popup()).press("Resume");

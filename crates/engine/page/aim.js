@@ -2,6 +2,7 @@
 
 import { standInFor } from "./controls.js";
 import { closest, elementAt, elementOf, encloses, isShown, isTiny, parentOf, Refusal, rectOf } from "./dom.js";
+import { catchLink } from "./links.js";
 import { labelsOf } from "./names.js";
 import { disablerOf, hasControlRole, isNativeField, OVERLAY_ROLES, roleOf, takesText } from "./roles.js";
 import { frames, isDecoration, isInert, runningAnimations, timeLeft } from "./settle.js";
@@ -143,8 +144,8 @@ export function installGuard() {
   for (const type of CLICK_EVENTS) window.addEventListener(type, guard, true);
 }
 
-/** @type {(given: { id: number, toClick: boolean }) => Promise<Point & { token: string, scrolled: boolean, effect: string, opensTab: boolean, area: DOMRect }>} */
-export async function aim({ id, toClick }) {
+/** @type {(given: { id: number, toClick: boolean, catchesLink?: boolean }) => Promise<Point & { token: string, scrolled: boolean, effect: string, area: DOMRect }>} */
+export async function aim({ id, toClick, catchesLink }) {
   const element = elementOf(id);
   if (element instanceof HTMLOptionElement && element.closest("select")) {
     throw new Refusal(
@@ -171,6 +172,7 @@ export async function aim({ id, toClick }) {
       ? covered(element, cover)
       : unreachable(element, cover);
   installGuard();
+  if (catchesLink) catchLink(element, GUARD_MS);
   // Events on a frame go to its own document.
   expected =
     toClick && roleOf(element) !== "iframe"
@@ -181,17 +183,9 @@ export async function aim({ id, toClick }) {
     scrolled,
     token: tokenOf(element),
     effect: unseenEffect(element),
-    opensTab: closest(element, opensTab) !== null,
     area: rectOf(face),
   };
 }
-
-/** @type {(element: Element) => boolean} */
-const opensTab = (element) =>
-  element instanceof HTMLAnchorElement &&
-  element.target === "_blank" &&
-  element.protocol.startsWith("http") &&
-  !element.relList.contains("opener");
 
 /** @type {(element: Element) => string} What a click on it does that no line of the view shows. */
 function unseenEffect(element) {

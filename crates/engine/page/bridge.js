@@ -63,7 +63,16 @@ export function openRoot(root) {
   root.addEventListener("tabwire-listens", hear, true);
 }
 
+let hasAskedToPrint = false;
+
+export function takePrintWish() {
+  const wish = hasAskedToPrint;
+  hasAskedToPrint = false;
+  return wish;
+}
+
 export function awaitHook() {
+  channel.addEventListener("print", () => (hasAskedToPrint = true));
   const offer = () => window.dispatchEvent(new FocusEvent("tabwire-channel", { relatedTarget: channel }));
   window.addEventListener("tabwire-hello", offer, { once: true });
 }

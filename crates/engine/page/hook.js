@@ -65,6 +65,9 @@
     });
   }
 
+  // The print dialog would hold the page until a person closes it.
+  wrap(window, "print", (native, self, args) => (isFollowing ? send(channel, "print") : apply(native, self, args)));
+
   let lastId = 0;
   /** @type {[unknown, string, string[]][]} */
   const promisers = [

@@ -1,7 +1,7 @@
 // The entry of the isolated script: the `tabwire` global that the driver calls.
 
 import { aim, aimThrough, delivery, installGuard, originOf } from "./aim.js";
-import { awaitHook, noteListeners } from "./bridge.js";
+import { awaitHook, noteListeners, takePrintWish } from "./bridge.js";
 import { installSeal, seal, shunPaste, veil } from "./closed.js";
 import { controlBoxes, extract, geometry, html, inspect } from "./content.js";
 import { elementOf, idOf, isShown, knownElement, Refusal } from "./dom.js";
@@ -9,6 +9,7 @@ import { comeBack, focus, focusState, leave, prepareField, submitter } from "./f
 import { acceptsDrop, expectDrop, fileInput, mediaAddress, receivedFiles, saveLocal } from "./files.js";
 import { elementAtPoint, find, resolve } from "./find.js";
 import { keepRefs, keptRefs } from "./kept.js";
+import { takeLink } from "./links.js";
 import { committed, offered } from "./options.js";
 import { endsInBreak, readAll, readBack, setNatively, sliderState, typedLength } from "./readback.js";
 import { disablerOf } from "./roles.js";
@@ -39,7 +40,7 @@ async function beginAction({ needsPaint }) {
 }
 
 /** @type {(held: { version: number }) => object} */
-const update = (held) => ({ ...sync(held), onlyOthersChanged: onlyOthersChanged() });
+const update = (held) => ({ ...sync(held), onlyOthersChanged: onlyOthersChanged(), wantsPrint: takePrintWish() });
 
 /** @type {(given: Parameters<typeof settle>[0] & { held?: { version: number } }) => Promise<unknown>} */
 async function settleAndSync(given) {
@@ -79,8 +80,8 @@ const METHODS = {
   shownBeside,
   controlBoxes,
   delivery: async ({ settle }) => {
-    const verdict = delivery();
-    return [verdict, settle && verdict === "hit" ? await settleAndSync(settle) : null];
+    const [verdict, link] = [delivery(), takeLink()];
+    return [verdict, link, settle && verdict === "hit" && !link ? await settleAndSync(settle) : null];
   },
   elementAtPoint,
   end,

@@ -10,11 +10,15 @@
   const FOCUS_EVENTS = ["focus", "focusin"];
   for (const type of FOCUS_EVENTS) addEventListener(type, hush, true);
 
+  // The browser's own viewer is such a frame.
+  const isPdf = document.contentType === "application/pdf";
+
   /** @type {(node: Node) => void} */
   function sweep(node) {
     if (!(node instanceof Element || node instanceof ShadowRoot)) return;
     for (const element of [node, ...node.querySelectorAll("*")]) {
-      if (element instanceof HTMLIFrameElement && element.src.startsWith("chrome-extension:")) element.remove();
+      if (element instanceof HTMLIFrameElement && (isPdf || element.src.startsWith("chrome-extension:")))
+        element.remove();
       const root = element instanceof HTMLElement && chrome.dom.openOrClosedShadowRoot(element);
       if (root) watch(root);
     }
@@ -34,6 +38,7 @@
   sweep(document.documentElement);
   chrome.runtime.onMessage.addListener(({ frames }) => {
     if (frames !== "leave") return;
+    if (isPdf) location.reload();
     observer.disconnect();
     for (const type of FOCUS_EVENTS) removeEventListener(type, hush, true);
     delete world.lastFocus;

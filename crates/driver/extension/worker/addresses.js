@@ -12,7 +12,7 @@ const STORES = /^https:\/\/(chromewebstore\.google\.com|chrome\.google\.com\/web
 export const isUsable = (url = "") => /^(https?:|about:blank|data:|blob:(http|null))/.test(url) && !STORES.test(url);
 
 /** @type {(url?: string) => boolean} It cannot be seen, but it can be sent elsewhere. */
-export const isNewTabPage = (url = "") => /^(chrome|edge|brave):\/\/(newtab|new-tab-page)\/?$/.test(url);
+export const isNewTabPage = (url = "") => /^(chrome|edge|brave):\/\/(newtab|new-tab-page(-third-party)?)\/?$/.test(url);
 
 /** @type {(url?: string) => boolean} */
 export const isShareable = (url) => isUsable(url) || isNewTabPage(url);

@@ -1,9 +1,11 @@
 // Undoing the moves of focus that the browser makes for an agent's popups and dialogs.
 
 import { ignore } from "./outbox.js";
+import { session } from "./state.js";
 
 /** How close to its cause the browser brings a tab to the front. */
 const CLOSE_MS = 150;
+const RAISING_MS = 700;
 
 /** @type {Map<number, { tab: number, before?: number, since: number }>} Each window's front tab. */
 const fronts = new Map();
@@ -16,6 +18,8 @@ let focuses = [];
 /** @type {(window: number) => void} */
 export function noteFocus(window) {
   focuses = [{ window, since: Date.now() }, ...focuses.slice(0, 3)];
+  const tab = fronts.get(window)?.tab ?? 0;
+  if ((suspects.get(tab) ?? 0) > Date.now()) giveWindowFocusBack(tab, Date.now()).catch(ignore);
 }
 
 /** @type {(popup: number, opened: number) => Promise<unknown>} For a popup that came in a window of its own. */
@@ -32,6 +36,14 @@ export async function learnFronts() {
   if (last?.focused && last.id) focuses.push({ window: last.id, since: 0 });
   for (const { id = 0, windowId } of await chrome.tabs.query({ active: true })) {
     if (!fronts.has(windowId)) fronts.set(windowId, { tab: id, since: 0 });
+  }
+}
+
+/** @type {(tab: number) => void} An agent's input may make a page raise its popups or its opener. */
+export function expectRaising(tab) {
+  for (const [other, { opener }] of Object.entries(session.tabs)) {
+    if (opener === tab || session.tabs[tab].opener === Number(other))
+      suspects.set(Number(other), Date.now() + RAISING_MS);
   }
 }
 

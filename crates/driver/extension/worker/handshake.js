@@ -2,6 +2,8 @@
 
 /** @import { Pairing } from "./state.js" */
 
+/** @typedef {{ socket: WebSocket, proof: string, key: string }} Greeted */
+
 const ANSWER_MS = 3000;
 
 /** @type {(secret: string, message: string) => Promise<string>} */
@@ -33,7 +35,7 @@ export async function mayBeDaemon(port) {
 /**
  * Unset if whatever listens there is not this secret's daemon. It has then learnt only two random words.
  * @param {Pairing} pairing
- * @returns {Promise<{ socket: WebSocket, proof: string, key: string } | undefined>}
+ * @returns {Promise<Greeted | undefined>}
  */
 export async function greet({ port, secret, isCode }) {
   const socket = new WebSocket(`ws://127.0.0.1:${port}/extension`);

@@ -8,6 +8,7 @@ import { describeReach } from "./reach.js";
 import { handle } from "./relay.js";
 import { live, save, session, stored } from "./state.js";
 
+/** @import { Greeted } from "./handshake.js" */
 /** @import { Pairing } from "./state.js" */
 
 const NATIVE_HOST = "tabwire";
@@ -49,9 +50,15 @@ function askNativeHost(signal) {
 
 /** @type {(pairing: Pairing, signal: AbortSignal) => Promise<boolean>} */
 async function connect(pairing, signal) {
-  const greeted = (await mayBeDaemon(pairing.port)) && (await greet(pairing));
-  if (!greeted) return false;
-  const { socket, proof, key } = greeted;
+  const greeted = await find(pairing);
+  return greeted ? join(pairing, greeted, signal) : false;
+}
+
+/** @type {typeof greet} */
+const find = async (pairing) => ((await mayBeDaemon(pairing.port)) ? greet(pairing) : undefined);
+
+/** @type {(pairing: Pairing, greeted: Greeted, signal: AbortSignal) => Promise<boolean>} */
+async function join(pairing, { socket, proof, key }, signal) {
   const reach = await describeReach();
   if (signal.aborted || live.socket) return Boolean(socket.close());
   const { install } = stored;
@@ -150,11 +157,15 @@ export async function pair(text) {
   const [, port, secret] = text.match(/tabwire:(\d{1,5}):([\w-]+)/) ?? [];
   if (!secret)
     return "That is no pairing code. One starts with tabwire: and a port, and a file holds it as UTF-8 text.";
+  const pairing = { port: Number(port), secret, isCode: true };
+  const greeted = await find(pairing);
+  if (!greeted) return "tabwire is not running there, or the code is used up. Run tabwire pair for a new one.";
   disconnect();
   Object.assign(stored, { isStopped: false, isUnpaired: false });
-  search = new AbortController();
-  const isPaired = await connect({ port: Number(port), secret, isCode: true }, search.signal);
-  search = null;
+  const mine = new AbortController();
+  search = mine;
+  const isPaired = await join(pairing, greeted, mine.signal);
+  if (search === mine) search = null;
   seek();
-  return isPaired ? "" : "tabwire is not running there, or the code is used up. Run tabwire pair for a new one.";
+  return isPaired ? "" : "The link broke while pairing. Run tabwire pair for a new code.";
 }

@@ -4,7 +4,7 @@ import { isUsable, WAY_TO_BLANK } from "./addresses.js";
 import { attach, attached, detach, noteDetached, noticeLoss } from "./debugger.js";
 import { download } from "./downloads.js";
 import { noteHost } from "./fences.js";
-import { bringToFront } from "./focus.js";
+import { bringToFront, expectRaising } from "./focus.js";
 import { showBoard } from "./notices.js";
 import { manageExtensions } from "./others.js";
 import { Refusal, send } from "./outbox.js";
@@ -25,7 +25,7 @@ const METHODS = new Set(
     Input: "dispatchDragEvent dispatchKeyEvent dispatchMouseEvent insertText setInterceptDrags",
     Inspector: "enable",
     Network: "emulateNetworkConditionsByRule enable",
-    Page: `addScriptToEvaluateOnNewDocument captureScreenshot close enable getFrameTree getNavigationHistory
+    Page: `addScriptToEvaluateOnNewDocument captureScreenshot close enable getFrameTree getLayoutMetrics getNavigationHistory
       handleJavaScriptDialog navigate navigateToHistoryEntry printToPDF reload removeScriptToEvaluateOnNewDocument
       setInterceptFileChooserDialog setWebLifecycleState startScreencast stopLoading`,
     Performance: "getMetrics",
@@ -88,12 +88,16 @@ function relay(tabId, sessionId, method, params) {
     case "Page.printToPDF":
       return withoutOverlay(tabId, run);
     case "Page.navigate":
-      params = { url: usable(params.url).startsWith("about:") ? WAY_TO_BLANK : params.url };
+      params = { ...params, url: usable(params.url).startsWith("about:") ? WAY_TO_BLANK : params.url };
       return noteHost({ tabId, url: params.url })?.then(run) ?? run();
     case "Input.dispatchKeyEvent":
     case "Input.dispatchMouseEvent":
     case "Input.insertText":
       markInput(tabId, params);
+      expectRaising(tabId);
+      break;
+    case "Runtime.evaluate":
+      if (params.userGesture) expectRaising(tabId);
   }
   return run();
 }

@@ -153,6 +153,11 @@ impl Page for Tab {
         }
     }
 
+    fn follow_link(&self, url: &str, referrer: &str) {
+        let link = json!({ "url": url, "referrer": referrer, "referrerPolicy": "strictOriginWhenCrossOrigin", "transitionType": "link" });
+        self.session.tell("Page.navigate", link);
+    }
+
     async fn traverse(&self, steps: i32) -> Result<bool> {
         if steps == 0 {
             return self.session.run("Page.reload", json!({})).await.map(|()| true);
@@ -199,8 +204,11 @@ impl Page for Tab {
             (params["format"], params["quality"]) = ("jpeg".into(), quality.into());
         }
         if let Some((area, scale)) = capture.clip {
-            params["clip"] =
-                json!({ "x": area.x, "y": area.y, "width": area.width, "height": area.height, "scale": scale });
+            // A clip is not in CSS pixels once the user has zoomed the page.
+            let metrics: Value = self.session.ask("Page.getLayoutMetrics", json!({})).await?;
+            let zoom = metrics["cssVisualViewport"]["zoom"].as_f64().unwrap_or(1.0);
+            let [x, y, width, height] = [area.x, area.y, area.width, area.height].map(|length| length * zoom);
+            params["clip"] = json!({ "x": x, "y": y, "width": width, "height": height, "scale": scale });
         }
         Ok(self.session.ask::<Reply>("Page.captureScreenshot", params).await?.data)
     }

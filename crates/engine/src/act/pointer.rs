@@ -45,8 +45,6 @@ pub struct Aim {
     area: Rect,
     /// What a click does that no line of the view shows.
     effect: String,
-    /// It is a link to a new tab that would have no opener.
-    opens_tab: bool,
 }
 
 #[derive(Deserialize, PartialEq, Eq)]
@@ -148,17 +146,17 @@ impl Turn {
         if let Some(point) = *point {
             self.follow(action, &element.document).await?;
             let token = format!("{} at {},{}", self.token_of(element).await?, point.x, point.y);
-            return Ok(Aim {
-                point,
-                token,
-                scrolled: false,
-                area: Rect::default(),
-                effect: String::new(),
-                opens_tab: false,
-            });
+            return Ok(Aim { point, token, scrolled: false, area: Rect::default(), effect: String::new() });
         }
         let begin = self.follow_but_begin(action, &element.document).await?;
-        let mut aim: Aim = self.tab.call_on(element, "aim", json!({ "toClick": to_click, "begin": begin })).await?;
+        let mut aim: Aim = self
+            .tab
+            .call_on(
+                element,
+                "aim",
+                json!({ "toClick": to_click, "begin": begin, "catchesLink": to_click && self.tab.profile().is_some() }),
+            )
+            .await?;
         aim.token = self.tab.spell(&element.document, &aim.token);
         if !self.memory.current.documents.contains(&element.document) {
             return Err(Error::new(
@@ -184,11 +182,6 @@ impl Turn {
             if button == Button::Middle && self.tab.profile().is_some() {
                 self.tab.call::<()>(document, "shunPaste", json!({})).await?;
             }
-            let mut modifiers = modifiers;
-            // As a person would, to keep the new tab from coming to the front.
-            if aim.opens_tab && self.tab.profile().is_some() && modifiers == Modifiers::default() {
-                (modifiers.meta, modifiers.control) = (cfg!(target_os = "macos"), !cfg!(target_os = "macos"));
-            }
             let clicks = (1..=count).map(|nth| Input::Click { at: aim.point, button, nth, modifiers });
             self.send_last(document, &[Input::Move(aim.point)].into_iter().chain(clicks).collect::<Vec<_>>()).await?;
             let settles = action.is_concluding && action.followed.len() == 1;
@@ -198,8 +191,11 @@ impl Turn {
                     Err(error) if is_effect(&error) => None,
                     checked => checked?,
                 };
-            let delivery;
-            (delivery, action.first_round) = checked.unwrap_or((Delivery::Hit, None));
+            let (delivery, link);
+            (delivery, link, action.first_round) = checked.unwrap_or((Delivery::Hit, None, None));
+            if let Some(link) = link {
+                self.open_link(link).await?;
+            }
             aims += 1;
             let what = match delivery {
                 Delivery::Hit => return Ok(aim),

@@ -287,7 +287,7 @@ impl Turn {
                 round => round,
             };
             let Some((state, update)) = round else { return self.await_other_document(document).await.map(|()| None) };
-            update.into_iter().for_each(|update| self.memory.mirrors.take_ahead(document, update));
+            update.into_iter().for_each(|update| self.memory.mirrors.take_ahead(&self.tab, document, update));
             if state != Settled::Done {
                 settled = state;
             }

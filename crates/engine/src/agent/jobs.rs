@@ -114,7 +114,7 @@ impl Agent {
         self.tabs().into_iter().filter(|tab| tab.lease.lock().job == Some(job.id)).collect()
     }
 
-    pub(super) fn as_holder(&self, lease: &Lease) -> Holder {
+    pub(crate) fn as_holder(&self, lease: &Lease) -> Holder {
         let job = self.standing.lock().jobs.iter().find(|job| Some(job.id) == lease.job).cloned();
         let mut hasher = DefaultHasher::new();
         (&self.key, lease.job).hash(&mut hasher);

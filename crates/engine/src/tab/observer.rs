@@ -13,7 +13,9 @@ impl Observer for Follower {
     fn on_event(&self, event: Event) {
         let tab = self.0.upgrade();
         match (event, tab.as_ref().and_then(|tab| Some((tab, tab.holder()?)))) {
-            (Event::PopupOpened(page), Some((tab, agent))) if !tab.is_temporary() => tab.adopt_popup(&agent, page),
+            (Event::PopupOpened(page), Some((tab, agent))) if !tab.is_temporary() => {
+                drop(tab.adopt_popup(&agent, page))
+            }
             (Event::PopupOpened(page), Some(_)) => page.close(false),
             // A popup must not stay with an agent that has gone.
             (Event::PopupOpened(page), None) => page.release(),
@@ -87,7 +89,7 @@ impl Tab {
         Some(event)
     }
 
-    fn adopt_popup(self: &Arc<Self>, agent: &Arc<Agent>, page: Arc<dyn Page>) {
+    pub(crate) fn adopt_popup(self: &Arc<Self>, agent: &Arc<Agent>, page: Arc<dyn Page>) -> Arc<Self> {
         let lease = Lease { purpose: Purpose::Popup { opener: Arc::downgrade(self) }, ..self.lease.lock().clone() };
         let popup = agent.adopt(page, self.place.clone(), lease);
         if popup.profile().is_some() {
@@ -97,8 +99,9 @@ impl Tab {
         }
         self.activity.send_modify(|activity| {
             activity.popup_requested = None;
-            activity.notify(Notice::Popup(popup));
+            activity.notify(Notice::Popup(popup.clone()));
         });
+        popup
     }
 
     /// A window that opens only to start a download closes at once, so its opener hears of that.

@@ -38,6 +38,7 @@ pub struct Credential {
 pub struct Connected {
     engine: Arc<Engine>,
     profile: Arc<Profile>,
+    generation: u64,
     watched: Notify,
     _occupant: Occupant,
 }
@@ -64,6 +65,7 @@ impl Engine {
     ) -> Result<Option<Connected>> {
         let profiles = &self.commons.profiles;
         if let Some(known) = credential.profile.clone().or_else(|| profiles.with_install(&greeting.install))
+            && !known.is_in_run(&greeting.run)
             && timeout(HANDOVER, known.link.subscribe().wait_for(|link| !link.is_connected)).await.is_err()
         {
             return Ok(None);
@@ -72,8 +74,12 @@ impl Engine {
             Some(profile) => profile,
             None => profiles.pair(&credential.secret, &greeting.install, key, &greeting.brands)?,
         };
+        profile.link.send_modify(|link| (link.generation, link.is_connected) = (link.generation + 1, false));
+        profile.relay.disconnect();
         profile.relay.connect(transport);
-        let connected = Connected { engine: self.clone(), profile, watched: Notify::new(), _occupant: self.occupy() };
+        let generation = profile.link.borrow().generation;
+        let connected =
+            Connected { engine: self.clone(), profile, generation, watched: Notify::new(), _occupant: self.occupy() };
         connected.welcome(greeting).map(|()| Some(connected))
     }
 }
@@ -111,6 +117,10 @@ impl Connected {
         Ok(())
     }
 
+    fn is_latest(&self) -> bool {
+        self.profile.link.borrow().generation == self.generation
+    }
+
     fn lose(&self, key: TabKey, is_revoked: bool) {
         let Some(tab) = self.profile.remove(key, is_revoked).filter(|_| is_revoked) else { return };
         // An agent that the user has stopped must ask again.
@@ -127,7 +137,7 @@ impl Connected {
 
     pub fn receive(&self, message: &mut [u8]) {
         let (engine, profile) = (&self.engine, &self.profile);
-        let Some(report) = profile.relay.receive(message) else { return };
+        let Some(report) = self.is_latest().then(|| profile.relay.receive(message)).flatten() else { return };
         let mut outcome = Ok(());
         match report {
             Report::Reach(reach) => profile.learn(&reach),
@@ -160,6 +170,9 @@ impl Connected {
 
 impl Drop for Connected {
     fn drop(&mut self) {
+        if !self.is_latest() {
+            return;
+        }
         self.profile.relay.disconnect();
         self.profile.link.send_modify(|link| link.is_connected = false);
         self.engine.commons.note_change();

@@ -51,6 +51,8 @@ pub struct Profile {
 #[derive(Default)]
 pub struct Link {
     pub is_connected: bool,
+    /// Counts connections. Only the latest speaks for the browser.
+    pub generation: u64,
     /// The extension has been told to reload, which is tried once.
     pub has_reloaded: bool,
     pub is_outdated: bool,
@@ -86,6 +88,10 @@ impl Profile {
 
     pub fn is_stopped(&self) -> bool {
         self.record.lock().preferences.is_stopped
+    }
+
+    pub fn is_in_run(&self, run: &str) -> bool {
+        *self.run.lock() == run
     }
 
     pub fn is_connected(&self) -> bool {

@@ -1,7 +1,10 @@
 //! A copy of each document's lines, updated by edits, and their joining into one picture of the page.
 
-use super::line::{Kind, Line};
-use crate::{Agent, Tab, Turn};
+use super::{
+    label::Label,
+    line::{Kind, Line},
+};
+use crate::{Agent, Tab, Turn, tab::activity::Notice};
 use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::json;
@@ -79,6 +82,7 @@ pub struct Update {
     title: String,
     is_cut: bool,
     has_suspects: bool,
+    wants_print: bool,
     placement: Option<Placement>,
     only_others_changed: bool,
 }
@@ -98,7 +102,7 @@ impl Mirror {
         for _ in 0..NESTED_CLOSED_ROOTS {
             let update: Update = tab.call_unwatched(document, "sync", json!({ "version": self.version })).await?;
             let has_suspects = update.has_suspects;
-            self.apply(document, update);
+            self.apply(tab, document, update);
             if !has_suspects || !tab.page.reveal_shadow_roots(document).await? {
                 break;
             }
@@ -106,7 +110,11 @@ impl Mirror {
         Ok(())
     }
 
-    fn apply(&mut self, document: &DocumentId, update: Update) {
+    fn apply(&mut self, tab: &Tab, document: &DocumentId, update: Update) {
+        if update.wants_print {
+            let line = Label::Dialog.line("the page asks to be printed, and was not; browser_pdf saves it");
+            tab.activity.send_modify(|activity| activity.notify(Notice::Line(line)));
+        }
         let Update { version, edits, title, is_cut, only_others_changed, placement, .. } = update;
         let mut lines = Vec::with_capacity(self.lines.len());
         for edit in edits {
@@ -128,9 +136,9 @@ impl Mirrors {
     }
 
     /// Takes an update that came with another answer, so that a look right after it need not ask.
-    pub fn take_ahead(&mut self, document: &DocumentId, update: Update) {
+    pub fn take_ahead(&mut self, tab: &Tab, document: &DocumentId, update: Update) {
         let (mirror, is_whole) = (self.copies.entry(document.clone()).or_default(), !update.has_suspects);
-        mirror.apply(document, update);
+        mirror.apply(tab, document, update);
         mirror.ahead = is_whole.then(Instant::now);
     }
 
