@@ -14,7 +14,7 @@ import {
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
-import { UserBrowser } from "../tests/support/browser.mjs";
+import { startScreen, UserBrowser } from "../tests/support/browser.mjs";
 import { Client } from "./mcp.mjs";
 
 const here = (path) => join(import.meta.dirname, path);
@@ -156,6 +156,21 @@ class Tabwire extends Server {
   upload = ({ ref }, path) => this.call("browser_upload", { target: ref, paths: [path] });
   screenshot = () => this.call("browser_screenshot", {});
   evaluate = (script) => this.call("browser_evaluate", { script });
+}
+
+/** Launched with a window, as the user's browser has one. */
+class TabwireHeaded extends Tabwire {
+  name = "tabwire-headed";
+
+  async launch() {
+    const { command, args, env } = super.launch();
+    Object.assign(this, await startScreen());
+    return { command, args, env: { ...env, TABWIRE_HEADLESS: "0", DISPLAY: this.display } };
+  }
+  async shutDown() {
+    await super.shutDown();
+    this.screen.kill();
+  }
 }
 
 /** In a background tab of a headed browser that was running before, as the user's is. */
@@ -311,6 +326,7 @@ class AgentBrowser extends Server {
 
 export const SERVERS = {
   tabwire: Tabwire,
+  "tabwire-headed": TabwireHeaded,
   "tabwire-extension": TabwireExtension,
   "playwright-mcp": PlaywrightMcp,
   "chrome-devtools-mcp": ChromeDevtoolsMcp,

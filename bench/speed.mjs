@@ -170,7 +170,7 @@ for (const part of options.parts.split(",")) {
 site.close();
 
 // Shares are means; everything else is a median. "lead" is how many times better than the best peer. The extension's
-// is over Playwright MCP, and its cost is as a multiple of tabwire's own launched browser.
+// is over Playwright MCP, and its costs are multiples of tabwire's own launched browsers.
 const isShare = (measure) => measure.endsWith("%");
 const summarise = (measure, values) =>
   isShare(measure)
@@ -181,11 +181,12 @@ for (const [measure, byServer] of Object.entries(samples)) {
   const row = Object.fromEntries(
     Object.entries(byServer).map(([name, values]) => [name, Number(summarise(measure, values).toFixed(1))]),
   );
-  const { tabwire, "tabwire-extension": extension, ...peers } = row;
+  const { tabwire, "tabwire-headed": headed, "tabwire-extension": extension, ...peers } = row;
   const ratios = {
     lead: Math.min(...Object.values(peers)) / Math.max(tabwire, 0.1),
     "extension's lead": peers["playwright-mcp"] / extension,
-    "extension's cost": extension / tabwire,
+    "cost to headless": extension / tabwire,
+    "cost to headed": extension / headed,
   };
   const known = Object.entries(ratios).filter(([, ratio]) => Number.isFinite(ratio) && !isShare(measure));
   table[measure] = { ...row, ...Object.fromEntries(known.map(([name, ratio]) => [name, Number(ratio.toFixed(2))])) };

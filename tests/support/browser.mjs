@@ -11,6 +11,12 @@ export const EXTENSION = "chrome-extension://lodhcgjlflkjbokafonpdonohkbojaha";
 /** Around a viewport of 1280x720, with the debugging bar showing. */
 const WINDOW = [1280, 919];
 
+export async function startScreen() {
+  const words = ["-displayfd", "1", "-screen", "0", `${WINDOW[0] + 1}x${WINDOW[1] + 1}x24`, "-nolisten", "tcp"];
+  const screen = spawn("Xvfb", words, { stdio: ["ignore", "pipe", "ignore"] });
+  return { screen, display: `:${String((await once(screen.stdout, "data"))[0]).trim()}` };
+}
+
 export class UserBrowser {
   /** `native` registers the native host. `others` are folders of further extensions. */
   constructor(home, { native = true, others = [], switches = [] } = {}) {
@@ -31,9 +37,7 @@ export class UserBrowser {
       }
       this.extension = (await home.run(["extension", "path"])).out.trim();
     }
-    const screen = ["-displayfd", "1", "-screen", "0", `${WINDOW[0] + 1}x${WINDOW[1] + 1}x24`, "-nolisten", "tcp"];
-    this.screen = spawn("Xvfb", screen, { stdio: ["ignore", "pipe", "ignore"] });
-    this.display = `:${String((await once(this.screen.stdout, "data"))[0]).trim()}`;
+    Object.assign(this, await startScreen());
     const switches = [
       `--user-data-dir=${this.folder}`,
       `--load-extension=${[this.extension, ...this.others]}`,

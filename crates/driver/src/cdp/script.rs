@@ -107,7 +107,11 @@ impl Handles {
     }
 
     async fn object(&self, expression: &str) -> Result<String> {
-        let params = json!({ "expression": expression, "uniqueContextId": self.document, "objectGroup": self.group });
+        self.object_in(&self.document, expression).await
+    }
+
+    async fn object_in(&self, world: &str, expression: &str) -> Result<String> {
+        let params = json!({ "expression": expression, "uniqueContextId": world, "objectGroup": self.group });
         self.session().ask::<Evaluated>("Runtime.evaluate", params).await?.own()?.object_id.ok_or_else(page_changed)
     }
 
@@ -221,8 +225,11 @@ impl Tab {
             backend_node_id: i64,
         }
         let handles = self.handles(document)?;
-        let everywhere = json!({ "objectId": handles.object("document").await?, "depth": -1, "pierce": true });
-        let Listeners { listeners } = handles.session().ask("DOMDebugger.getEventListeners", everywhere).await?;
+        let (main_world, _) =
+            self.state.lock().main_worlds.get(&handles.world.frame).cloned().ok_or_else(page_changed)?;
+        // Piercing shadow roots would also take in extensions' listeners, which can crash the page later.
+        let in_page = json!({ "objectId": handles.object_in(&main_world, "document").await?, "depth": -1 });
+        let Listeners { listeners } = handles.session().ask("DOMDebugger.getEventListeners", in_page).await?;
         let mut nodes = BTreeMap::<_, Vec<_>>::new();
         listeners
             .into_iter()
