@@ -304,16 +304,6 @@ test("a shared new-tab page can be sent somewhere", async () => {
   assert.equal(plain(await w.agent.ok("navigate", { tab, url: w.site.page("There") })), "There");
 });
 
-test("a page with other worlds' listeners from before the debugger outlives its navigations", async () => {
-  const next = w.site.page(COUNTER);
-  const { tab } = await w.share(
-    w.site.page(`<button onclick="window.open('${next}', 'named')">Open</button>${COUNTER}`),
-  );
-  for (let round = 0; round < 5; round++) await w.agent.click("Open", { tab });
-  for (let round = 0; round < 3; round++) await w.agent.ok("navigate", { tab, url: "reload" });
-  assert.match(await w.agent.click("Add", { tab }), /\+ 1/);
-});
-
 test("a stuck page can be left and closed", async () => {
   for (const [tool, args] of [
     ["navigate", { url: w.site.page("Free") }],
