@@ -123,6 +123,12 @@ export class UserBrowser {
   tabs = () => this.chrome("chrome.tabs.query({})");
   tabAt = (url) => eventually(async () => (await this.tabs()).find((tab) => tab.url === url));
   fronts = async () => (await this.tabs()).filter((tab) => tab.active).map((tab) => tab.url);
+  groups = () => this.chrome("chrome.tabGroups.query({})");
+  /** Whether the extension has the debugger on the tab at `url`. */
+  isAttached = async (url) =>
+    this.chrome(
+      `chrome.debugger.sendCommand({ tabId: ${(await this.tabAt(url)).id} }, "Runtime.getIsolateId").then(() => true, () => false)`,
+    );
   /** Does what a control of the popup does. */
   act = (action, given) => this.chrome(`chrome.runtime.sendMessage(${JSON.stringify({ action, given })})`);
 

@@ -28,6 +28,8 @@ const EVENTS = new Set(
 export const attached = new Set();
 /** @type {Set<number>} Tabs into which another extension has put a frame. */
 const intruded = new Set();
+/** @type {Map<number, object | null>} Popups that the daemon does not listen to yet, each with its open dialog. */
+const early = new Map();
 
 /** @type {(tabId: number) => Promise<unknown>} The browser lets no debugger near another extension's frame. */
 const removeForeignFrames = (tabId) =>
@@ -50,6 +52,23 @@ function renew(tabId, start) {
   });
 }
 
+/**
+ * A popup cannot be held until the daemon is ready for it, and a dialog that opens unseen can never be answered.
+ * @type {(tabId: number) => void}
+ */
+export function attachEarly(tabId) {
+  chrome.debugger.attach({ tabId }, "1.3").catch(() => early.delete(tabId));
+  chrome.debugger.sendCommand({ tabId }, "Page.enable").catch(ignore);
+  early.set(tabId, null);
+}
+
+/** @type {(tabId: number) => void} The daemon now listens to the tab. */
+export function endEarly(tabId) {
+  const dialog = early.get(tabId);
+  early.delete(tabId);
+  if (dialog) passOn({ tabId }, "Page.javascriptDialogOpening", dialog);
+}
+
 /** @type {(given: { tab: number }) => Promise<{ targetId: string, viewport: unknown[] | null }>} */
 export async function attach({ tab: tabId }) {
   const tab = await chrome.tabs.get(tabId);
@@ -58,7 +77,7 @@ export async function attach({ tab: tabId }) {
     throw new Refusal("forbidden", "the tab shows a page of the browser, an extension or a store", "open another tab");
   else if (tab.discarded || tab.status === "unloaded") await renew(tabId, () => chrome.tabs.reload(tabId));
   attached.delete(tabId);
-  for (let tries = 1; ; tries++) {
+  for (let tries = 1; !early.has(tabId); tries++) {
     if (intruded.has(tabId)) await removeForeignFrames(tabId);
     // A foreign frame keeps the debugger from being taken off, too.
     const stuck = await chrome.debugger.detach({ tabId }).catch((/** @type {Error} */ error) => error.message);
@@ -89,6 +108,7 @@ export async function attach({ tab: tabId }) {
 
 /** @type {(tabId: number) => void} */
 export function noteDetached(tabId) {
+  early.delete(tabId);
   attached.delete(tabId);
   report("detached", {}, tabId);
 }
@@ -118,7 +138,9 @@ export const detachAll = () => Promise.all([...new Set([...attached, ...tabsInRe
 
 /** @type {(source: chrome.debugger.DebuggerSession, method: string, params?: any) => void} */
 export function passOn({ tabId = 0, sessionId }, method, params) {
-  if (!attached.has(tabId)) return;
+  if (early.has(tabId) && method.startsWith("Page.javascriptDialog"))
+    early.set(tabId, method.endsWith("Opening") ? params : null);
+  if (!attached.has(tabId) || early.has(tabId)) return;
   if (method === "Page.downloadWillBegin") expectDownload(tabId, params.url, params.suggestedFilename, params.frameId);
   if (!EVENTS.has(method)) return;
   // The history may lead to this extension's own pages or to local files, where the browser would leave the debugger on.

@@ -1,7 +1,7 @@
 // Which tabs agents can reach: those that the user shares, and those that they opened.
 
 import { isShareable, isUsable } from "./addresses.js";
-import { attached, detach } from "./debugger.js";
+import { attachEarly, attached, detach } from "./debugger.js";
 import { expectDownload } from "./downloads.js";
 import { noteHost, updateFences } from "./fences.js";
 import { giveFocusBack, giveWindowFocusBack } from "./focus.js";
@@ -166,6 +166,7 @@ export function notePopup({ sourceTabId, tabId, url }) {
     return void announceShares();
   }
   giveFocusBack(tabId);
+  attachEarly(tabId);
   giveWindowFocusBack(tabId, Date.now()).catch(ignore);
   session.tabs[tabId] = { isOpened: true, opener: sourceTabId, holder, hosts };
   save();

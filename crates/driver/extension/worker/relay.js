@@ -1,7 +1,7 @@
 // The daemon's commands. Whatever it asks, only these methods reach a tab, and only a tab in reach.
 
 import { isUsable, WAY_TO_BLANK } from "./addresses.js";
-import { attach, attached, detach, noteDetached, noticeLoss } from "./debugger.js";
+import { attach, attached, detach, endEarly, noteDetached, noticeLoss } from "./debugger.js";
 import { download } from "./downloads.js";
 import { noteHost } from "./fences.js";
 import { bringToFront, expectRaising } from "./focus.js";
@@ -87,6 +87,9 @@ function relay(tabId, sessionId, method, params) {
     case "Page.captureScreenshot":
     case "Page.printToPDF":
       return withoutOverlay(tabId, run);
+    case "Page.enable":
+      endEarly(tabId);
+      break;
     case "Page.navigate":
       params = { ...params, url: usable(params.url).startsWith("about:") ? WAY_TO_BLANK : params.url };
       return noteHost({ tabId, url: params.url })?.then(run) ?? run();

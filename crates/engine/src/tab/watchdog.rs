@@ -15,6 +15,8 @@ const POKE_EVERY: Duration = Duration::from_millis(250);
 const STUCK_AFTER: Duration = Duration::from_secs(4);
 /// The browser holds back calls while a new document is on its way.
 const HELD_BY_NAVIGATION: Duration = Duration::from_secs(10);
+/// In the user's browser, a dialog that opened with no debugger on its tab holds the page unseen.
+const SILENT_AFTER: Duration = Duration::from_secs(15);
 
 impl Tab {
     /// Why the page cannot be used now, if that is so.
@@ -123,7 +125,15 @@ impl Tab {
                 checks.tick().await;
             }
         };
+        let silent = async {
+            let mut checks = every_second();
+            checks.tick().await;
+            while timeout(SILENT_AFTER, self.page.ping(document)).await.is_ok() {
+                checks.tick().await;
+            }
+        };
         tokio::select! {
+            () = silent, if self.profile().is_some() => self.still_loading(),
             error = self.notice_dialog_nearby(document) => error,
             () = held => self.still_loading(),
             () = stuck => {
