@@ -18,8 +18,6 @@ use tabwire_driver::DocumentId;
 use tokio::{sync::OwnedMutexGuard, time::Instant};
 
 const DOCUMENT_LIMIT: Duration = Duration::from_secs(10);
-/// How often the browser may take the debugger off while a call waits for a document.
-const WAKINGS: usize = 3;
 const MOST_READERS: usize = 8;
 
 /// What one agent knows of a tab.
@@ -119,7 +117,8 @@ impl Turn {
     /// The top document, once there is one. Only what tells nothing of its content may be asked of it.
     pub(crate) async fn any_document(&self) -> Result<DocumentId> {
         let deadline = Instant::now() + DOCUMENT_LIMIT;
-        for _ in 0..WAKINGS {
+        // Each foreign frame that a page loads takes the debugger off again.
+        while Instant::now() < deadline {
             self.tab.until(deadline, |activity| activity.main_document().is_some() || activity.is_asleep).await?;
             if !self.tab.is_asleep() {
                 break;

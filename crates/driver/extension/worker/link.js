@@ -60,7 +60,7 @@ const find = async (pairing) => ((await mayBeDaemon(pairing.port)) ? greet(pairi
 /** @type {(pairing: Pairing, greeted: Greeted, signal: AbortSignal) => Promise<boolean>} */
 async function join(pairing, { socket, proof, key }, signal) {
   const reach = await describeReach();
-  if (signal.aborted || live.socket) return Boolean(socket.close());
+  if (signal.aborted || live.socket || socket.readyState !== WebSocket.OPEN) return Boolean(socket.close());
   const { install } = stored;
   const brands = /** @type {any} */ (navigator).userAgentData.brands.map((/** @type {any} */ { brand }) => brand);
   const build = chrome.runtime.getManifest().version_name;
