@@ -69,7 +69,9 @@ impl Engine {
             presence.agent.take_up(run);
             // Its front connects with its next call, however late, so its process stands in for a connection.
             if is_lasting {
-                tokio::task::spawn_blocking(move || {
+                let runtime = tokio::runtime::Handle::current();
+                std::thread::spawn(move || {
+                    let _inside = runtime.enter();
                     Lock::outlast(&home, &key);
                     drop(presence);
                 });

@@ -18,7 +18,8 @@ pub fn run(home: &Home) -> Result<()> {
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
     let runtime = runtime.worker_threads(WORKER_THREADS).enable_all().build().map_err(Error::internal)?;
     let served = runtime.block_on(serve(home)).inspect_err(|error| tell_starter(&Answer::Failed(error.clone())));
-    runtime.shutdown_background();
+    // Clients' connections close here, so that none takes a call once `tabwire stop` has returned.
+    runtime.shutdown_timeout(Duration::from_secs(1));
     served
 }
 

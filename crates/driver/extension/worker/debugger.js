@@ -37,13 +37,13 @@ const removeForeignFrames = (tabId) =>
     .executeScript({ target: { tabId, allFrames: true }, files: ["content/frames.js"], injectImmediately: true })
     .catch(ignore);
 
-/** @type {(tabId: number, start: () => Promise<unknown>) => Promise<unknown>} Returns once the tab has a new page. */
-function renew(tabId, start) {
+/** @type {(tabId: number, start: () => Promise<unknown>, url?: string) => Promise<unknown>} Returns once the tab has a new page, or that one. */
+function renew(tabId, start, url) {
   return new Promise((resolve, reject) => {
     const ends = [chrome.webNavigation.onCommitted, chrome.webNavigation.onErrorOccurred];
     /** @type {(details: { tabId: number, frameId: number, url: string }) => void} */
     const listener = (details) => {
-      if (details.tabId !== tabId || details.frameId || details.url === WAY_TO_BLANK) return;
+      if (details.tabId !== tabId || details.frameId || (url && details.url !== url)) return;
       for (const end of ends) end.removeListener(listener);
       resolve(0);
     };
@@ -72,7 +72,7 @@ export function endEarly(tabId) {
 /** @type {(given: { tab: number }) => Promise<{ targetId: string, viewport: unknown[] | null }>} */
 export async function attach({ tab: tabId }) {
   const tab = await chrome.tabs.get(tabId);
-  if (isNewTabPage(tab.url)) await renew(tabId, () => chrome.tabs.update(tabId, { url: WAY_TO_BLANK }));
+  if (isNewTabPage(tab.url)) await renew(tabId, () => chrome.tabs.update(tabId, { url: WAY_TO_BLANK }), "about:blank");
   else if (!isUsable(tab.url || tab.pendingUrl || "about:blank"))
     throw new Refusal("forbidden", "the tab shows a page of the browser, an extension or a store", "open another tab");
   else if (tab.discarded || tab.status === "unloaded") await renew(tabId, () => chrome.tabs.reload(tabId));
