@@ -155,11 +155,12 @@ async function warm(Server, part) {
   }
 }
 
+/** The user's browser runs before any agent comes. The headed one is only there to weigh its clicks against. */
+const ONLY_IN = { "tabwire-extension": ["pages", "scale", "outcomes", "form"], "tabwire-headed": ["outcomes"] };
 const names = options.servers.split(",");
 for (const part of options.parts.split(",")) {
   for (let round = 0; round < (part === "start" ? ROUNDS : 1); round++) {
-    // The user's browser runs before any agent comes, so it has no cold start to compare.
-    for (const name of names.filter((name) => part !== "start" || name !== "tabwire-extension")) {
+    for (const name of names.filter((name) => ONLY_IN[name]?.includes(part) ?? true)) {
       await (part === "start" ? coldStart(SERVERS[name]) : warm(SERVERS[name], part)).catch((error) => {
         console.error(`${name} failed in ${part}: ${error.message}`);
         if (name.startsWith("tabwire")) process.exitCode = 1;
