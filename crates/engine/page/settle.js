@@ -143,13 +143,15 @@ function deadlineOf(work, patience) {
 
 /** Starts following. A new document does so by itself, since loading is what caused all of its first work. */
 export function begin() {
+  flushChanges();
   follow();
   clearTimeout(action.expiry);
   Object.assign(action, {
     began: 0,
     otherAnimations: new WeakSet(document.readyState === "loading" ? [] : runningAnimations()),
     mutations: 0,
-    otherMutations: 0,
+    // What has changed since the page was last looked at cannot be this action's doing.
+    otherMutations: Number(changes.any),
     unobservedBefore: unobserved.count,
     expiry: setTimeout(end, FORGOTTEN_AFTER),
   });
