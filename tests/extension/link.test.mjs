@@ -8,7 +8,7 @@ import { test } from "node:test";
 import { setTimeout as pause } from "node:timers/promises";
 import { WebSocket, WebSocketServer } from "ws";
 import { EXTENSION } from "../support/browser.mjs";
-import { startSite } from "../support/site.mjs";
+import { freePorts, startSite } from "../support/site.mjs";
 import { eventually, homeFor, refOf, tabOf } from "../support/tabwire.mjs";
 import { ASKING, COUNTER, TRUSTING } from "../support/user.mjs";
 
@@ -135,15 +135,8 @@ test("F31: two profiles have stable names, and neither is picked silently", asyn
 });
 
 test("without native messaging it pairs once, by tab, file or text, and then finds the daemon in its range", async (t) => {
-  // The range starts at a free port of the system's choosing, and the daemon is made to take the next.
-  const [first, second] = await eventually(async () => {
-    const servers = [createServer(), createServer()];
-    await once(servers[0].listen(0, "127.0.0.1"), "listening");
-    const { port } = servers[0].address();
-    const isFree = await once(servers[1].listen(port + 1, "127.0.0.1"), "listening").catch(() => false);
-    for (const server of servers) server.close();
-    return isFree && [port, port + 1];
-  });
+  // The daemon starts on the first port of its range, and is then made to take the next.
+  const [first, second] = await freePorts(2);
   const home = homeFor(t, { config: TRUSTING, env: { TABWIRE_PORT: `${first}-${second}` } });
   const browser = await home.startBrowser({ native: false });
   const unpair = async () => {

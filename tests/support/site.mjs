@@ -1,8 +1,10 @@
 // A loopback site whose pages the tests write. `127.0.0.1` and `localhost` are two sites to a browser.
+import { randomInt } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { WebSocketServer } from "ws";
+import { eventually } from "./eventually.mjs";
 
 export const ROOT = join(import.meta.dirname, "../..");
 
@@ -41,4 +43,16 @@ export async function startSite() {
     page: (html, host) => file(`<!doctype html><link rel=icon href="data:,"><title>Test</title>${html}`, {}, host),
     close: () => server.close().closeAllConnections(),
   };
+}
+
+/** Ports in a row, below those that the system hands out, so that no other test's socket takes one meanwhile. */
+export function freePorts(count) {
+  return eventually(async () => {
+    const first = randomInt(12_000, 32_000);
+    const ports = Array.from({ length: count }, (_, step) => first + step);
+    const servers = ports.map((port) => createServer().listen(port, "127.0.0.1"));
+    const outcomes = await Promise.allSettled(servers.map((server) => once(server, "listening")));
+    await Promise.all(servers.map((server) => new Promise((resolve) => server.close(resolve))));
+    return outcomes.every(({ status }) => status === "fulfilled") && ports;
+  });
 }

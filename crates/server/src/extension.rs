@@ -61,8 +61,10 @@ pub async fn upgrade(State(site): State<Site>, headers: HeaderMap, upgrade: WebS
         let (commands, queue) = mpsc::unbounded_channel();
         let connected = timeout(HANDSHAKE_LIMIT, handshake(&site, &mut socket, commands)).await;
         drop(place);
-        if let Ok(Some(connected)) = connected {
-            relay(socket, queue, &connected).await;
+        if let Ok(Some(connected)) = connected
+            && relay(&mut socket, queue, connected).await
+        {
+            close(&mut socket, FORGOTTEN).await;
         }
     })
 }
@@ -88,7 +90,7 @@ async fn handshake(site: &Site, socket: &mut WebSocket, commands: mpsc::Unbounde
         .inspect_err(|error| eprintln!("{error}"))
         .ok()?;
     if connected.is_none() {
-        let _ = socket.send(closing(DUPLICATE)).await;
+        close(socket, DUPLICATE).await;
     }
     connected
 }
@@ -99,11 +101,14 @@ async fn read<T: DeserializeOwned>(socket: &mut WebSocket) -> Option<T> {
     serde_json::from_slice(&json).ok()
 }
 
-fn closing(code: u16) -> Message {
-    Message::Close(Some(CloseFrame { code, reason: Default::default() }))
+/// Waits for the other side's answer. A socket that is dropped with unread messages is reset, which loses the code.
+async fn close(socket: &mut WebSocket, code: u16) {
+    let _ = socket.send(Message::Close(Some(CloseFrame { code, reason: Default::default() }))).await;
+    let _ = timeout(HANDSHAKE_LIMIT, socket.count()).await;
 }
 
-async fn relay(socket: WebSocket, mut queue: mpsc::UnboundedReceiver<Vec<u8>>, connected: &Connected) {
+/// True if it ends because the user has the browser forgotten.
+async fn relay(socket: &mut WebSocket, mut queue: mpsc::UnboundedReceiver<Vec<u8>>, connected: Connected) -> bool {
     let (mut outgoing, mut incoming) = socket.split();
     let listening = async {
         while let Ok(Some(Ok(message))) = timeout(SILENCE_LIMIT, incoming.next()).await {
@@ -123,8 +128,8 @@ async fn relay(socket: WebSocket, mut queue: mpsc::UnboundedReceiver<Vec<u8>>, c
         Some(())
     };
     tokio::select! {
-        () = listening => {}
-        _ = speaking => {}
-        () = connected.serve() => drop(outgoing.send(closing(FORGOTTEN)).await),
+        () = listening => false,
+        _ = speaking => false,
+        () = connected.serve() => true,
     }
 }

@@ -66,7 +66,6 @@ async function join(pairing, { socket, proof, key }, signal) {
   const build = chrome.runtime.getManifest().version_name;
   socket.send(JSON.stringify({ proof, install, run: session.run, brands, build, reach, preferences: preferences() }));
   live.socket = socket;
-  socket.onmessage = ({ data }) => handle(JSON.parse(data));
   const heartbeat = setInterval(() => report("heartbeat", {}), HEARTBEAT_MS);
   // The daemon speaks only once it has stored the key.
   return new Promise((resolve) => {
@@ -77,7 +76,9 @@ async function join(pairing, { socket, proof, key }, signal) {
       stored.pairing = { ...stored.pairing, port: pairing.port, secret: key, isCode: false };
       resolve(save().then(() => true));
     };
+    // The first message adds to the pairing, so the welcome comes before it.
     socket.addEventListener("message", welcome, { once: true });
+    socket.addEventListener("message", ({ data }) => handle(JSON.parse(data)));
     socket.onclose = ({ code }) => {
       clearInterval(heartbeat);
       resolve(false);
