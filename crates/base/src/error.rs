@@ -1,6 +1,7 @@
 //! The one error type. Its text starts with a stable code and ends with what to do next.
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 use std::path::Path;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -49,6 +50,7 @@ pub enum Code {
     TooLarge,
     UnknownRef,
     UnknownTool,
+    Unreadable,
     Unresponsive,
     Unsupported,
 }
@@ -78,6 +80,22 @@ impl Error {
 
     pub fn file(path: &Path, cause: impl std::fmt::Display) -> Self {
         Self::new(Code::FileError, format!("{}: {cause}", path.display()), "check the path and its permissions")
+    }
+
+    /// For a request that fails outside any tool.
+    pub fn as_json_rpc(&self) -> Value {
+        let code = match self.code {
+            Code::Unreadable => -32700,
+            Code::Internal | Code::DaemonError | Code::BadSettings => -32603,
+            _ => -32600,
+        };
+        json!({ "code": code, "message": self.to_string() })
+    }
+
+    /// The `_meta` of a failed call. With `retry`, nothing was done, and the same call may work later.
+    pub fn as_meta(&self) -> Map<String, Value> {
+        let error = json!({ "code": self.code, "retry": matches!(self.code, Code::Busy | Code::Pending) });
+        Map::from_iter([("tabwire/error".into(), error)])
     }
 
     /// Adds a fact, such as the part of the work that was done before the failure.

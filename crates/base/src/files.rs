@@ -18,16 +18,17 @@ pub struct Folders {
 }
 
 impl Folders {
-    pub fn new(home: &Home, working: Option<&Path>, extra: &[PathBuf]) -> Self {
+    /// `working` are the client's folder and its roots.
+    pub fn new<'a>(home: &Home, working: impl IntoIterator<Item = &'a Path>, extra: &[PathBuf]) -> Self {
         let real_or_given = |path: &Path| real_path(path).unwrap_or_else(|| path.to_owned());
         let user_home = std::env::home_dir().map(|folder| real_or_given(&folder));
         // Clients often start in the root or the home folder, which nobody means to hand over.
-        let working = working.map(real_or_given).filter(|folder| {
+        let working = working.into_iter().map(real_or_given).filter(|folder| {
             folder.parent().is_some() && !user_home.as_ref().is_some_and(|user_home| user_home.starts_with(folder))
         });
         let artifacts = real_or_given(&home.artifacts);
         let extra = extra.iter().map(|folder| real_or_given(folder));
-        let allowed = working.into_iter().chain([artifacts.clone()]).chain(extra).collect();
+        let allowed = working.chain([artifacts.clone()]).chain(extra).collect();
         Self { allowed, artifacts, own: [real_or_given(&home.config), real_or_given(&home.state)] }
     }
 
@@ -142,7 +143,7 @@ mod tests {
         std::fs::create_dir_all(work.join("sub")).unwrap();
         symlink(root.path(), work.join("out")).unwrap();
         symlink(root.path().join("missing"), work.join("dangling")).unwrap();
-        let folders = Folders::new(&Home::under(&work.join("tabwire")), Some(&work), &[]);
+        let folders = Folders::new(&Home::under(&work.join("tabwire")), Some(&*work), &[]);
         (root, work, folders)
     }
 

@@ -1,5 +1,6 @@
 //! What every other crate needs: errors, folders, settings, policy, confined paths, masking and the local socket.
 
+pub mod audience;
 pub mod error;
 pub mod extension;
 pub mod files;
@@ -14,5 +15,6 @@ pub mod settings;
 pub mod site;
 pub mod store;
 pub mod text;
+pub mod tokens;
 
 pub use error::{Code, Error, Result};

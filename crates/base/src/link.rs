@@ -5,19 +5,26 @@
 mod address;
 mod client;
 mod lock;
+mod message;
 
 pub use address::socket_name;
 pub use client::Link;
 pub use lock::Lock;
+pub use message::read_message;
 
 use crate::{
     Error,
     orders::{AllowedSite, Approval, Order},
     pairing::Invitation,
     settings::Choices,
+    tokens::{Limits, Token, TokenOrder, TokenStatus},
 };
 use serde::{Deserialize, Serialize};
-use std::{collections::BTreeMap, path::PathBuf, time::UNIX_EPOCH};
+use std::{
+    collections::BTreeMap,
+    path::PathBuf,
+    time::{SystemTime, UNIX_EPOCH},
+};
 
 /// The longest message that the daemon takes.
 pub const MESSAGE_BYTES: usize = 16 << 20;
@@ -52,14 +59,24 @@ impl Build {
 #[serde(rename_all = "snake_case")]
 pub enum Ask {
     Mcp(Client),
-    Call { client: Client, tool: String, args: serde_json::Value },
+    Call {
+        client: Client,
+        tool: String,
+        args: serde_json::Value,
+    },
+    /// The manuals of the tools that this client can call.
+    Tools(Client),
     Order(Order),
+    Token(TokenOrder),
+    /// Keeps the daemon for as long as the connection lasts, and has it serve URL clients in these surroundings.
+    /// An idle daemon makes way instead. The answer is its status, and one more byte if it ends in good order.
+    Serve(Client),
     Status,
     Stop,
 }
 
 /// Who is calling, and the surroundings that travel with the connection.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Client {
     /// Callers with the same id are one agent, and share tabs.
     pub agent: String,
@@ -68,6 +85,9 @@ pub struct Client {
     pub folder: Option<PathBuf>,
     pub search_path: Option<String>,
     pub display: BTreeMap<String, String>,
+    /// The name of the token that let it in.
+    pub token: Option<String>,
+    pub limits: Limits,
 }
 
 impl Client {
@@ -81,6 +101,8 @@ impl Client {
             folder: std::env::current_dir().ok().filter(|folder| folder.to_str().is_some()),
             search_path: variable("PATH"),
             display: DISPLAY_VARIABLES.iter().filter_map(|name| Some(((*name).into(), variable(name)?))).collect(),
+            token: None,
+            limits: Limits::default(),
         }
     }
 }
@@ -89,14 +111,26 @@ impl Client {
 #[serde(rename_all = "snake_case")]
 pub enum Answer {
     Ready,
-    /// The daemon is idle and makes way for the client's newer build.
+    /// The daemon is idle and makes way for the client's newer build, or for one in the foreground.
     Retiring,
     Output(Output),
     Status(Status),
     Approvals(Vec<Approval>),
     Sites(Vec<AllowedSite>),
     Invitation(Invitation),
+    Token(Token),
+    Tools(Vec<Manual>),
     Failed(Error),
+}
+
+/// All that a caller needs to know of a tool.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Manual {
+    pub name: String,
+    pub description: String,
+    pub read_only: bool,
+    pub input_schema: serde_json::Value,
 }
 
 /// What a tool returns.
@@ -126,6 +160,13 @@ pub struct Status {
     pub port: u16,
     /// Why that is not a port that the settings ask for.
     pub port_problem: Option<String>,
+    /// Whether `tabwire serve` keeps it from ending idle.
+    pub served: bool,
+    pub tokens: Vec<TokenStatus>,
+    /// Those of MCP clients over HTTP.
+    pub sessions: usize,
+    /// The last request that the listener turned away, and why.
+    pub last_refusal: Option<Refusal>,
     /// Whether the user has stopped all agents.
     pub halted: bool,
     /// Those that tabwire launched.
@@ -134,6 +175,12 @@ pub struct Status {
     pub paired: Vec<PairedStatus>,
     pub agents: Vec<AgentStatus>,
     pub pending_approvals: usize,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Refusal {
+    pub at: SystemTime,
+    pub error: Error,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

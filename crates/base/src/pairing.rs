@@ -3,11 +3,12 @@
 use hmac::{Hmac, KeyInit, Mac};
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
+use subtle::ConstantTimeEq;
 
 /// The code that anyone may pair with while `open` is set under `[extension]`.
 pub const OPEN_CODE: &str = "open";
 
-/// A pairing code, or the lasting key that one led to.
+/// A pairing code, the lasting key that one led to, or a token.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Secret(pub String);
 
@@ -30,6 +31,11 @@ impl Secret {
     /// In constant time.
     pub fn has_signed(&self, message: &str, signature: &str) -> bool {
         hex::decode(signature).is_ok_and(|signature| self.mac(message).verify_slice(&signature).is_ok())
+    }
+
+    /// In constant time.
+    pub fn is(&self, given: &str) -> bool {
+        self.0.as_bytes().ct_eq(given.as_bytes()).into()
     }
 
     fn mac(&self, message: &str) -> Hmac<Sha256> {

@@ -1,13 +1,19 @@
 //! The user's `config.toml`.
 
+mod http;
+mod live;
+
+pub use http::{Auth, HostName, HttpSettings};
+pub use live::LiveSettings;
+
 use crate::{Code, Error, Result, home::Home, pairing::Secret, policy::Policy, ports::Ports};
 use serde::{Deserialize, Serialize};
-use std::{path::PathBuf, time::SystemTime};
+use std::path::PathBuf;
 
 const SHORTEST_TOKEN: usize = 20;
 
 /// A group of tools that `tools/list` can offer.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::EnumString)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::EnumString, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum ToolSet {
@@ -17,8 +23,19 @@ pub enum ToolSet {
     All,
 }
 
+impl ToolSet {
+    pub fn is_in(self, sets: &[Self]) -> bool {
+        sets.contains(&self) || sets.contains(&Self::All)
+    }
+
+    /// Reads one name of a list such as `browser, devtools`.
+    pub fn named(name: &str) -> Result<Self, &'static str> {
+        name.trim().to_lowercase().parse().map_err(|_| "use browser, devtools, agent or all")
+    }
+}
+
 /// The settings that belong to one client, whoever started the daemon. Unset ones come from the file.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Choices {
     pub browser: Option<String>,
     pub headless: Option<bool>,
@@ -39,7 +56,11 @@ pub struct Settings {
     pub idle_seconds: u32,
     /// How long a caller without a connection keeps its tabs between calls.
     pub lease_seconds: u32,
+    /// How long a call may take, unless it asks for more.
+    pub call_seconds: u32,
     port: Ports,
+    pub auth: Auth,
+    pub http: HttpSettings,
     pub policy: Policy,
     pub extension: ExtensionSettings,
 }
@@ -73,12 +94,6 @@ impl ExtensionSettings {
     }
 }
 
-/// Tells one state of the file from another, without reading it.
-pub fn stamp(home: &Home) -> Option<(SystemTime, u64)> {
-    let metadata = home.settings_file().metadata().ok()?;
-    Some((metadata.modified().ok()?, metadata.len()))
-}
-
 impl Default for Settings {
     fn default() -> Self {
         Self {
@@ -89,7 +104,11 @@ impl Default for Settings {
             mask_secrets: true,
             idle_seconds: 60,
             lease_seconds: 30 * 60,
+            // Clients give up after about a minute, so an honest error must come before that.
+            call_seconds: 44,
             port: Ports::default(),
+            auth: Auth::default(),
+            http: HttpSettings::default(),
             policy: Policy::default(),
             extension: ExtensionSettings::default(),
         }
@@ -97,7 +116,36 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// The file, with this process's variables for times and limits on top.
     pub fn load(home: &Home) -> Result<Self> {
+        let mut settings = Self::read(home)?;
+        let Self { idle_seconds, lease_seconds, call_seconds, http, .. } = &mut settings;
+        for (name, value, least) in [
+            ("idle_seconds", idle_seconds, 0),
+            ("lease_seconds", lease_seconds, 0),
+            ("call_seconds", call_seconds, 1),
+            ("grace_seconds", &mut http.grace_seconds, 1),
+            ("header_seconds", &mut http.header_seconds, 1),
+            ("body_seconds", &mut http.body_seconds, 1),
+            ("body_bytes", &mut http.body_bytes, 1024),
+            ("connections", &mut http.connections, 8),
+            ("sessions", &mut http.sessions, 1),
+        ] {
+            let variable = format!("TABWIRE_{}", name.to_uppercase());
+            let given = std::env::var(&variable).ok().filter(|given| !given.is_empty());
+            let (source, given) = given.map_or_else(|| (name.into(), value.to_string()), |given| (variable, given));
+            *value = given.trim().parse().ok().filter(|number| *number >= least).ok_or_else(|| {
+                Error::new(
+                    Code::BadSettings,
+                    format!("{source} is {given}"),
+                    format!("give a whole number from {least} up"),
+                )
+            })?;
+        }
+        Ok(settings)
+    }
+
+    fn read(home: &Home) -> Result<Self> {
         let path = home.settings_file();
         let bad = |what: String, next| Error::new(Code::BadSettings, format!("{}: {what}", path.display()), next);
         let text = match std::fs::read_to_string(&path) {
@@ -120,6 +168,10 @@ impl Settings {
             token.0.len() < SHORTEST_TOKEN || !token.0.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
         }) {
             return Err(bad("the extension's token is unfit".into(), "give 20 or more letters, digits, - or _"));
+        }
+        // Whatever comes through a tunnel can claim to be on this machine.
+        if settings.auth == Auth::Loopback && !settings.http.hosts.is_empty() {
+            return Err(bad("hosts under [http] need tokens".into(), "remove hosts, or auth = \"loopback\""));
         }
         Ok(settings)
     }

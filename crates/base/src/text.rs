@@ -81,6 +81,18 @@ pub fn repair_surrogates(json: &mut [u8]) {
     }
 }
 
+/// A name that the user gives to something, trimmed.
+pub fn plain_name(name: &str) -> crate::Result<&str> {
+    const MOST_CHARS: usize = 40;
+    let name = name.trim();
+    let is_plain = name.chars().all(|c| c.is_alphanumeric() || " -_".contains(c));
+    if !is_plain || !(1..=MOST_CHARS).contains(&name.chars().count()) {
+        let next = format!("give up to {MOST_CHARS} letters, digits, spaces, - and _");
+        return Err(crate::Error::bad_argument(format!("{} is no fit name", quote(name, 60)), next));
+    }
+    Ok(name)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -16,3 +16,11 @@ mod slide;
 mod typing;
 mod upload;
 pub mod wait;
+
+/// Runs `stop` if the call is cancelled or runs out of time, as the browser would go on with what `work` began.
+async fn unless_given_up<T>(work: impl Future<Output = T>, stop: impl FnOnce()) -> T {
+    let armed = scopeguard::guard(stop, |stop| stop());
+    let outcome = work.await;
+    drop(scopeguard::ScopeGuard::into_inner(armed));
+    outcome
+}

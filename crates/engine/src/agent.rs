@@ -2,6 +2,7 @@
 
 pub mod consent;
 mod extensions;
+pub mod files;
 mod help;
 pub mod jobs;
 mod lease;
@@ -16,37 +17,36 @@ use crate::{Tab, browsers::Browser, commons::Commons, downloads::Downloads, view
 use parking_lot::Mutex;
 use run::Standing;
 use std::{
+    path::PathBuf,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
-    time::SystemTime,
 };
-use tabwire_base::{
-    Result,
-    files::Folders,
-    home::Home,
-    link::Client,
-    mask::Masker,
-    settings::{self, Settings},
-};
-use tokio::time::Instant;
+use tabwire_base::{Result, files::Folders, link::Client, mask::Masker, settings::Settings, tokens::DEFAULT_NAME};
+use tokio::{sync::watch, time::Instant};
+
+/// What MCP libraries and their examples call a client that has not been named.
+const GENERIC_NAMES: [&str; 8] =
+    ["", "mcp", "rmcp", "client", "mcp-client", "example-client", "ai-sdk-mcp-client", "mcp-go"];
 
 /// What travels with an agent's connection.
 pub struct Surroundings {
     pub client: Client,
     pub settings: Settings,
     pub folders: Folders,
-    /// Of the settings' file.
-    stamp: Option<(SystemTime, u64)>,
+    roots: Vec<PathBuf>,
+    /// The settings as the file has them.
+    source: Arc<Settings>,
 }
 
 impl Surroundings {
-    pub fn of(home: &Home, client: Client) -> Result<Arc<Self>> {
-        let stamp = settings::stamp(home);
-        let settings = Settings::load(home)?.with(client.choices.clone());
-        let folders = Folders::new(home, client.folder.as_deref(), &settings.folders);
-        Ok(Arc::new(Self { client, settings, folders, stamp }))
+    pub(crate) fn of(commons: &Commons, client: Client, roots: Vec<PathBuf>) -> Result<Arc<Self>> {
+        let source = commons.settings.get()?;
+        let settings = Settings::clone(&source).with(client.choices.clone());
+        let working = client.folder.iter().chain(&roots).map(PathBuf::as_path);
+        let folders = Folders::new(&commons.home, working, &settings.folders);
+        Ok(Arc::new(Self { client, settings, folders, roots, source }))
     }
 }
 
@@ -62,7 +62,8 @@ pub struct Agent {
     has_new_settings: AtomicBool,
     standing: Mutex<Standing>,
     /// The tools that it is calling.
-    calls: Mutex<Vec<&'static str>>,
+    calls: Mutex<Vec<Arc<str>>>,
+    saved: watch::Sender<files::SavedFiles>,
     /// When a call last found the user's browser unable.
     needed_launch: Mutex<Option<Instant>>,
     browsers: Mutex<Vec<Arc<Browser>>>,
@@ -83,6 +84,7 @@ impl Agent {
             has_new_settings: AtomicBool::default(),
             standing: Mutex::default(),
             calls: Mutex::default(),
+            saved: watch::Sender::default(),
             needed_launch: Mutex::default(),
             browsers: Mutex::default(),
             tabs: Mutex::default(),
@@ -93,28 +95,43 @@ impl Agent {
         self.name.lock().clone()
     }
 
-    pub fn rename(&self, name: &str) {
-        *self.name.lock() = fit_name(name);
+    /// Takes the name that its client gives itself, unless that is only a library's.
+    pub fn rename(&self, given: &str) {
+        let client = &self.surroundings().client;
+        if !GENERIC_NAMES.contains(&given.trim().to_lowercase().replace([' ', '_'], "-").as_str()) {
+            // A client can claim any name, but not any token.
+            let token = client.token.as_ref().filter(|token| *token != DEFAULT_NAME && *token != given);
+            *self.name.lock() = fit_name(&token.map_or_else(|| given.into(), |token| format!("{token}: {given}")));
+        }
     }
 
     pub fn surroundings(&self) -> Arc<Surroundings> {
         self.surroundings.lock().clone()
     }
 
-    pub(crate) fn move_to(&self, surroundings: Arc<Surroundings>) {
-        let stamp = surroundings.stamp;
-        if std::mem::replace(&mut *self.surroundings.lock(), surroundings).stamp != stamp {
+    fn move_to(&self, surroundings: Arc<Surroundings>) {
+        let source = surroundings.source.clone();
+        if !Arc::ptr_eq(&std::mem::replace(&mut *self.surroundings.lock(), surroundings).source, &source) {
             self.has_new_settings.store(true, Relaxed);
         }
     }
 
-    /// Reads the settings again if the user has changed them. True once for each change.
-    fn follow_settings(&self) -> Result<bool> {
-        let (known, home) = (self.surroundings(), &self.commons.home);
-        if settings::stamp(home) != known.stamp {
-            self.move_to(Surroundings::of(home, known.client.clone())?);
+    /// Takes the surroundings that a further connection brings.
+    pub(crate) fn welcome(&self, client: Client) -> Result<()> {
+        let known = self.surroundings();
+        if known.client != client {
+            self.move_to(Surroundings::of(&self.commons, client, Vec::new())?);
         }
-        Ok(self.has_new_settings.swap(false, Relaxed))
+        self.follow_settings()
+    }
+
+    /// Takes in the user's changes to the settings.
+    pub fn follow_settings(&self) -> Result<()> {
+        let known = self.surroundings();
+        if !Arc::ptr_eq(&self.commons.settings.get()?, &known.source) {
+            self.move_to(Surroundings::of(&self.commons, known.client.clone(), known.roots.clone())?);
+        }
+        Ok(())
     }
 
     pub fn mask(&self, text: &str) -> String {
@@ -128,14 +145,15 @@ impl Agent {
     }
 
     /// Whether it has anything that a later call could build on.
-    pub(crate) fn has_stake(&self) -> bool {
-        let has_asked = self.commons.approvals.find(|asked| std::ptr::eq(&*asked.agent, self)).is_some();
-        has_asked || !self.browsers.lock().is_empty() || !self.tabs().is_empty() || !self.standing.lock().is_empty()
+    pub fn has_stake(&self) -> bool {
+        let has_asked = self.commons.approvals.find(|asked| asked.is_from(self)).is_some();
+        let has_made = !self.browsers.lock().is_empty() || !self.saved.borrow().is_empty();
+        has_asked || has_made || !self.tabs().is_empty() || !self.standing.lock().is_empty()
     }
 
     /// Releases the agent's tabs. The future closes each launched browser that nobody else uses.
     pub(crate) fn end(&self) -> impl Future<Output = ()> + use<> {
-        self.commons.approvals.withdraw(|asked| std::ptr::eq(&*asked.agent, self));
+        self.commons.approvals.withdraw(|asked| asked.is_from(self));
         self.tabs().iter().for_each(|tab| tab.release());
         *self.standing.lock() = Standing::default();
         *self.cursors.lock() = Cursors::default();

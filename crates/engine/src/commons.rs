@@ -6,11 +6,12 @@ use crate::{
     user::{approvals::Approvals, profiles::Profiles, work::Work},
 };
 use std::sync::{Arc, OnceLock};
-use tabwire_base::{Result, home::Home};
+use tabwire_base::{Result, home::Home, settings::LiveSettings};
 use tokio::sync::watch;
 
 pub struct Commons {
     pub home: Home,
+    pub settings: LiveSettings,
     pub ids: Arc<Ids>,
     pub launched: Browsers,
     pub profiles: Profiles,
@@ -21,6 +22,8 @@ pub struct Commons {
     pub agent_count: watch::Sender<usize>,
     /// Fires when anything changes that the user is shown, or has decided.
     pub changed: watch::Sender<()>,
+    /// Fires when the tools, prompts or resources on offer may have changed.
+    pub offers: watch::Sender<()>,
 }
 
 impl Commons {
@@ -33,6 +36,8 @@ impl Commons {
             port: OnceLock::new(),
             agent_count: watch::Sender::new(0),
             changed: watch::Sender::new(()),
+            offers: watch::Sender::new(()),
+            settings: LiveSettings::new(home.clone()),
             home,
             ids,
             work,

@@ -115,7 +115,9 @@ impl Agent {
             None => std::fs::rename(file, &path).or_else(|_| copy().and_then(|()| std::fs::remove_file(file))),
         };
         let kept = kept.and_then(|()| path.metadata()).inspect_err(|_| drop(std::fs::remove_file(&path)));
-        Ok((path, kept.map_err(|error| Error::file(file, error))?.len()))
+        let size = kept.map_err(|error| Error::file(file, error))?.len();
+        self.note_saved(&path);
+        Ok((path, size))
     }
 
     /// Gets leave for the site of a download that has ended, and then takes its file.

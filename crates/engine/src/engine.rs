@@ -2,18 +2,27 @@
 
 use crate::{Agent, agent::Surroundings, commons::Commons, user::profile::Profile};
 use parking_lot::Mutex;
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, btree_map::Entry},
+    sync::Arc,
+    time::Duration,
+};
 use tabwire_base::{
-    Result,
+    Code, Error, Result,
     home::Home,
     link::{AgentStatus, Client, Lock, PairedStatus, Status},
+    settings::Settings,
 };
 use tokio::sync::watch;
+use tokio_util::task::AbortOnDropHandle;
+
+const MOST_AGENTS: usize = 1024;
+const SETTINGS_CHECK: Duration = Duration::from_secs(1);
 
 pub struct Engine {
     pub(crate) commons: Arc<Commons>,
     /// For the user to switch on and off.
-    pub(crate) tool_names: Vec<&'static str>,
+    pub(crate) tool_names: Vec<Arc<str>>,
     members: Mutex<BTreeMap<String, Member>>,
     occupants: watch::Sender<usize>,
 }
@@ -30,8 +39,8 @@ impl Drop for Occupant {
 struct Member {
     agent: Arc<Agent>,
     connections: usize,
-    /// Counts arrivals, so that a lease can tell whether it was renewed.
-    visits: u64,
+    /// Runs from the end of its last connection.
+    lease: Option<AbortOnDropHandle<()>>,
     stay: Stay,
     _occupant: Occupant,
 }
@@ -49,12 +58,11 @@ pub struct Presence {
     pub agent: Arc<Agent>,
     engine: Arc<Engine>,
     key: String,
-    stay: Stay,
 }
 
 impl Engine {
     /// The caller must be the home's only daemon.
-    pub fn new(home: Home, tool_names: Vec<&'static str>) -> Result<Arc<Self>> {
+    pub fn new(home: Home, tool_names: Vec<Arc<str>>) -> Result<Arc<Self>> {
         let engine = Arc::new(Self {
             commons: Commons::load(home)?,
             tool_names,
@@ -77,7 +85,40 @@ impl Engine {
                 });
             }
         }
+        tokio::spawn(engine.clone().watch_settings());
         Ok(engine)
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.commons.home
+    }
+
+    /// As the file is now.
+    pub fn settings(&self) -> Result<Arc<Settings>> {
+        self.commons.settings.get()
+    }
+
+    /// Calls look for themselves. This is for clients that wait to hear of changes.
+    async fn watch_settings(self: Arc<Self>) {
+        let mut known = self.settings().unwrap_or_default();
+        loop {
+            tokio::time::sleep(SETTINGS_CHECK).await;
+            if let Ok(settings) = self.settings()
+                && !Arc::ptr_eq(&settings, &known)
+            {
+                known = settings;
+                self.note_new_offers();
+            }
+        }
+    }
+
+    pub fn note_new_offers(&self) {
+        self.commons.offers.send_replace(());
+    }
+
+    /// Fires when the tools, prompts or resources on offer may have changed.
+    pub fn offers(&self) -> watch::Receiver<()> {
+        self.commons.offers.subscribe()
     }
 
     /// Agents' tabs are kept away from the daemon's own listener.
@@ -87,18 +128,23 @@ impl Engine {
 
     pub fn join(self: &Arc<Self>, client: Client, stay: Stay) -> Result<Presence> {
         let key = client.agent.clone();
-        let surroundings = Surroundings::of(&self.commons.home, client)?;
         let mut members = self.members.lock();
-        let member = members.entry(key.clone()).or_insert_with(|| {
-            self.commons.note_change();
-            let agent = Agent::new(surroundings.clone(), self.commons.clone());
-            Member { agent, connections: 0, visits: 0, stay, _occupant: self.occupy() }
-        });
-        member.agent.move_to(surroundings);
-        (member.connections, member.visits, member.stay) = (member.connections + 1, member.visits + 1, stay);
+        let is_full = members.len() >= MOST_AGENTS;
+        let member = match members.entry(key.clone()) {
+            Entry::Occupied(known) => known.get().agent.welcome(client).map(|()| known.into_mut())?,
+            Entry::Vacant(_) if is_full => {
+                return Err(Error::new(Code::Busy, format!("{MOST_AGENTS} agents are here"), "wait for some to end"));
+            }
+            Entry::Vacant(place) => {
+                let agent = Agent::new(Surroundings::of(&self.commons, client, Vec::new())?, self.commons.clone());
+                self.commons.note_change();
+                place.insert(Member { agent, connections: 0, lease: None, stay, _occupant: self.occupy() })
+            }
+        };
+        (member.connections, member.lease, member.stay) = (member.connections + 1, None, stay);
         let agent = member.agent.clone();
         self.commons.agent_count.send_replace(members.len());
-        Ok(Presence { agent, engine: self.clone(), key, stay })
+        Ok(Presence { agent, engine: self.clone(), key })
     }
 
     pub fn has_agents(&self) -> bool {
@@ -137,12 +183,12 @@ impl Engine {
             pid: std::process::id(),
             version: env!("CARGO_PKG_VERSION").into(),
             port: self.commons.port.get().copied().unwrap_or_default(),
-            port_problem: None,
             halted: profiles.is_halted(),
             browsers: self.commons.launched.status(),
             paired: profiles.all().iter().map(describe_paired).collect(),
             agents: self.agents().iter().map(describe).collect(),
             pending_approvals: self.commons.approvals.open().len(),
+            ..Status::default()
         }
     }
 
@@ -175,30 +221,34 @@ impl Engine {
         removed
     }
 
-    async fn end_unless_back(&self, agent: &str, visits: u64) {
-        for agent in
-            self.remove_members(|key, member| key == agent && member.connections == 0 && member.visits == visits)
-        {
-            agent.end().await;
-        }
+    /// Ends the agents that a token let in.
+    pub fn expel(&self, token: &str) {
+        self.end_members(|_, member| member.agent.surroundings().client.token.as_deref() == Some(token));
+    }
+
+    fn end_members(&self, is_meant: impl Fn(&String, &Member) -> bool) {
+        self.remove_members(is_meant).iter().for_each(|agent| drop(tokio::spawn(agent.end())));
     }
 }
 
 impl Drop for Presence {
     fn drop(&mut self) {
-        let Some(visits) = self.engine.members.lock().get_mut(&self.key).map(|member| {
-            member.connections -= 1;
-            member.visits
-        }) else {
-            return;
-        };
-        let has_lease = self.stay == Stay::ByLease && self.agent.has_stake();
-        let lease =
-            Duration::from_secs(if has_lease { self.agent.surroundings().settings.lease_seconds.into() } else { 0 });
         let (engine, key) = (self.engine.clone(), std::mem::take(&mut self.key));
-        tokio::spawn(async move {
-            tokio::time::sleep_until(tokio::time::Instant::now() + lease).await;
-            engine.end_unless_back(&key, visits).await;
-        });
+        let has_stake = self.agent.has_stake();
+        let mut members = self.engine.members.lock();
+        // Its token may have been revoked, and given anew under the same name.
+        let Some(member) = members.get_mut(&key).filter(|member| Arc::ptr_eq(&member.agent, &self.agent)) else {
+            return drop(tokio::spawn(self.agent.end()));
+        };
+        member.connections -= 1;
+        if member.connections == 0 {
+            let has_lease = member.stay == Stay::ByLease && has_stake;
+            let seconds = if has_lease { self.agent.surroundings().settings.lease_seconds } else { 0 };
+            member.lease = Some(AbortOnDropHandle::new(tokio::spawn(async move {
+                tokio::time::sleep(Duration::from_secs(seconds.into())).await;
+                let is_this = |lease: &AbortOnDropHandle<()>| lease.abort_handle().id() == tokio::task::id();
+                engine.end_members(|other, member| *other == key && member.lease.as_ref().is_some_and(is_this));
+            })));
+        }
     }
 }

@@ -21,7 +21,7 @@ pub use act::{
     scroll::{Direction, Scroll},
     wait::{Condition, ElementState},
 };
-pub use agent::{Agent, Intent, opening::Opening};
+pub use agent::{Agent, Intent, files::SavedFiles, opening::Opening};
 pub use engine::{Engine, Occupant, Presence, Stay};
 pub use read::{
     content::Format,

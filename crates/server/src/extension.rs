@@ -1,6 +1,6 @@
 //! The extension's WebSocket. Nothing passes until each side has proved that it knows a shared secret.
 
-use crate::http::Site;
+use crate::hub::Hub;
 use axum::{
     extract::{
         State,
@@ -12,10 +12,9 @@ use axum::{
 use futures_util::{SinkExt, StreamExt};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::json;
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 use tabwire_base::{
     pairing::{Secret, random_word},
-    settings::Settings,
     text::repair_surrogates,
 };
 use tabwire_engine::{Connected, Greeting};
@@ -50,7 +49,7 @@ struct Proof {
     greeting: Greeting,
 }
 
-pub async fn upgrade(State(site): State<Site>, headers: HeaderMap, upgrade: WebSocketUpgrade) -> Response {
+pub async fn upgrade(State(hub): State<Arc<Hub>>, headers: HeaderMap, upgrade: WebSocketUpgrade) -> Response {
     if !headers.contains_key(header::ORIGIN) {
         return (StatusCode::FORBIDDEN, "this is for the tabwire extension\n").into_response();
     }
@@ -59,7 +58,7 @@ pub async fn upgrade(State(site): State<Site>, headers: HeaderMap, upgrade: WebS
         upgrade.max_message_size(MESSAGE_BYTES).max_frame_size(MESSAGE_BYTES).read_buffer_size(READ_BUFFER_BYTES);
     upgrade.on_upgrade(async move |mut socket| {
         let (commands, queue) = mpsc::unbounded_channel();
-        let connected = timeout(HANDSHAKE_LIMIT, handshake(&site, &mut socket, commands)).await;
+        let connected = timeout(HANDSHAKE_LIMIT, handshake(&hub, &mut socket, commands)).await;
         drop(place);
         if let Ok(Some(connected)) = connected
             && relay(&mut socket, queue, connected).await
@@ -69,13 +68,13 @@ pub async fn upgrade(State(site): State<Site>, headers: HeaderMap, upgrade: WebS
     })
 }
 
-async fn handshake(site: &Site, socket: &mut WebSocket, commands: mpsc::UnboundedSender<Vec<u8>>) -> Option<Connected> {
+async fn handshake(hub: &Hub, socket: &mut WebSocket, commands: mpsc::UnboundedSender<Vec<u8>>) -> Option<Connected> {
     let Hello { name, nonce: theirs } = read(socket).await?;
-    let credentials = site.engine.credentials(&Settings::load(&site.home).unwrap_or_default().extension);
+    let credentials = hub.engine.credentials(&hub.engine.settings().unwrap_or_default().extension);
     let credential = credentials.into_iter().find(|credential| credential.secret.has_signed("name", &name))?;
     let nonce = random_word();
     // With the port signed, a stranger on another port gains nothing by passing messages on.
-    let statement = |role| format!("{role} {} {theirs} {nonce}", site.port);
+    let statement = |role| format!("{role} {} {theirs} {nonce}", hub.port);
     let answer = json!({ "nonce": nonce, "proof": credential.secret.sign(&statement("daemon")) });
     socket.send(answer.to_string().into()).await.ok()?;
     let Proof { proof, greeting } = read(socket).await?;
@@ -83,7 +82,7 @@ async fn handshake(site: &Site, socket: &mut WebSocket, commands: mpsc::Unbounde
 
     let key = Secret(credential.secret.sign(&statement("key")));
     let transport = Box::new(move |command| commands.send(command).is_ok());
-    let connected = site
+    let connected = hub
         .engine
         .connect(credential, key, greeting, transport)
         .await

@@ -1,57 +1,48 @@
-//! The HTTP listener, and the guards in front of all its routes.
+//! The HTTP listener and its routes.
 
-use crate::extension;
+mod access;
+mod body;
+mod connections;
+mod guard;
+mod legacy_sse;
+mod refusal;
+mod stateless;
+mod streamable;
+
+use crate::{extension, hub::Hub};
 use axum::{
     Router,
-    extract::{Request, State},
-    http::{HeaderName, HeaderValue, StatusCode, header},
-    middleware::{Next, from_fn_with_state},
-    response::{Html, IntoResponse, Response},
-    routing::get,
-    serve::ListenerExt,
+    http::{StatusCode, header},
+    middleware::from_fn_with_state,
+    response::Html,
+    routing::{get, post},
 };
+use refusal::Refused;
 use serde_json::json;
 use std::sync::Arc;
-use tabwire_base::{home::Home, settings::Settings};
-use tabwire_engine::Engine;
+use tabwire_base::{Code, Error};
 use tokio::net::TcpListener;
 
-const HOSTS: [&str; 2] = ["127.0.0.1", "localhost"];
-const SAFE_HEADERS: [(HeaderName, &str); 3] = [
-    (header::CACHE_CONTROL, "no-store"),
-    (header::CONTENT_SECURITY_POLICY, "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"),
-    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-];
-
-#[derive(Clone)]
-pub struct Site {
-    pub home: Home,
-    pub engine: Arc<Engine>,
-    pub port: u16,
-}
-
-pub async fn serve(listener: TcpListener, site: Site) {
+pub async fn serve(listener: TcpListener, hub: Arc<Hub>) {
     let health = || async { ([(header::CONTENT_TYPE, "application/json")], json!({ "name": "tabwire" }).to_string()) };
-    let router = Router::new()
+    let unknown = || async {
+        Refused(StatusCode::NOT_FOUND, Error::new(Code::NotFound, "there is no such route", "MCP is at /mcp and /sse"))
+    };
+    let mcp = post(streamable::post).get(streamable::get).delete(streamable::delete);
+    let for_clients = Router::new()
+        .route("/mcp", mcp.clone())
+        .route("/mcp/", mcp)
+        .route("/sse", get(legacy_sse::open))
+        .route("/messages", post(legacy_sse::post))
+        .fallback(unknown)
+        .layer(from_fn_with_state((hub.clone(), guard::Callers::Clients), guard::check));
+    let for_anyone = Router::new()
         .route("/health", get(health))
+        .layer(from_fn_with_state((hub.clone(), guard::Callers::Both), guard::check));
+    let for_user = Router::new()
         .route("/pair", get(Html(include_str!("pair.html"))))
         .route("/extension", get(extension::upgrade))
-        .layer(from_fn_with_state(site.clone(), guard))
-        .with_state(site);
-    let _ = axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), router).await;
-}
-
-/// A foreign `Host` is a page that has pointed its own name at this machine. A foreign `Origin` is any other page.
-async fn guard(State(site): State<Site>, request: Request, next: Next) -> Response {
-    let headers = request.headers();
-    let given = |name| headers.get(name).map(|value: &HeaderValue| value.to_str().unwrap_or_default());
-    if !given(header::HOST).is_some_and(|given| HOSTS.iter().any(|host| given == format!("{host}:{}", site.port))) {
-        return (StatusCode::FORBIDDEN, "tabwire answers only as 127.0.0.1 or localhost, with its port\n")
-            .into_response();
-    }
-    let is_listed = |origin| Settings::load(&site.home).is_ok_and(|settings| settings.extension.lists(origin));
-    if given(header::ORIGIN).is_some_and(|origin| origin != tabwire_base::extension::origin() && !is_listed(origin)) {
-        return (StatusCode::FORBIDDEN, "tabwire answers no web page and no other extension\n").into_response();
-    }
-    (SAFE_HEADERS, next.run(request).await).into_response()
+        .layer(from_fn_with_state((hub.clone(), guard::Callers::User), guard::check));
+    let router = for_user.merge(for_anyone).merge(for_clients).with_state(hub.clone());
+    connections::accept(listener, router, &hub.engine).await;
 }

@@ -1,9 +1,12 @@
-//! The daemon's doors: the local socket with MCP on top of it, and the HTTP listener on loopback.
+//! The daemon's doors: the local socket and the HTTP listener on loopback, with MCP on top of both.
 
 mod extension;
 mod http;
+mod hub;
 mod local;
 mod mcp;
 mod port;
+mod sessions;
+mod tokens;
 
 pub use local::{Ending, Server};

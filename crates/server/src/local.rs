@@ -1,18 +1,20 @@
 //! The local socket: one greeting a connection, then whatever it asked for.
 
-use crate::{http, mcp::Handler, port::Port};
+use crate::{http, hub::Hub, mcp::Handler, port::Port, sessions::Sessions, tokens::Tokens};
 use interprocess::local_socket::{
     ListenerOptions,
     tokio::{Listener, Stream, prelude::*},
 };
+use parking_lot::Mutex;
 use rmcp::ServiceExt;
 use std::{sync::Arc, time::Duration};
 use tabwire_base::{
     Code, Error, Result,
-    home::Home,
-    link::{Answer, Ask, Build, Client, Hello, MESSAGE_BYTES, Status, socket_name},
+    audience::Silent,
+    link::{Answer, Ask, Build, Client, Hello, MESSAGE_BYTES, socket_name},
     orders::Order,
-    settings::Settings,
+    ports::Ports,
+    tokens::TokenOrder,
 };
 use tabwire_engine::{Engine, Stay};
 use tabwire_tools::{Caller, Registry};
@@ -32,10 +34,10 @@ pub struct Server {
 }
 
 struct Shared {
-    engine: Arc<Engine>,
-    registry: Arc<Registry>,
+    hub: Arc<Hub>,
     build: Build,
-    port_problem: Option<String>,
+    /// Fires when the daemon ends in good order.
+    closing: CancellationToken,
     stop: mpsc::Sender<()>,
 }
 
@@ -47,8 +49,11 @@ pub enum Ending {
 }
 
 impl Server {
-    /// The caller must be the home's only daemon.
-    pub fn bind(home: &Home, engine: Arc<Engine>, registry: Arc<Registry>) -> Result<Self> {
+    /// The caller must be the home's only daemon. `foreground` is the `tabwire serve` that this is, and its ports.
+    pub fn bind(engine: Arc<Engine>, registry: Arc<Registry>, foreground: Option<(Client, Ports)>) -> Result<Self> {
+        let home = engine.home();
+        let (keeper, ports) = foreground.unzip();
+        let port = Port::take(home, ports.map_or_else(|| engine.settings()?.ports(), Ok)?, keeper.is_none())?;
         let options = ListenerOptions::new().name(socket_name(home)?).try_overwrite(true);
         let cannot_listen = |cause| {
             Error::new(
@@ -58,20 +63,32 @@ impl Server {
             )
         };
         let listener = options.create_tokio().map_err(cannot_listen)?;
-        let Port { listener: web, number, problem: port_problem } = Port::take(home, Settings::load(home)?.ports()?)?;
-        engine.listen_on(number);
-        tokio::spawn(http::serve(web, http::Site { home: home.clone(), engine: engine.clone(), port: number }));
+        engine.listen_on(port.number);
+        let hub = Arc::new(Hub {
+            tokens: Tokens::load(home)?,
+            engine,
+            registry,
+            port: port.number,
+            port_problem: port.problem,
+            sessions: Sessions::default(),
+            last_refusal: Mutex::default(),
+            keepers: Mutex::new(keeper.into_iter().collect()),
+        });
+        tokio::spawn(http::serve(port.listener, hub.clone()));
         let (stop, stops) = mpsc::channel(1);
-        Ok(Self {
-            listener,
-            shared: Arc::new(Shared { engine, registry, build: Build::current(), port_problem, stop }),
-            stops,
-        })
+        let shared = Shared { hub, build: Build::current(), closing: CancellationToken::new(), stop };
+        Ok(Self { listener, shared: Arc::new(shared), stops })
+    }
+
+    pub fn obey(&self, order: TokenOrder) -> Result<Answer> {
+        self.shared.hub.obey(order)
     }
 
     /// Serves until it is asked to stop, or has had no user for `idle_limit`.
     pub async fn run(mut self, idle_limit: Duration) -> Ending {
-        let mut users = self.shared.engine.occupants();
+        let (hub, _closing) = (&self.shared.hub, self.shared.closing.clone().drop_guard());
+        let _kept = (!hub.keepers.lock().is_empty()).then(|| hub.engine.occupy());
+        let mut users = hub.engine.occupants();
         let idle = async {
             while users.wait_for(|count| *count == 0).await.is_ok()
                 && timeout(idle_limit, users.changed()).await.is_ok()
@@ -116,17 +133,17 @@ impl Shared {
             }
         };
         drop(line);
-        let is_outdated = build > self.build && !self.engine.has_agents();
+        let hub = &self.hub;
+        let is_idle = !hub.engine.has_agents() && hub.keepers.lock().is_empty();
         match ask {
-            Ask::Status => {
-                answer(
-                    &mut stream,
-                    &Answer::Status(Status { port_problem: self.port_problem.clone(), ..self.engine.status() }),
-                )
-                .await
-            }
+            Ask::Status => answer(&mut stream, &Answer::Status(hub.status())).await,
             Ask::Stop => self.stop(stream, &Answer::Ready).await,
-            _ if is_outdated => self.stop(stream, &Answer::Retiring).await,
+            _ if is_idle && (build > self.build || matches!(ask, Ask::Serve(_))) => {
+                self.stop(stream, &Answer::Retiring).await
+            }
+            Ask::Serve(keeper) => self.stay_for(stream, keeper).await,
+            Ask::Token(order) => answer(&mut stream, &hub.obey(order).unwrap_or_else(Answer::Failed)).await,
+            Ask::Tools(client) => answer(&mut stream, &self.manuals(client).unwrap_or_else(Answer::Failed)).await,
             Ask::Order(order) => self.serve_order(stream, order).await,
             Ask::Mcp(client) => self.serve_mcp(stream, client).await,
             Ask::Call { client, tool, args } => self.serve_call(stream, client, &tool, args).await,
@@ -142,18 +159,32 @@ impl Shared {
 
     /// The daemon stays for as long as the user's command does.
     async fn serve_order(&self, mut stream: BufReader<Stream>, order: Order) {
-        let _occupant = self.engine.occupy();
-        answer(&mut stream, &self.engine.obey(order).unwrap_or_else(Answer::Failed)).await;
+        let _occupant = self.hub.engine.occupy();
+        answer(&mut stream, &self.hub.engine.obey(order).unwrap_or_else(Answer::Failed)).await;
         let _ = stream.read_u8().await;
     }
 
+    async fn stay_for(&self, mut stream: BufReader<Stream>, keeper: Client) {
+        let _occupant = self.hub.engine.occupy();
+        self.hub.keepers.lock().push(keeper.clone());
+        answer(&mut stream, &Answer::Status(self.hub.status())).await;
+        if self.closing.run_until_cancelled(stream.read_u8()).await.is_none() {
+            let _ = stream.write_u8(b'\n').await;
+        }
+        self.hub.keepers.lock().extract_if(.., |other| *other == keeper).next();
+    }
+
+    fn manuals(&self, client: Client) -> Result<Answer> {
+        let presence = self.hub.engine.join(client, Stay::ByLease)?;
+        Ok(Answer::Tools(self.hub.registry.usable(&presence.agent).iter().map(|tool| tool.manual()).collect()))
+    }
+
     async fn serve_mcp(&self, mut stream: BufReader<Stream>, client: Client) {
-        let presence = match self.engine.join(client, Stay::WhileConnected) {
-            Ok(presence) => presence,
+        let handler = match Handler::new(&self.hub.engine, &self.hub.registry, client, Stay::WhileConnected) {
+            Ok(handler) => handler,
             Err(error) => return answer(&mut stream, &Answer::Failed(error)).await,
         };
         answer(&mut stream, &Answer::Ready).await;
-        let handler = Handler { registry: self.registry.clone(), agent: presence.agent.clone() };
         if let Ok(service) = handler.serve(stream).await {
             let _ = service.waiting().await;
         }
@@ -161,8 +192,9 @@ impl Shared {
 
     async fn serve_call(&self, mut stream: BufReader<Stream>, client: Client, tool: &str, args: serde_json::Value) {
         let call = async {
-            let presence = self.engine.join(client, Stay::ByLease)?;
-            Caller::new(self.registry.clone(), presence.agent.clone(), CancellationToken::new()).call(tool, args).await
+            let presence = self.hub.engine.join(client, Stay::ByLease)?;
+            let (registry, agent) = (self.hub.registry.clone(), presence.agent.clone());
+            Caller::new(registry, agent, Arc::new(Silent), CancellationToken::new()).call(tool, args).await
         };
         let result = tokio::select! {
             result = call => result,

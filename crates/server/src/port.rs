@@ -18,8 +18,9 @@ struct Remembered {
 }
 
 impl Port {
-    /// The last daemon's if that is free, as extensions look there first. With all taken, any port serves native messaging.
-    pub fn take(home: &Home, wanted: Ports) -> Result<Self> {
+    /// The last daemon's if that is free, as extensions look there first. With all taken, any port may still serve
+    /// stdio and native messaging.
+    pub fn take(home: &Home, wanted: Ports, takes_any: bool) -> Result<Self> {
         let path = home.state.join("port.json");
         let last = store::load::<Remembered>(&path)?.port.filter(|port| wanted.takes(*port));
         let listen = |port| {
@@ -28,6 +29,14 @@ impl Port {
             Ok::<_, std::io::Error>((listener.local_addr()?.port(), TcpListener::from_std(listener)?))
         };
         let found = last.into_iter().chain(wanted.range()).find_map(|port| listen(port).ok());
+        if found.is_none() && !takes_any {
+            let what = format!("port {wanted} is held by another program, which was left alone, or is not open to you");
+            return Err(Error::new(
+                Code::Busy,
+                what,
+                "choose another with --port, or see who holds it with `lsof -i :PORT`",
+            ));
+        }
         let (number, listener) = found.map_or_else(|| listen(0), Ok).map_err(|cause| {
             Error::new(
                 Code::DaemonError,

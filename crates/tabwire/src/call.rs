@@ -1,7 +1,11 @@
 //! `tabwire call`: any tool from a shell.
 
-use crate::{cli::Call, say};
+use crate::{
+    cli::{Call, Cli},
+    manuals, say,
+};
 use base64::{Engine, prelude::BASE64_STANDARD};
+use clap::CommandFactory;
 use serde_json::{Map, Value, json};
 use std::process::ExitCode;
 use tabwire_base::{
@@ -9,14 +13,22 @@ use tabwire_base::{
     files::Folders,
     home::Home,
     link::{Answer, Ask, Client, Link, Output},
+    settings::Choices,
     text::quote,
 };
 
 pub fn run(home: &Home, call: Call) -> Result<ExitCode> {
-    let folder = std::env::current_dir().unwrap_or_default();
-    let name = call.agent.unwrap_or_else(|| folder.display().to_string());
-    let client = Client::here(format!("shell {name}"), format!("shell ({name})"), call.launch.choices(None));
-    let result = arguments(&call.arguments).and_then(|args| send(home, client, &call.tool, args.into()));
+    let client = shell_client(call.agent, call.launch.choices(None));
+    let Some(tool) = call.tool else {
+        let mut command = Cli::command();
+        command.build();
+        command.find_subcommand_mut("call").map(|call| call.render_help()).into_iter().for_each(say);
+        return Ok(ExitCode::SUCCESS);
+    };
+    if call.help {
+        return manuals::show(home, client, Some(&tool), call.json).map(|()| ExitCode::SUCCESS);
+    }
+    let result = arguments(&call.arguments).and_then(|args| send(home, client, &tool, args.into()));
     crate::control::mention_other_port(home);
     if call.json {
         say(as_mcp_result(&result));
@@ -28,9 +40,14 @@ pub fn run(home: &Home, call: Call) -> Result<ExitCode> {
     for image in images.iter().filter(|_| !call.arguments.iter().any(|argument| argument.starts_with("path="))) {
         let name = image.mime_type.replace("image/", "screenshot.").replace("jpeg", "jpg");
         let bytes = BASE64_STANDARD.decode(&image.base64).map_err(Error::internal)?;
-        say(format!("saved {}", Folders::new(home, None, &[]).save(None, &name, &bytes)?.display()));
+        say(format!("saved {}", Folders::new(home, [], &[]).save(None, &name, &bytes)?.display()));
     }
     Ok(ExitCode::SUCCESS)
+}
+
+pub fn shell_client(agent: Option<String>, choices: Choices) -> Client {
+    let name = agent.unwrap_or_else(|| std::env::current_dir().unwrap_or_default().display().to_string());
+    Client::here(format!("shell {name}"), format!("shell ({name})"), choices)
 }
 
 pub fn send(home: &Home, client: Client, tool: &str, args: Value) -> Result<Output> {
@@ -63,5 +80,9 @@ pub fn as_mcp_result(result: &Result<Output>) -> Value {
     let images =
         output.images.iter().map(|image| json!({ "type": "image", "data": image.base64, "mimeType": image.mime_type }));
     let content: Vec<_> = [json!({ "type": "text", "text": output.text })].into_iter().chain(images).collect();
-    json!({ "content": content, "isError": result.is_err() })
+    let mut reply = json!({ "content": content, "isError": result.is_err() });
+    if let Err(error) = result {
+        reply["_meta"] = error.as_meta().into();
+    }
+    reply
 }

@@ -1,6 +1,8 @@
 //! The command line. Flags override `TABWIRE_*` variables, which override `config.toml`.
 
+use crate::completions;
 use clap::{Args, Parser, Subcommand, builder::BoolishValueParser};
+use clap_complete::ArgValueCompleter;
 use tabwire_base::settings::{Choices, ToolSet};
 
 /// A local MCP server that connects AI agents to browsers.
@@ -18,11 +20,37 @@ pub enum Command {
         #[command(flatten)]
         launch: Launch,
         /// The tool sets to list: browser, devtools, agent or all
-        #[arg(long, env = "TABWIRE_TOOLS", value_name = "SETS", value_delimiter = ',', value_parser = tool_set)]
+        #[arg(long, env = "TABWIRE_TOOLS", value_name = "SETS", value_delimiter = ',', value_parser = ToolSet::named)]
         tools: Option<Vec<ToolSet>>,
     },
+    /// Run the daemon in the foreground, for clients that take a URL.
+    #[command(long_flag = "http-only")]
+    Serve(crate::serve::Serve),
+    /// Print an MCP URL that carries a token.
+    Url(crate::url::Url),
+    /// List the tokens of URL clients, or revoke one.
+    Tokens(crate::url::Tokens),
     /// Call a tool, such as `tabwire call browser_navigate url=example.com`.
+    #[command(disable_help_flag = true)]
     Call(Call),
+    /// List the tools, or explain one.
+    Tools {
+        #[arg(add = ArgValueCompleter::new(completions::tools))]
+        tool: Option<String>,
+        /// Print names, descriptions and schemas as JSON
+        #[arg(long)]
+        json: bool,
+        /// Include what this agent's pages offer [default: the agent of this folder]
+        #[arg(long, env = "TABWIRE_AGENT", value_name = "NAME")]
+        agent: Option<String>,
+    },
+    /// Print a skill file, for coding agents that prefer commands to MCP.
+    Skill,
+    /// Print the script that completes commands, tools and parameters in a shell.
+    Completions {
+        #[arg(value_parser = completions::SHELLS)]
+        shell: String,
+    },
     /// Show the daemon, its browsers and its agents.
     Status {
         #[arg(long)]
@@ -67,10 +95,11 @@ pub enum ExtensionCommand {
 
 #[derive(Args)]
 pub struct Call {
-    /// The tool's name; `tabwire call find_tools query=…` finds more
-    pub tool: String,
+    /// The tool's name; `tabwire tools` lists them
+    #[arg(required_unless_present = "help", add = ArgValueCompleter::new(completions::tools))]
+    pub tool: Option<String>,
     /// Arguments as key=value, with JSON for lists and objects
-    #[arg(value_name = "KEY=VALUE")]
+    #[arg(value_name = "KEY=VALUE", add = ArgValueCompleter::new(completions::arguments))]
     pub arguments: Vec<String>,
     /// Print the result as MCP JSON
     #[arg(long)]
@@ -80,6 +109,9 @@ pub struct Call {
     pub agent: Option<String>,
     #[command(flatten)]
     pub launch: Launch,
+    /// Print this help, or after a tool's name that tool's
+    #[arg(long, short)]
+    pub help: bool,
 }
 
 #[derive(Args)]
@@ -95,10 +127,15 @@ pub struct Launch {
 
 impl Launch {
     pub fn choices(self, tools: Option<Vec<ToolSet>>) -> Choices {
-        Choices { browser: self.browser.filter(|browser| !browser.is_empty()), headless: self.headless, tools }
+        // The daemon is in another folder.
+        let in_full = |browser: String| match std::path::absolute(&browser) {
+            Ok(path) if browser.contains(std::path::is_separator) => path.to_string_lossy().into(),
+            _ => browser,
+        };
+        Choices {
+            browser: self.browser.filter(|browser| !browser.is_empty()).map(in_full),
+            headless: self.headless,
+            tools,
+        }
     }
-}
-
-fn tool_set(name: &str) -> Result<ToolSet, &'static str> {
-    name.trim().parse().map_err(|_| "use browser, devtools, agent or all")
 }

@@ -28,6 +28,9 @@ pub fn status(home: &Home, as_json: bool) -> Result<()> {
     }
     say(format!("tabwire {} is running, pid {}, port {}", status.version, status.pid, status.port));
     status.port_problem.iter().for_each(say);
+    if status.served || status.sessions > 0 {
+        say(format!("serving URL clients, {}", counted(status.sessions, "session")));
+    }
     if status.halted {
         say("all agents are stopped; `tabwire resume` lets them back in");
     }

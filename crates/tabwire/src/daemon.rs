@@ -4,20 +4,28 @@ use std::time::Duration;
 use tabwire_base::{
     Error, Result,
     home::Home,
-    link::{Answer, Lock},
+    link::{Answer, Client, Lock},
+    ports::Ports,
     settings::Settings,
 };
 use tabwire_engine::Engine;
 use tabwire_server::{Ending, Server};
-use tabwire_tools::Registry;
+use tabwire_sites::Sites;
+use tabwire_tools::{Registry, built_in};
 
 /// The daemon mostly waits for browsers; heavy work goes to threads of its own.
 const WORKER_THREADS: usize = 2;
 
-pub fn run(home: &Home) -> Result<()> {
+/// For a command that needs a daemon and has started this one.
+pub fn run_on_demand(home: &Home) -> Result<()> {
+    run(home, None, |_| Ok(tell_starter(&Answer::Ready)))
+        .inspect_err(|error| tell_starter(&Answer::Failed(error.clone())))
+}
+
+pub fn run(home: &Home, foreground: Option<(Client, Ports)>, ready: impl FnOnce(&Server) -> Result<()>) -> Result<()> {
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
     let runtime = runtime.worker_threads(WORKER_THREADS).enable_all().build().map_err(Error::internal)?;
-    let served = runtime.block_on(serve(home)).inspect_err(|error| tell_starter(&Answer::Failed(error.clone())));
+    let served = runtime.block_on(serve(home, foreground, ready));
     // Clients' connections close here, so that none takes a call once `tabwire stop` has returned.
     runtime.shutdown_timeout(Duration::from_secs(1));
     served
@@ -28,18 +36,23 @@ fn tell_starter(answer: &Answer) {
     crate::say(serde_json::to_string(answer).unwrap_or_default());
 }
 
-async fn serve(home: &Home) -> Result<()> {
+async fn serve(
+    home: &Home,
+    foreground: Option<(Client, Ports)>,
+    ready: impl FnOnce(&Server) -> Result<()>,
+) -> Result<()> {
     let _only_daemon = Lock::daemon(home)?;
     // The folder of whoever came first must stay free to delete or unmount.
     std::env::set_current_dir(&home.state).map_err(|error| Error::file(&home.state, error))?;
     let idle_limit = Duration::from_secs(Settings::load(home)?.idle_seconds.max(1).into());
-    let registry = Registry::built_in();
-    let engine = Engine::new(home.clone(), registry.all().iter().map(|tool| tool.name).collect())?;
-    let server = Server::bind(home, engine.clone(), registry)?;
-    tell_starter(&Answer::Ready);
+    let tools = built_in();
+    let engine = Engine::new(home.clone(), tools.iter().map(|tool| tool.name.clone()).collect())?;
+    let server = Server::bind(engine.clone(), Registry::new(tools, Sites::new(&engine)?), foreground)?;
+    let terminated = terminated().map_err(Error::internal)?;
+    ready(&server)?;
     let ending = tokio::select! {
         ending = server.run(idle_limit) => ending,
-        () = terminated() => Ending::Asked,
+        () = terminated => Ending::Asked,
     };
     engine.shut_down().await;
     if !Lock::has_lasting_agents(home) && ending == Ending::Idle {
@@ -48,24 +61,21 @@ async fn serve(home: &Home) -> Result<()> {
     Ok(())
 }
 
+/// It listens from now on, so that a signal right after the ready line is not missed.
 #[cfg(unix)]
-async fn terminated() {
+fn terminated() -> std::io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let asked = |kind| async move {
-        match signal(kind) {
-            Ok(mut signals) => drop(signals.recv().await),
-            Err(_) => std::future::pending().await,
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
         }
-    };
-    tokio::select! {
-        () = asked(SignalKind::terminate()) => {}
-        () = asked(SignalKind::interrupt()) => {}
-    }
+    })
 }
 
 #[cfg(windows)]
-async fn terminated() {
-    if tokio::signal::ctrl_c().await.is_err() {
-        std::future::pending().await
-    }
+fn terminated() -> std::io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move { _ = interrupt.recv().await })
 }

@@ -1,5 +1,7 @@
 //! `tabwire doctor`: checks each link from client to tab.
 
+mod remote;
+
 use crate::{
     say,
     setup::{exit_code, find_program, survey, watch_status},
@@ -22,10 +24,16 @@ pub struct Doctor {
     /// Print a list of objects with link, health, detail and fix
     #[arg(long)]
     json: bool,
+    /// Check the way from here to a daemon elsewhere, by the URL that `tabwire url` printed there
+    #[arg(long)]
+    url: Option<String>,
 }
 
 pub fn run(home: &Home, doctor: &Doctor) -> Result<ExitCode> {
-    let findings = examine(home);
+    let findings = match &doctor.url {
+        Some(url) => tokio::runtime::Runtime::new().map_err(Error::internal)?.block_on(remote::examine(url)),
+        None => examine(home),
+    };
     if doctor.json {
         say(serde_json::to_string(&findings).map_err(Error::internal)?);
     } else {
@@ -45,6 +53,7 @@ fn examine(home: &Home) -> Vec<Finding> {
     findings.push(check_extension(home).on("extension folder"));
     findings.extend(status.map_or_else(|error| failed("daemon", error), |status| judge(&status)));
     findings.push(launching.on("browser to launch"));
+    findings.extend(remote::check_place().filter(|_| !is_paired));
     findings
 }
 

@@ -15,7 +15,7 @@ use std::{
     time::Duration,
 };
 use tabwire_base::{
-    Code, Error, Result,
+    Error, Result,
     home::Home,
     link::{Answer, Ask, Client, Link, Lock},
     settings::Choices,
@@ -44,7 +44,7 @@ struct Connection {
 pub fn run(home: Home, choices: Choices) -> Result<()> {
     let agent = uuid::Uuid::new_v4().to_string();
     let _lasting = Lock::lasting_agent(&home, &agent)?;
-    let ask = Ask::Mcp(Client::here(agent, "MCP client".into(), choices));
+    let ask = Ask::Mcp(Client::here(agent, starter_name().unwrap_or_else(|| "MCP client".into()), choices));
     let mut front = Front { home, ask, connection: None, handshake: None };
     let mut input = std::io::stdin().lock();
     while let Some(incoming) = message::read(&mut input) {
@@ -61,6 +61,24 @@ pub fn run(home: Home, choices: Choices) -> Result<()> {
         );
     }
     Ok(())
+}
+
+/// The program that started this one. It names the agent if the client gives no name of its own.
+#[cfg(unix)]
+fn starter_name() -> Option<String> {
+    let parent = std::os::unix::process::parent_id();
+    let name = match cfg!(target_os = "linux") {
+        true => std::fs::read(format!("/proc/{parent}/comm")).ok()?,
+        false => {
+            std::process::Command::new("ps").args(["-co", "comm=", "-p", &parent.to_string()]).output().ok()?.stdout
+        }
+    };
+    Some(String::from_utf8_lossy(&name).trim().to_owned()).filter(|name| !name.is_empty())
+}
+
+#[cfg(not(unix))]
+fn starter_name() -> Option<String> {
+    None
 }
 
 impl Front {
@@ -151,12 +169,7 @@ fn refuse(request: &Request, error: &Error) {
         reply["result"] = as_mcp_result(&Err(error.clone()));
         reply["result"]["resultType"] = "complete".into();
     } else {
-        let code = match error.code {
-            Code::BadArgument if request.id.is_null() => -32700,
-            Code::BadArgument | Code::TooLarge => -32600,
-            _ => -32603,
-        };
-        reply["error"] = json!({ "code": code, "message": error.to_string() });
+        reply["error"] = error.as_json_rpc();
     }
     write_out(format!("{reply}\n").as_bytes());
 }

@@ -2,14 +2,18 @@
 
 mod call;
 mod cli;
+mod completions;
 mod control;
 mod daemon;
 mod demo;
 mod doctor;
 mod extension;
 mod front;
+mod manuals;
 mod orders;
+mod serve;
 mod setup;
+mod url;
 
 use clap::Parser;
 use cli::{Cli, Command, ExtensionCommand};
@@ -17,6 +21,8 @@ use std::{io::Write, process::ExitCode};
 use tabwire_base::{Result, home::Home};
 
 fn main() -> ExitCode {
+    completions::answer_shell();
+    let _ = rustls::crypto::ring::default_provider().install_default();
     run(Cli::parse().command).unwrap_or_else(|error| {
         eprintln!("{error}");
         ExitCode::FAILURE
@@ -28,6 +34,14 @@ fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::Mcp { launch, tools } => front::run(home, launch.choices(tools))?,
         Command::Call(arguments) => return call::run(&home, arguments),
+        Command::Serve(arguments) => serve::run(&home, arguments)?,
+        Command::Url(arguments) => url::print(&home, arguments)?,
+        Command::Tokens(arguments) => url::manage(&home, arguments)?,
+        Command::Tools { tool, json, agent } => {
+            manuals::show(&home, call::shell_client(agent, Default::default()), tool.as_deref(), json)?;
+        }
+        Command::Skill => say(manuals::SKILL.trim_end()),
+        Command::Completions { shell } => completions::print(&shell)?,
         Command::Status { json } => control::status(&home, json)?,
         Command::Stop => say(if control::stop(&home)? { "stopped" } else { "not running" }),
         Command::Extension(ExtensionCommand::Path) => say(extension::write_out(&home)?.display()),
@@ -37,8 +51,8 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Setup(arguments) => return setup::run(&home, &arguments),
         Command::Doctor(arguments) => return doctor::run(&home, &arguments),
         Command::Demo { launch } => demo::run(&home, launch.choices(None))?,
-        Command::Daemon => daemon::run(&home)?,
-        Command::Reference => say(tabwire_tools::Registry::built_in().reference().trim_end()),
+        Command::Daemon => daemon::run_on_demand(&home)?,
+        Command::Reference => say(tabwire_tools::reference().trim_end()),
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -118,7 +118,7 @@ pub fn run(home: &Home, command: Command) -> Result<()> {
     send(home, Ask::Order(order)).map(|_| say(done))
 }
 
-fn send(home: &Home, ask: Ask) -> Result<Answer> {
+pub fn send(home: &Home, ask: Ask) -> Result<Answer> {
     match Link::open(home, &ask)?.answer {
         Answer::Failed(error) => Err(error),
         answer => Ok(answer),
@@ -148,7 +148,7 @@ fn list(open: &[Approval], as_json: bool) {
     );
 }
 
-fn say_all(lines: Vec<impl std::fmt::Display>, if_none: &str) {
+pub fn say_all(lines: Vec<impl std::fmt::Display>, if_none: &str) {
     if lines.is_empty() { say(if_none) } else { lines.iter().for_each(say) }
 }
 

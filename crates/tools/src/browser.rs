@@ -54,16 +54,13 @@ fn duration(seconds: Option<f64>, default: f64) -> Result<Duration> {
 
 /// Declares a tool's name and kind inside its `Definition`.
 macro_rules! declare {
-    ($name:literal, $set:ident, reads) => {
-        declare!($name, $set, true);
+    ($name:literal, $effect:ident, unlisted) => {
+        declare!($name, $effect);
+        const IS_LISTED: bool = false;
     };
-    ($name:literal, $set:ident, changes) => {
-        declare!($name, $set, false);
-    };
-    ($name:literal, $set:ident, $read_only:literal) => {
+    ($name:literal, $effect:ident) => {
         const NAME: &str = $name;
-        const SET: tabwire_base::settings::ToolSet = tabwire_base::settings::ToolSet::$set;
-        const READ_ONLY: bool = $read_only;
+        const EFFECT: $crate::Effect = $crate::Effect::$effect;
     };
 }
-use declare;
+pub(crate) use declare;

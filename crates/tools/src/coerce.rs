@@ -52,11 +52,14 @@ fn is_left_out(name: &str, value: &Value) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Registry;
+    use crate::built_in;
     use serde_json::json;
 
     fn check(tool: &str, given: Value, expected: Value) {
-        assert_eq!(coerce(given, &Registry::built_in().get(tool).unwrap().schema), expected);
+        assert_eq!(
+            coerce(given, &built_in().into_iter().find(|known| known.name.ends_with(tool)).unwrap().schema),
+            expected
+        );
     }
 
     #[test]

@@ -1,11 +1,12 @@
 //! The one path of every call, from any door: coerce, check the policy, run under a deadline, mask and bound.
 
-use crate::{Registry, Tool, coerce::coerce, registry::Prepared, schema::signature};
+use crate::{Effect, Registry, Tool, coerce::coerce, schema::signature, tool::Prepared};
 use futures_util::FutureExt;
 use serde_json::{Value, json};
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 use tabwire_base::{
     Code, Error, Result,
+    audience::Audience,
     link::Output,
     mask::Masker,
     text::{clip, quote},
@@ -14,8 +15,6 @@ use tabwire_engine::{Agent, Intent, MAX_BUDGET, Turn};
 use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 
-/// Clients give up after about a minute, so an honest error must come before that.
-const CALL_LIMIT: Duration = Duration::from_secs(44);
 /// What a call that asked for time gets on top of it.
 const GRACE: Duration = Duration::from_secs(14);
 /// A step ends this much before its batch, so that the batch can still report.
@@ -27,6 +26,7 @@ const ERROR_CHARS: usize = 4000;
 pub struct Caller {
     pub(crate) registry: Arc<Registry>,
     pub(crate) agent: Arc<Agent>,
+    pub(crate) audience: Arc<dyn Audience>,
     cancel: CancellationToken,
     /// Set inside a call that makes others.
     deadline: Option<Instant>,
@@ -34,12 +34,21 @@ pub struct Caller {
 }
 
 impl Caller {
-    pub fn new(registry: Arc<Registry>, agent: Arc<Agent>, cancel: CancellationToken) -> Self {
-        Self { registry, agent, cancel, deadline: None, intent: Intent::Act }
+    pub fn new(
+        registry: Arc<Registry>,
+        agent: Arc<Agent>,
+        audience: Arc<dyn Audience>,
+        cancel: CancellationToken,
+    ) -> Self {
+        Self { registry, agent, audience, cancel, deadline: None, intent: Intent::Act }
+    }
+
+    pub(crate) fn tool(&self, name: &str) -> Result<Arc<Tool>> {
+        self.registry.get(&self.agent, name)
     }
 
     pub async fn call(&self, name: &str, args: Value) -> Result<Output> {
-        let tool = self.registry.get(name)?;
+        let tool = &self.tool(name)?;
         let result = match prepare(tool, args) {
             Ok(prepared) => self.run(tool, prepared).await,
             Err(error) => Err(error),
@@ -62,11 +71,13 @@ impl Caller {
 
     async fn run(&self, tool: &Tool, Prepared { asked_time, run }: Prepared) -> Result<Output> {
         let began = Instant::now();
-        let own_deadline = began + CALL_LIMIT.max(asked_time + GRACE);
+        let limit = Duration::from_secs(self.agent.surroundings().settings.call_seconds.into());
+        let own_deadline = began + if asked_time.is_zero() { limit } else { limit.max(asked_time + GRACE) };
         let deadline = self.deadline.map_or(own_deadline, |outer| own_deadline.min(outer - REPORTING));
-        let intent = if tool.read_only { Intent::Read } else { Intent::Act };
+        let intent = if tool.effect == Effect::Reads { Intent::Read } else { Intent::Act };
         let admitted = async {
-            let _call = self.agent.admit(tool.name).await?;
+            let _call = self.agent.admit(&tool.name).await?;
+            tool.require_open_to(&self.agent)?;
             tokio::select! {
                 biased;
                 halted = self.agent.await_halt() => Err(halted),
@@ -97,8 +108,8 @@ pub(crate) fn prepare(tool: &Tool, args: Value) -> Result<Prepared> {
     let args = coerce(if args.is_null() { json!({}) } else { args }, &tool.schema);
     let usage = || format!("{} takes {}", tool.name, signature(&tool.schema));
     // A misspelt option must not be dropped in silence.
-    let unknown =
-        args.as_object().and_then(|given| given.keys().find(|name| tool.schema["properties"].get(name).is_none()));
+    let mut names = args.as_object().filter(|_| tool.is_built_in).into_iter().flat_map(|given| given.keys());
+    let unknown = names.find(|name| tool.schema["properties"].get(name).is_none());
     if let Some(name) = unknown {
         return Err(Error::bad_argument(format!("there is no parameter {}", quote(name, 40)), usage()));
     }

@@ -5,7 +5,10 @@ mod coerce;
 mod dispatch;
 mod meta;
 mod registry;
-mod schema;
+pub mod schema;
+mod site;
+mod tool;
 
 pub use dispatch::Caller;
-pub use registry::{INSTRUCTIONS, Registry, Tool};
+pub use registry::{INSTRUCTIONS, Registry, built_in, is_name_of, reference};
+pub use tool::{Effect, Tool};

@@ -1,11 +1,11 @@
 //! Tools that find and call other tools.
 
-use crate::{Caller, Tool, dispatch::prepare, registry::Definition, schema};
+use crate::{Caller, Effect, Tool, dispatch::prepare, schema, tool::Definition};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use std::time::Duration;
-use tabwire_base::{Error, Result, link::Output, settings::ToolSet, text::clip};
+use tabwire_base::{Error, Result, audience::Progress, link::Output, text::clip};
 use tabwire_engine::{DEFAULT_BUDGET, MAX_BUDGET};
 
 /// Listed with every set, since they lead to all other tools.
@@ -42,8 +42,7 @@ fn seconds_in(args: &Map<String, Value>) -> Duration {
 
 impl Definition for Batch {
     const NAME: &str = "browser_batch";
-    const SET: ToolSet = ToolSet::Browser;
-    const READ_ONLY: bool = false;
+    const EFFECT: Effect = Effect::Relays;
     const MAY_ECHO: bool = true;
 
     fn asked_time(&self) -> Duration {
@@ -57,13 +56,13 @@ impl Definition for Batch {
         }
         // A slip in a late step must not leave the early ones half done.
         for (number, step) in (1..).zip(&self.steps) {
-            let checked = caller.registry.get(&step.tool).and_then(|tool| {
-                let inner = step.args.get("name").and_then(Value::as_str).filter(|_| tool.name == CallTool::NAME);
-                if inner.map_or(Ok(tool), |name| caller.registry.get(name))?.name == Self::NAME {
+            let checked = caller.tool(&step.tool).and_then(|tool| {
+                let inner = step.args.get("name").and_then(Value::as_str).filter(|_| *tool.name == *CallTool::NAME);
+                if *inner.map_or(Ok(tool.clone()), |name| caller.tool(name))?.name == *Self::NAME {
                     return Err(Error::bad_argument("a batch cannot hold another", "list its steps in this one"));
                 }
-                caller.agent.require_switched_on(tool.name)?;
-                prepare(tool, step.args.clone().into())
+                tool.require_open_to(&caller.agent)?;
+                prepare(&tool, step.args.clone().into())
             });
             checked.map_err(|error| error.noting(format!("in step {number}; no step was run")))?;
         }
@@ -71,6 +70,8 @@ impl Definition for Batch {
         let mut texts = Vec::new();
         let mut images = Vec::new();
         for (number, step) in (1..).zip(self.steps) {
+            let message = Some(format!("step {number} of {count}: {}", step.tool));
+            caller.audience.progress(Progress { message, ..Progress::default() });
             match Box::pin(caller.call(&step.tool, step.args.into())).await {
                 Ok(output) => {
                     texts.push(output.text);
@@ -118,8 +119,7 @@ struct FindTools {
 
 impl Definition for FindTools {
     const NAME: &str = "find_tools";
-    const SET: ToolSet = ToolSet::Browser;
-    const READ_ONLY: bool = true;
+    const EFFECT: Effect = Effect::Reads;
 
     async fn run(self, caller: &Caller) -> Result<Output> {
         let query = self.query.to_lowercase();
@@ -135,20 +135,15 @@ impl Definition for FindTools {
                 .map(|word| 3 * usize::from(tool.name.contains(word)) + usize::from(manual.contains(word)))
                 .sum::<usize>()
         };
-        let tools = || {
-            caller
-                .registry
-                .all()
-                .iter()
-                .filter(|tool| tool.name != Self::NAME && caller.agent.require_switched_on(tool.name).is_ok())
-        };
+        let usable = caller.registry.usable(&caller.agent);
+        let tools = || usable.iter().map(|tool| &**tool).filter(|tool| *tool.name != *Self::NAME);
         let mut found: Vec<_> = tools().map(|tool| (score(tool), tool)).filter(|(score, _)| *score > 0).collect();
         found.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
         let manuals: Vec<_> = found.iter().take(FOUND_TOOLS).map(|(_, tool)| manual(tool)).collect();
         if !manuals.is_empty() {
             return Ok(format!("{}\nrun one with call_tool", manuals.join("\n")).into());
         }
-        let unlisted = tools().filter(|tool| tool.set != ToolSet::Browser).map(manual).collect::<Vec<_>>();
+        let unlisted = tools().filter(|tool| !tool.is_in_default_list()).map(manual).collect::<Vec<_>>();
         let opening = if words.is_empty() { "" } else { "nothing matches; " };
         Ok(format!("{opening}the tools beyond the default list, for call_tool:\n{}", unlisted.join("\n")).into())
     }
@@ -170,8 +165,7 @@ struct CallTool {
 
 impl Definition for CallTool {
     const NAME: &str = "call_tool";
-    const SET: ToolSet = ToolSet::Browser;
-    const READ_ONLY: bool = false;
+    const EFFECT: Effect = Effect::Relays;
     const MAY_ECHO: bool = true;
 
     fn asked_time(&self) -> Duration {

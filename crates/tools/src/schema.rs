@@ -12,7 +12,7 @@ pub fn describe<T: JsonSchema>() -> (String, Value) {
 }
 
 /// Keeps only the keywords that no client rejects, and no mention of `null`.
-fn flatten(schema: &Value) -> Map<String, Value> {
+pub(crate) fn flatten(schema: &Value) -> Map<String, Value> {
     let mut flat = Map::new();
     let kinds = schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice);
     let kind = kinds.iter().filter_map(Value::as_str).find(|kind| *kind != "null").unwrap_or("string");
@@ -45,17 +45,33 @@ pub struct Parameter<'a> {
     pub kind: String,
     pub description: &'a str,
     pub is_required: bool,
+    /// All that it takes, where they are few.
+    pub values: Vec<&'a str>,
 }
 
 pub fn parameters(schema: &Value) -> impl Iterator<Item = Parameter<'_>> {
     schema["properties"].as_object().into_iter().flatten().map(|(name, property)| Parameter {
         name,
         kind: kind_of(property),
+        values: match property["type"] == "boolean" {
+            true => vec!["true", "false"],
+            false => property["enum"].as_array().into_iter().flatten().filter_map(Value::as_str).collect(),
+        },
         description: property["description"].as_str().unwrap_or_default(),
         is_required: schema["required"]
             .as_array()
             .is_some_and(|required| required.iter().any(|required| required == name)),
     })
+}
+
+/// For parameters that many tools have. The server's instructions explain them once, so their schemas do not.
+pub fn usual_meaning(name: &str) -> &'static str {
+    match name {
+        "target" => "A ref (e12), a visible name (Save), css=…, xpath=… or x,y",
+        "tab" => "Such as t2; needed only if you have several",
+        "cursor" => "From the last line of a reply that ends in more:",
+        _ => "",
+    }
 }
 
 /// Such as `target: string, button?: left|right`.

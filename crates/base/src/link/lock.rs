@@ -24,7 +24,7 @@ impl Lock {
     }
 
     /// Waits until no other client is starting a daemon.
-    pub(super) fn starting(home: &Home) -> Result<Self> {
+    pub fn starting(home: &Home) -> Result<Self> {
         Self::take(&home.state.join("start.lock"))
     }
 

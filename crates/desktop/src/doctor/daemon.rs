@@ -2,10 +2,14 @@
 
 use super::{Finding, Verdict};
 use crate::launcher::quote;
+use std::time::Duration;
 use tabwire_base::{
-    link::{PairedStatus, Status},
+    link::{PairedStatus, Refusal, Status},
     text::counted,
+    tokens::TokenStatus,
 };
+
+const REFUSAL_MATTERS: Duration = Duration::from_secs(15 * 60);
 
 pub fn judge(status: &Status) -> Vec<Finding> {
     let port = match &status.port_problem {
@@ -22,6 +26,7 @@ pub fn judge(status: &Status) -> Vec<Finding> {
     };
     let daemon = Verdict::ok(format!("tabwire {}, pid {}", status.version, status.pid));
     let mut findings = vec![daemon.on("daemon"), port.on("port"), agents.on("agents"), approvals.on("approvals")];
+    findings.extend(judge_url_clients(status).map(|verdict| verdict.on("URL clients")));
     let paired = &status.paired;
     findings.extend(paired.iter().map(|browser| judge_paired(browser, paired).on(format!("paired {}", browser.name))));
     if paired.is_empty() {
@@ -33,6 +38,25 @@ pub fn judge(status: &Status) -> Vec<Finding> {
         findings.push(Verdict::warning(detail, "run `tabwire browsers default NAME`").on("pairing"));
     }
     findings
+}
+
+fn judge_url_clients(status: &Status) -> impl Iterator<Item = Verdict> {
+    let moved =
+        status.tokens.iter().filter(|token| token.port != status.port).map(|TokenStatus { name, port, .. }| {
+            let detail = format!("the URL of the token {name} has port {port}, but the daemon is on {}", status.port);
+            Verdict::warning(detail, format!("give its client what `tabwire url --name {}` prints now", quote(name)))
+        });
+    let refused = status.last_refusal.iter().filter_map(|Refusal { at, error }| {
+        let age = at.elapsed().ok().filter(|age| *age < REFUSAL_MATTERS)?.as_secs();
+        Some(Verdict::warning(format!("one was turned away {age} s ago: {}", error.what), &error.next))
+    });
+    let kept = (!status.tokens.is_empty()).then(|| match status.served {
+        true => {
+            Verdict::ok(format!("{}, {}", counted(status.tokens.len(), "token"), counted(status.sessions, "session")))
+        }
+        false => Verdict::warning("they cannot start the daemon, which ends when idle", "run `tabwire serve`"),
+    });
+    kept.into_iter().chain(moved).chain(refused)
 }
 
 fn judge_paired(browser: &PairedStatus, all: &[PairedStatus]) -> Verdict {

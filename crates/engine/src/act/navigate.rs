@@ -3,6 +3,7 @@
 use super::{
     outcome::{Silence, dialog_line},
     settle::{Action, is_effect},
+    unless_given_up,
 };
 use crate::{
     Agent, Intent, Opening, Tab, Turn,
@@ -57,7 +58,7 @@ impl Agent {
             let mut turn = self.turn(tab.clone(), Intent::Act).await?;
             turn.navigate(destination, limit).await.map(|view| (turn, view))
         };
-        match opened.await {
+        match unless_given_up(opened, || tab.page.close(false)).await {
             Err(error) if error.code == Code::Disconnected || (error.code == Code::Pending && is_found_again) => {
                 Err(error.noting(format!("the tab is t{}", tab.id)))
             }
@@ -136,6 +137,16 @@ fn with_scheme(address: &str) -> Result<Url, url::ParseError> {
 impl Turn {
     /// Replies with the view. The server gets `limit` to start sending the page.
     pub async fn navigate(&mut self, destination: &Destination, limit: Duration) -> Result<String> {
+        let tab = self.tab.clone();
+        let stop = || {
+            if tab.activity.borrow().main().is_navigating() {
+                tab.page.stop_loading();
+            }
+        };
+        unless_given_up(self.travel(destination, limit), stop).await
+    }
+
+    async fn travel(&mut self, destination: &Destination, limit: Duration) -> Result<String> {
         let lease = self.tab.lease.lock().clone();
         match destination {
             Destination::Url(url) => self.agent.clear_way(self.tab.profile(), &lease, url).await?,

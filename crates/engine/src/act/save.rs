@@ -38,8 +38,7 @@ impl Turn {
             _ => self.agent.clear_way(self.tab.profile(), &lease, url).await,
         };
         clear(&url).await?;
-        let folders = &self.agent.surroundings().folders;
-        path.map(|path| folders.confine(path)).transpose()?;
+        self.agent.clear_path(path)?;
         // It is the agent's only once the place that redirects led to is allowed too.
         let fetched = self.agent.commons.launched.scratch_file()?;
         let source = self.tab.unless_blocked(self.tab.page.fetch(url.as_str(), &fetched)).await?;
@@ -47,9 +46,10 @@ impl Turn {
         let in_url = url.path_segments().and_then(|mut segments| segments.next_back()).unwrap_or_default();
         let name =
             source.name.unwrap_or_else(|| percent_encoding::percent_decode_str(in_url).decode_utf8_lossy().into());
-        let file = folders.claim_download(path, &name)?;
+        let file = self.agent.surroundings().folders.claim_download(path, &name)?;
         std::fs::copy(&fetched, &file).map_err(|error| Error::file(&file, error))?;
         let size = file.metadata().map_err(|error| Error::file(&file, error))?.len();
+        self.agent.note_saved(&file);
         let download = Download {
             id: file.display().to_string(),
             url: address,

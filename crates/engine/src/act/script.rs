@@ -1,6 +1,6 @@
 //! Running an agent's script.
 
-use super::{outcome::Silence, settle::is_effect};
+use super::{outcome::Silence, settle::is_effect, unless_given_up};
 use crate::{
     Turn,
     target::Wanted,
@@ -35,7 +35,8 @@ impl Turn {
                 "take a browser_snapshot",
             ));
         }
-        let evaluated = self.tab.watched(&document, self.tab.page.evaluate(&document, script, element)).await;
+        let running = self.tab.watched(&document, self.tab.page.evaluate(&document, script, element));
+        let evaluated = unless_given_up(running, || self.tab.end_busy_script(&document)).await;
         let json = match evaluated.map_err(|error| self.tab.unless_cut_off(error)) {
             Ok(value) => value.map_or_else(
                 || "undefined".into(),

@@ -148,9 +148,7 @@ impl Agent {
             standing.revoked.truncate(REMEMBERED_REVOCATIONS);
             standing.has_untold_revocation = true;
         }
-        self.commons
-            .approvals
-            .withdraw(|asked| std::ptr::eq(&*asked.agent, self) && asked.is_about(profile) && asked.tab.is_none());
+        self.commons.approvals.withdraw(|asked| asked.is_from(self) && asked.is_about(profile) && asked.tab.is_none());
         self.drop_leave(|leave| leave.install == profile.install && leave.to_use == Some(true));
     }
 }

@@ -34,11 +34,7 @@ impl Agent {
         if action == "uninstall" {
             let is_this =
                 |question: &Question| matches!(question, Question::Uninstall { extension, .. } if extension == id);
-            let asked = match self
-                .commons
-                .approvals
-                .find(|asked| Arc::ptr_eq(&asked.agent, self) && is_this(&asked.question))
-            {
+            let asked = match self.commons.approvals.find(|asked| asked.is_from(self) && is_this(&asked.question)) {
                 Some(asked) => asked.id,
                 None => {
                     let name = clip(details().await?["name"].as_str().unwrap_or_default(), 80).into();

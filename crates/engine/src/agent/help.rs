@@ -76,9 +76,7 @@ impl Agent {
 
     /// Withdraws the agent's requests for help, and so takes their tabs back.
     pub fn stop_asking(&self) -> String {
-        self.commons
-            .approvals
-            .withdraw(|asked| std::ptr::eq(&*asked.agent, self) && matches!(asked.question, Question::Help { .. }));
+        self.commons.approvals.withdraw(|asked| asked.is_from(self) && matches!(asked.question, Question::Help { .. }));
         self.save();
         "the user is no longer asked".into()
     }

@@ -128,6 +128,10 @@ impl Agent {
         if tab.is_held_by(self) || tab.is_closed() {
             return Ok(());
         }
+        if self.surroundings().client.limits.read_only {
+            let what = format!("a read-only token cannot move or close the shared tab t{}", tab.id);
+            return Err(Error::new(Code::Forbidden, what, "read it as it is, or open a tab of your own"));
+        }
         self.require_not_handed_over(tab)?;
         let domains = self.standing.lock().domains.clone();
         let lapse = Duration::from_secs(self.surroundings().settings.lease_seconds.into());

@@ -2,15 +2,17 @@
 
 use super::Agent;
 use crate::{Tab, tab::Lease};
-use std::sync::Arc;
+use std::sync::{Arc, atomic::Ordering::Relaxed};
 use tabwire_base::{
     Code, Error, Result,
     site::{Domains, origin_only},
 };
 use url::Url;
 
+const MOST_CALLS: usize = 128;
+
 /// A call that is under way.
-pub struct Call(Arc<Agent>, &'static str);
+pub struct Call(Arc<Agent>, Arc<str>);
 
 impl Drop for Call {
     fn drop(&mut self) {
@@ -20,9 +22,10 @@ impl Drop for Call {
 }
 
 impl Agent {
-    /// Checks the rules as they are now.
-    pub async fn admit(self: &Arc<Self>, tool: &'static str) -> Result<Call> {
-        if self.follow_settings()? {
+    /// Brings the rules up to date, and counts the call.
+    pub async fn admit(self: &Arc<Self>, tool: &Arc<str>) -> Result<Call> {
+        self.follow_settings()?;
+        if self.has_new_settings.swap(false, Relaxed) {
             for tab in self.tabs() {
                 // A browser that is away is told when it is back.
                 let _ = self.tell_hold(&tab).await;
@@ -31,9 +34,16 @@ impl Agent {
         if self.commons.profiles.is_halted() {
             return Err(halted());
         }
-        self.require_switched_on(tool)?;
-        self.calls.lock().push(tool);
-        Ok(Call(self.clone(), tool))
+        let mut calls = self.calls.lock();
+        if calls.len() >= MOST_CALLS {
+            return Err(Error::new(
+                Code::Busy,
+                format!("you have {MOST_CALLS} calls under way"),
+                "wait for some to end",
+            ));
+        }
+        calls.push(tool.clone());
+        Ok(Call(self.clone(), tool.clone()))
     }
 
     /// A tool that is off in any of the user's browsers is off everywhere.
@@ -59,8 +69,8 @@ impl Agent {
         self.commons.await_change(|| self.commons.profiles.is_halted().then(halted)).await
     }
 
-    pub(crate) fn doing(&self) -> Option<&'static str> {
-        self.calls.lock().last().copied()
+    pub(crate) fn doing(&self) -> Option<Arc<str>> {
+        self.calls.lock().last().cloned()
     }
 
     /// What both the user's lists and the agent's own permit.

@@ -90,8 +90,7 @@ impl Framing {
 
 impl Turn {
     pub async fn screenshot(&mut self, options: Screenshot<'_>) -> Result<Output> {
-        let folders = &self.agent.surroundings().folders;
-        options.path.map(|path| folders.confine(path)).transpose()?;
+        self.agent.clear_path(options.path)?;
         let ending = options.path.and_then(Path::extension).map(|ending| ending.to_string_lossy().to_lowercase());
         let by_ending =
             ending.map(|ending| if ending.starts_with("jp") { ImageFormat::Jpeg } else { ImageFormat::Png });
@@ -120,7 +119,8 @@ impl Turn {
             let saved_framing = whole.within(LONGEST_SAVED_SIDE);
             let base64 = self.capture(&geometry, saved_framing, quality, &boxes, early.take()).await?;
             let name = if quality.is_some() { "screenshot.jpg" } else { "screenshot.png" };
-            let saved = folders.save(options.path, name, &BASE64_STANDARD.decode(&base64).map_err(Error::internal)?)?;
+            let saved =
+                self.agent.save_file(options.path, name, &BASE64_STANDARD.decode(&base64).map_err(Error::internal)?)?;
             lines.push(format!("saved {}", saved.display()));
             shot = Some(base64).filter(|_| saved_framing == framing);
         }

@@ -1,7 +1,7 @@
 //! Keeps a call from hanging on a page that cannot answer.
 
 use super::{Tab, activity::Activity, revoked};
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 use tabwire_base::{
     Code, Error, Result,
     text::{quote, short_url},
@@ -107,6 +107,16 @@ impl Tab {
             timeout(CHECK_EVERY, self.page.interrupt(document)).await,
             Ok(Err(Error { code: Code::Unsupported, .. }))
         )
+    }
+
+    /// Ends the running script, unless it lets a message through.
+    pub(crate) fn end_busy_script(self: &Arc<Self>, document: &DocumentId) {
+        let (tab, document) = (self.clone(), document.clone());
+        tokio::spawn(async move {
+            if tab.unless_blocked(async { Ok(tab.is_looping(&document, POKE_EVERY).await) }).await == Ok(true) {
+                tab.end_script(&document).await;
+            }
+        });
     }
 
     async fn notice_stuck(&self, document: &DocumentId) -> Error {

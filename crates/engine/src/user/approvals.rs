@@ -35,6 +35,10 @@ impl Asked {
         Approval { id: self.id.clone(), agent: self.agent.name(), browser, question: self.question.clone() }
     }
 
+    pub fn is_from(&self, agent: &Agent) -> bool {
+        std::ptr::eq(&*self.agent, agent)
+    }
+
     pub fn is_for(&self, tab: &Tab) -> bool {
         self.tab.as_ref().is_some_and(|own| own.id == tab.id)
     }
@@ -65,7 +69,7 @@ impl Approvals {
     ) -> Result<String> {
         self.open();
         let mut all = self.0.lock();
-        let own = || all.iter().filter(|asked| Arc::ptr_eq(&asked.agent, agent));
+        let own = || all.iter().filter(|asked| asked.is_from(agent));
         let is_same_place = |asked: &Asked| {
             asked.profile.as_ref().map(Arc::as_ptr) == profile.map(Arc::as_ptr)
                 && asked.tab.as_ref().map(Arc::as_ptr) == tab.map(Arc::as_ptr)

@@ -4,7 +4,6 @@ use super::profile::Profile;
 use crate::{Agent, Engine, Tab};
 use serde_json::{Value, json};
 use std::sync::Arc;
-use tabwire_base::settings::Settings;
 
 impl Engine {
     pub(super) fn board(&self, profile: &Arc<Profile>) -> Value {
@@ -24,7 +23,7 @@ impl Engine {
         };
         let record = profile.record.lock().clone();
         let sites = record.sites.iter().map(|(site, scripts)| json!({ "site": site, "scripts": scripts }));
-        let settings = Settings::load(&commons.home).unwrap_or_default();
+        let settings = commons.settings.get().unwrap_or_default();
         json!({
             "version": env!("CARGO_PKG_VERSION"),
             "name": record.name,

@@ -132,6 +132,7 @@ impl Connected {
             self.engine.withdraw_leave(&self.profile);
         }
         self.profile.record.lock().preferences = preferences;
+        self.engine.note_new_offers();
         self.engine.commons.profiles.save()
     }
 

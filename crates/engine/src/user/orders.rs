@@ -39,6 +39,7 @@ impl Engine {
                 let profile = profiles.require(&browser)?;
                 self.withdraw_leave(&profile);
                 profiles.forget(&profile)?;
+                self.note_new_offers();
             }
             Order::ForgetSite { site } => self.forget_site(&site)?,
         }

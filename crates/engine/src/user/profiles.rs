@@ -17,13 +17,12 @@ use tabwire_base::{
     home::Home,
     pairing::{Secret, random_word},
     store,
-    text::quote,
+    text::{plain_name, quote},
 };
 use tabwire_driver::{BRANDS, Preferences};
 
 const CODE_LASTS: Duration = Duration::from_secs(12 * 60 * 60);
 const MOST_CODES: usize = 32;
-const NAME_CHARS: usize = 40;
 
 pub struct Profiles {
     path: PathBuf,
@@ -133,12 +132,7 @@ impl Profiles {
     }
 
     pub fn rename(&self, profile: &Arc<Profile>, name: &str) -> Result<()> {
-        let name = name.trim();
-        let is_plain = name.chars().all(|c| c.is_alphanumeric() || " -_".contains(c));
-        if !is_plain || !(1..=NAME_CHARS).contains(&name.chars().count()) {
-            let next = format!("give up to {NAME_CHARS} letters, digits, spaces, - and _");
-            return Err(Error::bad_argument(format!("{} is no fit name", quote(name, 60)), next));
-        }
+        let name = plain_name(name)?;
         let is_taken = self.named(name).is_some_and(|other| !Arc::ptr_eq(&other, profile));
         if is_taken || BRANDS.iter().any(|brand| brand.name.eq_ignore_ascii_case(name)) {
             return Err(Error::bad_argument(format!("{name} already means another browser"), "choose another name"));

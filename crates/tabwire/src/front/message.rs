@@ -3,7 +3,10 @@
 use serde::Deserialize;
 use serde_json::Value;
 use std::io::{BufRead, BufReader, Read};
-use tabwire_base::{Code, Error, link::MESSAGE_BYTES, text::repair_surrogates};
+use tabwire_base::{
+    Code, Error,
+    link::{MESSAGE_BYTES, read_message},
+};
 
 pub enum Incoming {
     Message(Value),
@@ -54,25 +57,8 @@ pub fn read(input: &mut impl BufRead) -> Option<Incoming> {
         );
         return Some(Incoming::Refused(request, error));
     }
-    repair_surrogates(&mut line);
-    let cause = match serde_json::from_slice(&line) {
-        Ok(message @ Value::Object(_)) => return Some(Incoming::Message(with_plain_arguments(message))),
-        Ok(_) => "it is no object".into(),
-        Err(cause) => cause.to_string(),
-    };
-    let error = Error::bad_argument(format!("the message is unreadable: {cause}"), "send one JSON-RPC object a line");
-    Some(Incoming::Refused(Request::salvaged_from(line.as_slice()), error))
-}
-
-/// Some clients send a call's arguments as `null` or as JSON text, which the protocol layer would refuse.
-fn with_plain_arguments(mut message: Value) -> Value {
-    if let Some(arguments) =
-        message.pointer_mut("/params/arguments").filter(|arguments| arguments.is_null() || arguments.is_string())
-        && let Ok(object @ Value::Object(_)) = serde_json::from_str(arguments.as_str().unwrap_or("{}"))
-    {
-        *arguments = object;
-    }
-    message
+    let refuse = |line: &[u8], error| Incoming::Refused(Request::salvaged_from(line), error);
+    Some(read_message(&mut line).map_or_else(|error| refuse(&line, error), Incoming::Message))
 }
 
 struct RestOfLine<'a, R> {

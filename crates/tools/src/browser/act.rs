@@ -1,7 +1,7 @@
 //! Tools that act on a page.
 
 use super::{declare, duration, within};
-use crate::{Caller, registry::Definition};
+use crate::{Caller, tool::Definition};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::time::Duration;
@@ -32,7 +32,7 @@ enum MouseButton {
 }
 
 impl Definition for Click {
-    declare!("browser_click", Browser, changes);
+    declare!("browser_click", Changes);
 
     async fn run(self, caller: &Caller) -> Result<Output> {
         let button = match self.button {
@@ -54,7 +54,7 @@ pub struct Hover {
 }
 
 impl Definition for Hover {
-    declare!("browser_hover", Browser, changes);
+    declare!("browser_hover", Browses);
 
     async fn run(self, caller: &Caller) -> Result<Output> {
         Ok(caller.turn(self.tab.as_deref(), &[&self.target]).await?.hover(&self.target).await?.into())
@@ -70,7 +70,7 @@ pub struct Drag {
 }
 
 impl Definition for Drag {
-    declare!("browser_drag", Browser, changes);
+    declare!("browser_drag", Changes);
 
     async fn run(self, caller: &Caller) -> Result<Output> {
         Ok(caller
@@ -99,7 +99,7 @@ struct Field {
 }
 
 impl Definition for Fill {
-    declare!("browser_fill", Browser, changes);
+    declare!("browser_fill", Changes);
 
     async fn run(self, caller: &Caller) -> Result<Output> {
         within("the number of fields", self.fields.len(), 1..=MOST_FIELDS)?;
@@ -123,7 +123,7 @@ pub struct Keys {
 }
 
 impl Definition for Keys {
-    declare!("browser_keys", Browser, changes);
+    declare!("browser_keys", Changes);
 
     async fn run(self, caller: &Caller) -> Result<Output> {
         let target = self.target.as_deref();
@@ -160,7 +160,7 @@ enum ScrollDirection {
 }
 
 impl Definition for Scroll {
-    declare!("browser_scroll", Browser, changes);
+    declare!("browser_scroll", Browses);
     const EXTRAS: &[&str] = &["pixels"];
 
     async fn run(self, caller: &Caller) -> Result<Output> {
@@ -204,7 +204,7 @@ enum WaitState {
 }
 
 impl Definition for Wait {
-    declare!("browser_wait", Browser, reads);
+    declare!("browser_wait", Reads);
     const EXTRAS: &[&str] = &["target", "state"];
 
     fn asked_time(&self) -> Duration {
@@ -247,7 +247,7 @@ pub struct Dialog {
 }
 
 impl Definition for Dialog {
-    declare!("browser_dialog", Browser, changes);
+    declare!("browser_dialog", Changes);
 
     async fn run(self, caller: &Caller) -> Result<Output> {
         let held = caller.agent.tab_with_dialog().filter(|_| self.tab.is_none());
@@ -268,7 +268,7 @@ pub struct Evaluate {
 }
 
 impl Definition for Evaluate {
-    declare!("browser_evaluate", Browser, changes);
+    declare!("browser_evaluate", Changes);
     const MAY_ECHO: bool = true;
 
     async fn run(self, caller: &Caller) -> Result<Output> {

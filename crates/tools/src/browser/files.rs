@@ -1,7 +1,7 @@
 //! Tools that take or make files.
 
 use super::{declare, duration, within};
-use crate::{Caller, registry::Definition};
+use crate::{Caller, tool::Definition};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::{path::PathBuf, time::Duration};
@@ -52,7 +52,7 @@ fn rectangle(text: &str) -> Result<Rect> {
 }
 
 impl Definition for Screenshot {
-    declare!("browser_screenshot", Browser, reads);
+    declare!("browser_screenshot", Reads);
     const EXTRAS: &[&str] = &["region", "format", "quality", "inline"];
 
     async fn run(self, caller: &Caller) -> Result<Output> {
@@ -83,7 +83,7 @@ pub struct Upload {
 }
 
 impl Definition for Upload {
-    declare!("browser_upload", Browser, changes);
+    declare!("browser_upload", Changes);
 
     async fn run(self, caller: &Caller) -> Result<Output> {
         within("the number of paths", self.paths.len(), 1..=MOST_FILES)?;
@@ -116,7 +116,7 @@ enum DownloadAction {
 }
 
 impl Definition for Download {
-    declare!("browser_download", All, changes);
+    declare!("browser_download", Changes, unlisted);
 
     fn asked_time(&self) -> Duration {
         duration(self.seconds, 0.0).unwrap_or_default()
@@ -171,7 +171,7 @@ enum PaperFormat {
 }
 
 impl Definition for Pdf {
-    declare!("browser_pdf", All, reads);
+    declare!("browser_pdf", Reads, unlisted);
 
     async fn run(self, caller: &Caller) -> Result<Output> {
         let inches = match self.format {

@@ -1,7 +1,7 @@
 //! Tools that read a page as text.
 
 use super::{declare, duration, within};
-use crate::{Caller, registry::Definition};
+use crate::{Caller, tool::Definition};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -44,7 +44,7 @@ enum Scope {
 }
 
 impl Definition for Snapshot {
-    declare!("browser_snapshot", Browser, reads);
+    declare!("browser_snapshot", Reads);
     const EXTRAS: &[&str] = &["controls_only", "margin"];
 
     async fn run(self, caller: &Caller) -> Result<Output> {
@@ -67,7 +67,7 @@ pub struct Find {
 }
 
 impl Definition for Find {
-    declare!("browser_find", Browser, reads);
+    declare!("browser_find", Reads);
 
     async fn run(self, caller: &Caller) -> Result<Output> {
         Ok(caller.turn(self.tab.as_deref(), &[]).await?.find(&self.query).await?.into())
@@ -102,7 +102,7 @@ enum ReadFormat {
 }
 
 impl Definition for Read {
-    declare!("browser_read", Browser, reads);
+    declare!("browser_read", Reads);
     const EXTRAS: &[&str] = &["also", "keep", "max_chars"];
 
     async fn run(self, caller: &Caller) -> Result<Output> {
@@ -145,7 +145,7 @@ pub struct Extract {
 }
 
 impl Definition for Extract {
-    declare!("browser_extract", All, reads);
+    declare!("browser_extract", Reads, unlisted);
 
     async fn run(self, caller: &Caller) -> Result<Output> {
         let field = |(name, spec): (String, Value)| match spec {

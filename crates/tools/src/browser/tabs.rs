@@ -1,7 +1,7 @@
 //! Opening, listing and closing tabs, and going places.
 
 use super::{declare, duration};
-use crate::{Caller, registry::Definition};
+use crate::{Caller, tool::Definition};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::time::Duration;
@@ -33,7 +33,7 @@ enum TabAction {
 }
 
 impl Definition for Tabs {
-    declare!("browser_tabs", Browser, changes);
+    declare!("browser_tabs", Browses);
     const EXTRAS: &[&str] = &["session"];
 
     async fn run(self, caller: &Caller) -> Result<Output> {
@@ -67,7 +67,7 @@ pub struct Navigate {
 }
 
 impl Definition for Navigate {
-    declare!("browser_navigate", Browser, changes);
+    declare!("browser_navigate", Browses);
     const EXTRAS: &[&str] = &["seconds"];
 
     fn asked_time(&self) -> Duration {
@@ -118,7 +118,7 @@ enum SessionAction {
 }
 
 impl Definition for Session {
-    declare!("browser_session", All, changes);
+    declare!("browser_session", Browses, unlisted);
 
     async fn run(self, caller: &Caller) -> Result<Output> {
         let Self { action, name, url, browser, color, group, session, close } = self;
@@ -146,7 +146,7 @@ pub struct Status {
 }
 
 impl Definition for Status {
-    declare!("browser_status", All, reads);
+    declare!("browser_status", Reads, unlisted);
 
     async fn run(self, caller: &Caller) -> Result<Output> {
         let mut lines = caller.agent.overview();

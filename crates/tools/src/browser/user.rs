@@ -1,7 +1,7 @@
 //! Tools that turn to the user, or to what the user has set.
 
 use super::{declare, duration};
-use crate::{Caller, registry::Definition};
+use crate::{Caller, tool::Definition};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -24,7 +24,7 @@ pub struct Ask {
 }
 
 impl Definition for Ask {
-    declare!("browser_ask", Browser, changes);
+    declare!("browser_ask", Browses);
     const EXTRAS: &[&str] = &["seconds", "cancel"];
 
     fn asked_time(&self) -> Duration {
@@ -62,7 +62,7 @@ pub struct Domains {
 }
 
 impl Definition for Domains {
-    declare!("browser_domains", All, changes);
+    declare!("browser_domains", Browses, unlisted);
 
     async fn run(self, caller: &Caller) -> Result<Output> {
         let lists = Some(site::Domains::parse(self.allow, self.block)?).filter(|lists| self.clear || !lists.is_open());
@@ -101,7 +101,7 @@ enum ExtensionAction {
 }
 
 impl Definition for Extensions {
-    declare!("browser_extensions", All, changes);
+    declare!("browser_extensions", Changes, unlisted);
 
     async fn run(self, caller: &Caller) -> Result<Output> {
         let action =

@@ -1,0 +1,32 @@
+//! A tool that a site offers, of whatever kind.
+
+use crate::Schema;
+use async_trait::async_trait;
+use serde_json::Value;
+use std::{sync::Arc, time::Duration};
+use tabwire_base::{Result, audience::Audience, link::Output};
+use tabwire_engine::Agent;
+
+pub struct SiteTool {
+    pub name: Arc<str>,
+    pub description: String,
+    pub schema: Schema,
+    pub is_read_only: bool,
+    /// Only what the user has approved enters `tools/list`.
+    pub is_approved: bool,
+    pub time_limit: Duration,
+    pub runner: Arc<dyn Runner>,
+}
+
+pub struct Call {
+    pub agent: Arc<Agent>,
+    pub audience: Arc<dyn Audience>,
+    /// They fit the tool's schema.
+    pub args: Value,
+}
+
+/// A call is cancelled by dropping its future.
+#[async_trait]
+pub trait Runner: Send + Sync {
+    async fn run(&self, call: Call) -> Result<Output>;
+}
