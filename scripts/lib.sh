@@ -54,3 +54,26 @@ npm_install() {
   npm install --prefix "$1" --ignore-scripts --legacy-peer-deps --no-audit --no-fund --loglevel error
   cp "$1/package.json" "$1/node_modules/.installed"
 }
+
+# conda_install NAME PACKAGE... installs from conda-forge, once, and prints the folder of the programs.
+conda_install() {
+  local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/tabwire-$1
+  [ -d "$prefix/bin" ] || micromamba create -y -q -p "$prefix" -c conda-forge --override-channels "${@:2}" >&2 || return
+  echo "$prefix/bin"
+}
+
+# Prints the path of a Node.js that the conformance suite runs on.
+newer_node() {
+  node -e 'process.exit(parseInt(process.versions.node) >= 22 ? 0 : 1)' && command -v node && return
+  has micromamba || fail "The conformance suite needs Node.js 22 or later. Install that, or micromamba."
+  echo "$(conda_install node 'nodejs>=22')/node"
+}
+
+# pip_install NAME PACKAGE installs into target/NAME, once.
+pip_install() {
+  [ "$(cat "target/$1/installed" 2>/dev/null)" = "$2" ] && return
+  python3 -c 'import ensurepip' 2>/dev/null || system_install Python python3-venv python3 python python
+  python3 -m venv "target/$1"
+  "target/$1/bin/pip" install --quiet --disable-pip-version-check "$2"
+  echo "$2" >"target/$1/installed"
+}

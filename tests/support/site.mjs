@@ -1,5 +1,6 @@
 // A loopback site whose pages the tests write. `127.0.0.1` and `localhost` are two sites to a browser.
 import { randomInt } from "node:crypto";
+import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { join } from "node:path";

@@ -1,11 +1,13 @@
 // The real binary in a home of its own, behind the official MCP client.
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { after, before, beforeEach } from "node:test";
-import { Client } from "@modelcontextprotocol/client";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { UserBrowser } from "./browser.mjs";
 import { eventually } from "./eventually.mjs";
@@ -70,13 +72,40 @@ export class Home {
     return { command: TABWIRE, args: ["mcp", ...args], cwd: this.folder, env: { ...this.env, ...env } };
   }
 
-  async connect({ args, env, name = "test", options } = {}) {
+  async connect({ args, env, name = "test", options, prepare } = {}) {
     const client = new Client({ name, version: "1" }, options);
+    prepare?.(client);
     const transport = new StdioClientTransport(this.stdio(args, env));
     await client.connect(transport);
     const agent = new Agent(client, transport.pid);
     this.agents.push(agent);
     return agent;
+  }
+
+  async url(...flags) {
+    const { code, out, err } = await this.run(["url", ...flags]);
+    assert.equal(code, 0, err);
+    return out.trim();
+  }
+
+  /** A client of the session era, or with `isStateless` of the newest. */
+  async connectTo(url, { name = "test", isStateless, options, token, prepare } = {}) {
+    const era = isStateless ? { versionNegotiation: { mode: { pin: "2026-07-28" } } } : {};
+    const client = new Client({ name, version: "1" }, { ...era, ...options });
+    const headers = token ? { authorization: `Bearer ${token}` } : {};
+    prepare?.(client);
+    await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } }));
+    this.agents.push(new Agent(client));
+    return this.agents.at(-1);
+  }
+
+  /** Starts `tabwire serve`, and resolves to its ready line, its process and a promise of its exit code. */
+  async serve(args = ["serve"]) {
+    const child = spawn(TABWIRE, [...args, "--json"], { cwd: this.folder, env: this.env, stdio: "pipe" });
+    const exited = once(child, "exit").then(([code]) => code);
+    const failed = exited.then(() => [`it ended: ${child.stderr.read()}`]);
+    const [line] = await Promise.race([once(createInterface({ input: child.stdout }), "line"), failed]);
+    return { ...JSON.parse(line), child, exited };
   }
 
   async remove() {
@@ -95,7 +124,7 @@ export class Agent {
   async call(tool, args = {}, options) {
     const name = tool.includes("_") ? tool : `browser_${tool}`;
     const { content, isError = false } = await this.client.callTool({ name, arguments: args }, options);
-    return { text: content[0].text, image: content[1], isError };
+    return { text: content[0].text, image: content.find(({ type }) => type === "image"), content, isError };
   }
 
   /** The text of a call that must succeed. */

@@ -50,9 +50,9 @@ impl std::fmt::Display for Limits {
 }
 
 impl Token {
-    /// `path` is `/mcp` or `/sse`.
-    pub fn url(&self, path: &str) -> String {
-        format!("http://127.0.0.1:{}{path}?token={}", self.port, self.secret.0)
+    /// `route` is `/mcp` or `/sse`. The token is in the path, since some clients drop a query.
+    pub fn url(&self, route: &str) -> String {
+        format!("http://127.0.0.1:{}/t/{}{route}", self.port, self.secret.0)
     }
 }
 

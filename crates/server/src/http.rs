@@ -29,11 +29,14 @@ pub async fn serve(listener: TcpListener, hub: Arc<Hub>) {
         Refused(StatusCode::NOT_FOUND, Error::new(Code::NotFound, "there is no such route", "MCP is at /mcp and /sse"))
     };
     let mcp = post(streamable::post).get(streamable::get).delete(streamable::delete);
-    let for_clients = Router::new()
+    let of_mcp = Router::new()
         .route("/mcp", mcp.clone())
         .route("/mcp/", mcp)
         .route("/sse", get(legacy_sse::open))
-        .route("/messages", post(legacy_sse::post))
+        .route("/messages", post(legacy_sse::post));
+    let for_clients = Router::new()
+        .nest("/t/{token}", of_mcp.clone().route("/health", get(health)))
+        .merge(of_mcp)
         .fallback(unknown)
         .layer(from_fn_with_state((hub.clone(), guard::Callers::Clients), guard::check));
     let for_anyone = Router::new()

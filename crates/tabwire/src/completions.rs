@@ -40,15 +40,24 @@ pub fn tools(typed: &OsStr) -> Vec<CompletionCandidate> {
 /// `key=`, or `key=value` where the values are few.
 pub fn arguments(typed: &OsStr) -> Vec<CompletionCandidate> {
     let (typed, manuals) = (typed.to_string_lossy(), manuals());
-    let named = |word: String| manuals.iter().find(|manual| tabwire_tools::is_name_of(&word, &manual.name));
-    let Some(manual) = std::env::args_os().filter_map(|word| word.into_string().ok()).find_map(named) else {
-        return Vec::new();
+    let line: Vec<_> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+    let named = |word: &String| manuals.iter().find(|manual| tabwire_tools::is_name_of(word, &manual.name));
+    let Some(manual) = line.iter().find_map(named) else { return Vec::new() };
+    // Bash makes a word of each `=`, and replaces only what follows it.
+    let behind = match &line[..] {
+        [.., key, sign, _] if sign == "=" => format!("{key}="),
+        [.., before, key, _] if before != "=" && manual.input_schema["properties"].get(key).is_some() => {
+            format!("{key}=")
+        }
+        _ => String::new(),
     };
+    let typed = format!("{behind}{typed}");
     let words = schema::parameters(&manual.input_schema).flat_map(|parameter| {
         let values = if typed.contains('=') { parameter.values } else { vec![""] };
         values.into_iter().map(move |value| format!("{}={value}", parameter.name))
     });
     // A site chooses its own parameters' names, and a shell inserts a word as it is.
     let is_plain = |word: &String| word.chars().all(|c| c.is_ascii_alphanumeric() || "_-=.".contains(c));
-    words.filter(|word| word.starts_with(&*typed)).filter(is_plain).map(CompletionCandidate::new).collect()
+    let words = words.filter(|word| word.starts_with(&typed)).filter(is_plain);
+    words.map(|word| CompletionCandidate::new(&word[behind.len()..])).collect()
 }

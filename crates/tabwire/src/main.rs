@@ -22,6 +22,7 @@ use tabwire_base::{Result, home::Home};
 
 fn main() -> ExitCode {
     completions::answer_shell();
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but it builds quickly and everywhere")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     run(Cli::parse().command).unwrap_or_else(|error| {
         eprintln!("{error}");

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{hub::Hub, sessions::Applicant, tokens::Given};
 use axum::{
-    extract::FromRequestParts,
+    extract::{FromRequestParts, Path},
     http::{header, request::Parts},
 };
 use serde_json::json;
@@ -31,6 +31,8 @@ pub struct Access {
     given: Option<Given>,
     source: Source,
     query: String,
+    /// The token, if the URL has it.
+    pub in_url: Option<String>,
 }
 
 impl FromRequestParts<Arc<Hub>> for Access {
@@ -38,13 +40,20 @@ impl FromRequestParts<Arc<Hub>> for Access {
 
     async fn from_request_parts(parts: &mut Parts, hub: &Arc<Hub>) -> Result<Self, Refused> {
         let source = parts.extensions.get().copied().unwrap_or(Source::Elsewhere);
-        let mut access =
-            Self { hub: hub.clone(), given: None, source, query: parts.uri.query().unwrap_or_default().into() };
+        let mut access = Self {
+            hub: hub.clone(),
+            given: None,
+            in_url: None,
+            source,
+            query: parts.uri.query().unwrap_or_default().into(),
+        };
+        let in_path = Path::<String>::from_request_parts(parts, hub).await.ok().map(|Path(token)| token);
+        access.in_url = in_path.or_else(|| access.parameter("token"));
         let bearer = text_of(&parts.headers, header::AUTHORIZATION)
             .and_then(|value| value.split_once(' '))
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
         // A host in between may add a bearer of its own to a URL that has a token.
-        let shown = access.parameter("token").or_else(|| bearer.map(|(_, secret)| secret.into()));
+        let shown = access.in_url.clone().or_else(|| bearer.map(|(_, secret)| secret.into()));
         access.given = access.authenticate(shown).inspect_err(|error| remember(hub, error))?;
         parts.extensions.get::<Trust>().inspect(|trust| trust.grant());
         Ok(access)

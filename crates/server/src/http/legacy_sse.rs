@@ -8,11 +8,9 @@ use tabwire_base::Error;
 pub async fn open(access: Access) -> Result<Response, Refused> {
     let hub = &access.hub;
     let visit = hub.sessions.open(&hub.engine, &hub.registry, access.for_session()?, Delivery::OneStream)?;
-    let mut endpoint = url::form_urlencoded::Serializer::new(String::new());
-    endpoint.append_pair("sessionId", visit.id());
     // A client that was given only a URL has no other way to show its token again.
-    endpoint.extend_pairs(access.parameter("token").map(|token| ("token", token)));
-    let opening = format!("event: endpoint\ndata: /messages?{}\n\n", endpoint.finish());
+    let token = access.in_url.as_ref().map(|token| format!("/t/{}", token.trim())).unwrap_or_default();
+    let opening = format!("event: endpoint\ndata: {token}/messages?sessionId={}\n\n", visit.id());
     Ok(event_stream(opening, visit.read_all(), |_, json| format!("event: message\ndata: {json}\n\n")))
 }
 
