@@ -16,6 +16,7 @@ import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { startScreen, UserBrowser } from "../tests/support/browser.mjs";
 import { Client } from "./mcp.mjs";
+import { Shell } from "./shell.mjs";
 
 const here = (path) => join(import.meta.dirname, path);
 const CHROMIUM = here("chromium");
@@ -44,7 +45,7 @@ class Server {
     const { command, args, env } = await this.launch(options);
     this.command = command;
     this.env = { ...process.env, HOME: this.home, ...env };
-    this.client = new Client(command, args, { cwd: this.folder, env: this.env });
+    this.client = this.connect(command, args, { cwd: this.folder, env: this.env });
     const { instructions = "" } = await this.client.initialize();
     const tools = await this.client.listTools();
     this.catalog =
@@ -52,6 +53,8 @@ class Server {
       JSON.stringify(tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })));
     return this;
   }
+
+  connect = (command, args, options) => new Client(command, args, options);
 
   async stop() {
     await this.shutDown().catch(() => {});
@@ -196,6 +199,17 @@ class TabwireExtension extends Tabwire {
   }
 }
 
+class TabwireShell extends Tabwire {
+  name = "tabwire-shell";
+
+  connect = (command, _, options) =>
+    new Shell(command, options, (tool, args) => {
+      const given = Object.entries(args).filter(([, value]) => value !== undefined);
+      const word = ([key, value]) => `${key}=${typeof value === "string" ? value : JSON.stringify(value)}`;
+      return ["call", tool, ...given.map(word)];
+    });
+}
+
 class PlaywrightMcp extends Server {
   name = "playwright-mcp";
 
@@ -323,6 +337,19 @@ class AgentBrowser extends Server {
   screenshot = () => this.tool("screenshot", {});
   evaluate = (script) => this.tool("eval", { script });
 }
+
+/** Only what clicking and seeing takes. */
+class AgentBrowserShell extends AgentBrowser {
+  name = "agent-browser-shell";
+
+  connect = (command, _, options) =>
+    new Shell(command, options, (tool, { url, selector, compact, delta }) =>
+      [tool.replace("agent_browser_", ""), url, selector, compact && "--compact", delta && "--delta"].filter(Boolean),
+    );
+}
+
+/** These run only when they are named. */
+export const SHELLS = { "tabwire-shell": TabwireShell, "agent-browser-shell": AgentBrowserShell };
 
 export const SERVERS = {
   tabwire: Tabwire,

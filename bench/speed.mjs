@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { imageSize } from "image-size";
 import { getEncoding } from "js-tiktoken";
-import { SERVERS } from "./servers.mjs";
+import { SERVERS, SHELLS } from "./servers.mjs";
 import { FORM, OUTCOMES, startSite } from "./site.mjs";
 
 const { values: options } = parseArgs({
@@ -161,7 +161,10 @@ const names = options.servers.split(",");
 for (const part of options.parts.split(",")) {
   for (let round = 0; round < (part === "start" ? ROUNDS : 1); round++) {
     for (const name of names.filter((name) => ONLY_IN[name]?.includes(part) ?? true)) {
-      await (part === "start" ? coldStart(SERVERS[name]) : warm(SERVERS[name], part)).catch((error) => {
+      await (part === "start"
+        ? coldStart(SERVERS[name] ?? SHELLS[name])
+        : warm(SERVERS[name] ?? SHELLS[name], part)
+      ).catch((error) => {
         console.error(`${name} failed in ${part}: ${error.message}`);
         if (name.startsWith("tabwire")) process.exitCode = 1;
       });
@@ -182,9 +185,10 @@ for (const [measure, byServer] of Object.entries(samples)) {
   const row = Object.fromEntries(
     Object.entries(byServer).map(([name, values]) => [name, Number(summarise(measure, values).toFixed(1))]),
   );
-  const { tabwire, "tabwire-headed": headed, "tabwire-extension": extension, ...peers } = row;
+  const { tabwire, "tabwire-headed": headed, "tabwire-extension": extension, "tabwire-shell": shell, ...peers } = row;
   const ratios = {
     lead: Math.min(...Object.values(peers)) / Math.max(tabwire, 0.1),
+    "shell's lead": peers["agent-browser-shell"] / shell,
     "extension's lead": peers["playwright-mcp"] / extension,
     "cost to headless": extension / tabwire,
     "cost to headed": extension / headed,

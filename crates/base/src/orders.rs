@@ -31,6 +31,17 @@ pub enum Question {
         extension: String,
         name: String,
     },
+    /// May the pages of this origin publish an app's tools? `details` are the page's own words.
+    App {
+        origin: String,
+        app: String,
+        details: Vec<String>,
+    },
+    /// May this request become a tool? `details` show all that it would send.
+    HttpTool {
+        name: String,
+        details: Vec<String>,
+    },
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

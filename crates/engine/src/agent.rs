@@ -168,7 +168,7 @@ impl Agent {
 }
 
 /// Short, on one line, and without the marks that turn the text around it.
-fn fit_name(name: &str) -> String {
+pub fn fit_name(name: &str) -> String {
     let is_fit = |c: &char| !c.is_control() && !matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     name.chars().filter(is_fit).take(60).collect()
 }

@@ -3,7 +3,7 @@
 use crate::{
     browsers::Browsers,
     ids::Ids,
-    user::{approvals::Approvals, profiles::Profiles, work::Work},
+    user::{approvals::Approvals, petitions::Petitions, profiles::Profiles, work::Work},
 };
 use std::sync::{Arc, OnceLock};
 use tabwire_base::{Result, home::Home, settings::LiveSettings};
@@ -16,6 +16,7 @@ pub struct Commons {
     pub launched: Browsers,
     pub profiles: Profiles,
     pub approvals: Approvals,
+    pub petitions: Petitions,
     pub work: Arc<Work>,
     /// Of the daemon's own listener.
     pub port: OnceLock<u16>,
@@ -33,6 +34,7 @@ impl Commons {
             launched: Browsers::new(home.scratch()),
             profiles: Profiles::load(&home, &ids, &work)?,
             approvals: Approvals::default(),
+            petitions: Petitions::default(),
             port: OnceLock::new(),
             agent_count: watch::Sender::new(0),
             changed: watch::Sender::new(()),

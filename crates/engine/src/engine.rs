@@ -187,7 +187,7 @@ impl Engine {
             browsers: self.commons.launched.status(),
             paired: profiles.all().iter().map(describe_paired).collect(),
             agents: self.agents().iter().map(describe).collect(),
-            pending_approvals: self.commons.approvals.open().len(),
+            pending_approvals: self.commons.approvals.open().len() + self.commons.petitions.open().len(),
             ..Status::default()
         }
     }

@@ -29,7 +29,10 @@ pub use read::{
 };
 pub use tab::Tab;
 pub use turn::Turn;
-pub use user::link::{Connected, Greeting};
+pub use user::{
+    link::{Connected, Greeting},
+    petitions::Petition,
+};
 pub use view::{
     pager::{DEFAULT_BUDGET, MAX_BUDGET},
     snapshot::Snapshot,

@@ -4,6 +4,7 @@ pub mod approvals;
 mod board;
 pub mod link;
 mod orders;
+pub mod petitions;
 pub mod profile;
 pub mod profiles;
 pub mod work;

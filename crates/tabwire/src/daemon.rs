@@ -12,9 +12,11 @@ use tabwire_engine::Engine;
 use tabwire_server::{Ending, Server};
 use tabwire_sites::Sites;
 use tabwire_tools::{Registry, built_in};
+use tokio::sync::watch;
 
 /// The daemon mostly waits for browsers; heavy work goes to threads of its own.
 const WORKER_THREADS: usize = 2;
+const TRIM_EVERY: Duration = Duration::from_secs(2);
 
 /// For a command that needs a daemon and has started this one.
 pub fn run_on_demand(home: &Home) -> Result<()> {
@@ -48,6 +50,7 @@ async fn serve(
     let tools = built_in();
     let engine = Engine::new(home.clone(), tools.iter().map(|tool| tool.name.clone()).collect())?;
     let server = Server::bind(engine.clone(), Registry::new(tools, Sites::new(&engine)?), foreground)?;
+    tokio::spawn(give_back_memory(engine.occupants()));
     let terminated = terminated().map_err(Error::internal)?;
     ready(&server)?;
     let ending = tokio::select! {
@@ -59,6 +62,19 @@ async fn serve(
         engine.forget_ids()?;
     }
     Ok(())
+}
+
+/// glibc keeps what has been freed, unless it is asked.
+async fn give_back_memory(mut users: watch::Receiver<usize>) {
+    while users.changed().await.is_ok() {
+        tokio::time::sleep(TRIM_EVERY).await;
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        #[expect(unsafe_code, reason = "the standard library has no way to ask")]
+        // SAFETY: the call takes no pointer, and is safe from any thread.
+        unsafe {
+            libc::malloc_trim(0);
+        }
+    }
 }
 
 /// It listens from now on, so that a signal right after the ready line is not missed.

@@ -154,11 +154,15 @@ pub fn say_all(lines: Vec<impl std::fmt::Display>, if_none: &str) {
 
 /// An agent's words are quoted, and hold nothing that a terminal would obey.
 fn describe(Approval { agent, browser, question, .. }: &Approval) -> String {
+    let quoted =
+        |details: &[String]| details.iter().map(|detail| quote(detail, usize::MAX)).collect::<Vec<_>>().join(", ");
     let wish = match question {
         Question::Site { site, scripts: false } => format!("wants to use {site}"),
         Question::Site { site, scripts: true } => format!("wants to run scripts on {site}"),
         Question::Help { message } => format!("asks {}", quote(message, 1000)),
         Question::Uninstall { name, .. } => format!("wants you to remove the extension {}", quote(name, 100)),
+        Question::App { app, details, .. } => format!("wants to offer agents the app {app}: {}", quoted(details)),
+        Question::HttpTool { name, details } => format!("proposes the tool {name}: {}", quoted(details)),
     };
     let place = browser.as_ref().map(|browser| format!(" in {browser}")).unwrap_or_default();
     format!("{} {wish}{place}", quote(agent, 100)).replace(char::is_control, " ")

@@ -59,7 +59,25 @@ function uninstallQuestion({ extension }, decide) {
   ];
 }
 
-const QUESTIONS = { site: siteQuestion, help: helpQuestion, uninstall: uninstallQuestion };
+/** @type {(approval: Approval, decide: (decision: object) => unknown) => Child[]} */
+function offerQuestion({ details }, decide) {
+  return [
+    box("blockquote", details.join("\n")),
+    box(
+      ".buttons",
+      button("Allow", () => decide({ approved: true }), "primary"),
+      button("Deny", () => decide({})),
+    ),
+  ];
+}
+
+const QUESTIONS = {
+  app: offerQuestion,
+  http_tool: offerQuestion,
+  site: siteQuestion,
+  help: helpQuestion,
+  uninstall: uninstallQuestion,
+};
 
 /** @type {(list: HTMLElement, approvals: Approval[]) => void} Cards that stay keep what the user has entered. */
 export function showApprovals(list, approvals) {

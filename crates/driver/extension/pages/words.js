@@ -3,7 +3,9 @@
 /** @import { Approval } from "../worker/state.js" */
 
 /** @type {(approval: Approval) => string} What follows the agent's name. */
-export function questionText({ kind, site, scripts, name }) {
+export function questionText({ kind, site, scripts, name, app }) {
+  if (kind === "app") return `wants to offer agents the app ${app}`;
+  if (kind === "http_tool") return `proposes the tool ${name}`;
   if (kind === "help") return "needs your help";
   if (kind === "uninstall") return `wants to remove ${name}`;
   return `wants to ${scripts ? "run scripts on" : "use"} ${site}`;

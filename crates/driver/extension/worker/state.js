@@ -24,13 +24,15 @@
  * @typedef {object} Approval
  * @property {string} id
  * @property {string} agent
- * @property {"site" | "help" | "uninstall"} kind
+ * @property {"site" | "help" | "uninstall" | "app" | "http_tool"} kind
+ * @property {string} app
+ * @property {string[]} details
  * @property {string} site
  * @property {boolean} scripts
  * @property {string} message
  * @property {string} extension
  * @property {string} name
- * @property {number | null} tab
+ * @property {number | null} [tab]
  *
  * @typedef {object} Board What the daemon gives the user to see.
  * @property {string} version

@@ -58,6 +58,10 @@ impl Asked {
     }
 }
 
+pub fn new_id() -> String {
+    random_word()[..ID_CHARS].to_owned()
+}
+
 impl Approvals {
     /// Gives its id. A question that has been asked is not asked again.
     pub fn raise(
@@ -86,7 +90,7 @@ impl Approvals {
         }
         // A tab is with the user for one reason at a time.
         all.retain(|asked| tab.is_none() || !is_same_place(asked));
-        let id = random_word()[..ID_CHARS].to_owned();
+        let id = new_id();
         all.push(Asked {
             id: id.clone(),
             agent: agent.clone(),

@@ -32,7 +32,7 @@ impl Engine {
             "isDefault": commons.profiles.default().as_ref().is_some_and(is_here),
             "isHalted": commons.profiles.is_halted(),
             "isOutdated": profile.link.borrow().is_outdated,
-            "approvals": approvals.collect::<Vec<_>>(),
+            "approvals": approvals.chain(commons.petitions.open().iter().map(|approval| json!(approval))).collect::<Vec<_>>(),
             "agents": self.agents().iter().map(describe).collect::<Vec<_>>(),
             "sites": sites.collect::<Vec<_>>(),
             "tools": self.tool_names,

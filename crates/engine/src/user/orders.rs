@@ -17,7 +17,10 @@ impl Engine {
         let (commons, profiles) = (&self.commons, &self.commons.profiles);
         match order {
             Order::ListApprovals => {
-                return Ok(Answer::Approvals(commons.approvals.open().iter().map(Asked::approval).collect()));
+                let of_agents = commons.approvals.open();
+                return Ok(Answer::Approvals(
+                    of_agents.iter().map(Asked::approval).chain(commons.petitions.open()).collect(),
+                ));
             }
             Order::ListSites => return Ok(Answer::Sites(profiles.all().iter().flat_map(allowed_sites).collect())),
             Order::Invite => {
@@ -48,6 +51,9 @@ impl Engine {
     }
 
     fn decide(&self, id: &str, decision: Decision) -> Result<()> {
+        if self.commons.petitions.answer(id, decision.approved) {
+            return Ok(());
+        }
         let approvals = &self.commons.approvals;
         let asked = approvals.open().into_iter().find(|asked| asked.id == id).ok_or_else(|| {
             Error::new(Code::NotFound, format!("no question {} is open", quote(id, 40)), "see `tabwire approvals`")

@@ -15,12 +15,9 @@ use tabwire_base::{Code, Error, Result, link::Refusal, settings::HostName, text:
 const LOOPBACK: [&str; 3] = ["127.0.0.1", "localhost", "[::1]"];
 /// Those that tunnels and proxies add.
 const FORWARDING: [&str; 3] = ["forwarded", "x-forwarded-for", "x-forwarded-host"];
-const SAFE_HEADERS: [(HeaderName, &str); 4] = [
-    (header::CACHE_CONTROL, "no-store"),
-    (header::CONTENT_SECURITY_POLICY, "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"),
-    (header::REFERRER_POLICY, "no-referrer"),
-    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-];
+const SAFE_HEADERS: [(HeaderName, &str); 2] =
+    [(header::CACHE_CONTROL, "no-store"), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")];
+const PAGE_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'";
 
 /// Whom a route is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,7 +41,8 @@ pub async fn check(State((hub, callers)): State<(Arc<Hub>, Callers)>, mut reques
     match checked.and_then(|source| check_origin(&hub, callers, request.headers()).map(|()| source)) {
         Ok(source) => {
             request.extensions_mut().insert(source);
-            (SAFE_HEADERS, next.run(request).await).into_response()
+            let policy = (callers == Callers::User).then_some([(header::CONTENT_SECURITY_POLICY, PAGE_POLICY)]);
+            (SAFE_HEADERS, policy, next.run(request).await).into_response()
         }
         Err(error) => (SAFE_HEADERS, Refused::from(error)).into_response(),
     }
