@@ -89,5 +89,5 @@ test("a browser that is killed", async () => {
 
 test("a message of 100 MB, and one nested too deeply", async () => {
   await w.agent.fails("too_large", "evaluate", { script: "x".repeat(100e6) });
-  await w.agent.fails("bad_argument", "evaluate", { script: JSON.parse(`${"[".repeat(500)}${"]".repeat(500)}`) });
+  await w.agent.fails("unreadable", "evaluate", { script: JSON.parse(`${"[".repeat(500)}${"]".repeat(500)}`) });
 });

@@ -146,7 +146,10 @@ test("malformed, deep, oversized and slow requests are refused, while another cl
   assert.match(await raw(`${head}content-length: 2000000\r\n\r\n`), /^HTTP\/1.1 413.*body_bytes/s);
   assert.equal(await statusOf(url, { body: " ".repeat(8 << 20) }), 413);
   assert.equal(await statusOf(url, { body: " ".repeat(8 << 20), headers: { "transfer-encoding": "chunked" } }), 413);
-  assert.equal(await statusOf(url, { headers: { padding: "x".repeat(300_000) } }), 431);
+  assert.equal(
+    await statusOf(url, { headers: Object.fromEntries(Array.from({ length: 200 }, (_, at) => [`x${at}`, 1])) }),
+    431,
+  );
   assert.match(await raw("nonsense\r\n\r\n"), /^HTTP\/1.1 400/);
   assert.match(await session.ok("fill", { fields: [{ target: "Word", value: "half \ud83d" }] }), /half �/);
   assert.deepEqual(

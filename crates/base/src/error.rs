@@ -13,6 +13,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Code {
     Ambiguous,
     BadArgument,
+    BadCredential,
     BadSettings,
     BrowserError,
     Busy,
@@ -42,6 +43,7 @@ pub enum Code {
     Pending,
     Readonly,
     ScriptError,
+    SiteError,
     StaleCursor,
     StaleRef,
     Stopped,

@@ -1,5 +1,6 @@
 //! What every other crate needs: errors, folders, settings, policy, confined paths, masking and the local socket.
 
+pub mod apps;
 pub mod audience;
 pub mod error;
 pub mod extension;
@@ -8,6 +9,7 @@ pub mod home;
 pub mod link;
 pub mod mask;
 pub mod orders;
+mod output;
 pub mod pairing;
 pub mod policy;
 pub mod ports;

@@ -7,6 +7,7 @@ mod client;
 mod lock;
 mod message;
 
+pub use crate::output::{Image, Output};
 pub use address::socket_name;
 pub use client::Link;
 pub use lock::Lock;
@@ -14,8 +15,9 @@ pub use message::read_message;
 
 use crate::{
     Error,
+    apps::{AppOrder, OriginStatus},
     orders::{AllowedSite, Approval, Order},
-    pairing::Invitation,
+    pairing::{Invitation, Secret},
     settings::Choices,
     tokens::{Limits, Token, TokenOrder, TokenStatus},
 };
@@ -68,6 +70,7 @@ pub enum Ask {
     Tools(Client),
     Order(Order),
     Token(TokenOrder),
+    Apps(AppOrder),
     /// Keeps the daemon for as long as the connection lasts, and has it serve URL clients in these surroundings.
     /// An idle daemon makes way instead. The answer is its status, and one more byte if it ends in good order.
     Serve(Client),
@@ -119,6 +122,8 @@ pub enum Answer {
     Sites(Vec<AllowedSite>),
     Invitation(Invitation),
     Token(Token),
+    Apps(Vec<OriginStatus>),
+    Secret(Secret),
     Tools(Vec<Manual>),
     Failed(Error),
 }
@@ -131,25 +136,6 @@ pub struct Manual {
     pub description: String,
     pub read_only: bool,
     pub input_schema: serde_json::Value,
-}
-
-/// What a tool returns.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Output {
-    pub text: String,
-    pub images: Vec<Image>,
-}
-
-impl From<String> for Output {
-    fn from(text: String) -> Self {
-        Self { text, images: Vec::new() }
-    }
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Image {
-    pub mime_type: String,
-    pub base64: String,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

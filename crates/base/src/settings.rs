@@ -3,10 +3,10 @@
 mod http;
 mod live;
 
-pub use http::{Auth, HostName, HttpSettings};
+pub use http::{Auth, HostName, HttpSettings, TlsFiles};
 pub use live::LiveSettings;
 
-use crate::{Code, Error, Result, home::Home, pairing::Secret, policy::Policy, ports::Ports};
+use crate::{Code, Error, Result, apps::AppSettings, home::Home, pairing::Secret, policy::Policy, ports::Ports};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
@@ -61,6 +61,9 @@ pub struct Settings {
     port: Ports,
     pub auth: Auth,
     pub http: HttpSettings,
+    /// Unset: those that `tabwire tls` makes.
+    pub tls: Option<TlsFiles>,
+    pub apps: AppSettings,
     pub policy: Policy,
     pub extension: ExtensionSettings,
 }
@@ -109,6 +112,8 @@ impl Default for Settings {
             port: Ports::default(),
             auth: Auth::default(),
             http: HttpSettings::default(),
+            tls: None,
+            apps: AppSettings::default(),
             policy: Policy::default(),
             extension: ExtensionSettings::default(),
         }
@@ -156,12 +161,13 @@ impl Settings {
             let line = error.span().map_or(0, |span| text[..span.start].matches('\n').count()) + 1;
             bad(format!("line {line}: {}", error.message()), "correct that line")
         })?;
-        for folder in &mut settings.folders {
+        let tls_files = settings.tls.iter_mut().flat_map(|files| [&mut files.certificate, &mut files.key]);
+        for folder in settings.folders.iter_mut().chain(tls_files) {
             if let (Ok(rest), Some(user_home)) = (folder.strip_prefix("~"), std::env::home_dir()) {
                 *folder = user_home.join(rest);
             }
             if !folder.is_absolute() {
-                return Err(bad(format!("the folder {} is relative", folder.display()), "give its full path"));
+                return Err(bad(format!("the path {} is relative", folder.display()), "give its full path"));
             }
         }
         if settings.extension.token.as_ref().is_some_and(|token| {

@@ -31,6 +31,19 @@ pub fn save<T: Serialize>(path: &Path, content: &T) -> Result<()> {
     replace(path, &serde_json::to_vec(&Versioned { format: FORMAT, content }).map_err(Error::internal)?)
 }
 
+/// Changes `content` only if the change can be saved.
+pub fn change<T: Serialize + Clone, R>(
+    path: &Path,
+    content: &mut T,
+    change: impl FnOnce(&mut T) -> Result<R>,
+) -> Result<R> {
+    let mut changed = content.clone();
+    let outcome = change(&mut changed)?;
+    save(path, &changed)?;
+    *content = changed;
+    Ok(outcome)
+}
+
 /// Writes a file that only the user can read. Readers see the old content or the new, never a part.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || {

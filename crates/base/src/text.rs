@@ -39,6 +39,12 @@ pub fn quote(text: &str, limit: usize) -> String {
     defuse_json(&serde_json::Value::from(clip(text, limit)).to_string()).into_owned()
 }
 
+/// Untrusted text as one bounded line, without refs or the marks that turn the text around it.
+pub fn one_line(text: &str, limit: usize) -> String {
+    let is_break = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    defuse_refs(clip(text, limit).replace(is_break, " ").trim(), "\\[").into_owned()
+}
+
 /// A URL that is fit to show: one word, without a `data:` payload, of bounded length.
 pub fn short_url(url: &str) -> String {
     let url = match url.strip_prefix("data:") {

@@ -1,6 +1,8 @@
 // The only code that runs in the page's own world. It reports what only that world can see: the work that scripts
 // start, the elements that listen for input, and closed shadow roots. It decides nothing. Pages may replace any
 // built-in, so it uses only syntax and the functions that it takes here, before any of their scripts has run.
+import { supplyModelContext } from "./model-context.js";
+
 (() => {
   const { apply, construct, defineProperty, getOwnPropertyDescriptor } = Reflect;
   // biome-ignore lint/suspicious/noShadowRestrictedNames: these are the originals, kept from being replaced
@@ -22,7 +24,7 @@
   window.removeEventListener("tabwire-channel", takeChannel);
   if (!channel) return;
 
-  /** @type {(target: unknown, type: string, listener: () => void) => void} */
+  /** @type {(target: unknown, type: string, listener: (event: Event) => void) => void} */
   const on = (target, type, listener) => apply(addEventListener, target, [type, listener]);
   /** @type {(target: unknown, type: string, detail?: string) => void} */
   const send = (target, type, detail) => {
@@ -34,6 +36,11 @@
   const wrap = (owner, name, call) => {
     if (owner?.[name]) owner[name] = new Proxy(owner[name], /** @type {object} */ ({ __proto__: null, apply: call }));
   };
+
+  supplyModelContext(
+    (type, detail) => send(channel, type, detail),
+    (type, listener) => on(channel, type, listener),
+  );
 
   let isFollowing = true;
   on(channel, "follow", () => (isFollowing = true));

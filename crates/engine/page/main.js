@@ -30,6 +30,7 @@ import { adoptRoot, followRoots, takeSuspects } from "./shadows.js";
 import { clearFiles, dropFiles, giveFiles, stageBytes, stageFile } from "./staging.js";
 import { paste, selectionIs } from "./typed.js";
 import { linesNear, linesWithin, placement, sync, tokenOf } from "./view.js";
+import { abortWebTool, appMarks, followWebTools, runWebTool, takeWebTools, webTools } from "./web-tools.js";
 import { shownBeside } from "./widget.js";
 
 /** @type {(given: { needsPaint?: boolean }) => Promise<void>} */
@@ -40,7 +41,12 @@ async function beginAction({ needsPaint }) {
 }
 
 /** @type {(held: { version: number }) => object} */
-const update = (held) => ({ ...sync(held), onlyOthersChanged: onlyOthersChanged(), wantsPrint: takePrintWish() });
+const update = (held) => ({
+  ...sync(held),
+  onlyOthersChanged: onlyOthersChanged(),
+  wantsPrint: takePrintWish(),
+  tools: takeWebTools(held.version === 0),
+});
 
 /** @type {(given: Parameters<typeof settle>[0] & { held?: { version: number } }) => Promise<unknown>} */
 async function settleAndSync(given) {
@@ -53,6 +59,13 @@ async function settleAndSync(given) {
  * @type {Record<string, (argument: any) => unknown>}
  */
 const METHODS = {
+  abortWebTool,
+  appMarks,
+  runWebTool: async (given) => {
+    if (given.begin) await beginAction(given.begin);
+    return runWebTool(given);
+  },
+  webTools,
   acceptsDrop,
   aim: async (given) => {
     if (given.begin) await beginAction(given.begin);
@@ -159,6 +172,7 @@ if (!Object.hasOwn(globalThis, "tabwire")) {
   // The browser's own error pages start no work worth following.
   if (/^(https?|file|about|blob|data):/.test(location.protocol)) awaitHook();
   followRoots();
+  followWebTools();
   if (window !== window.top) installSeal();
   installGuard();
   begin();

@@ -16,6 +16,7 @@ mod slide;
 mod typing;
 mod upload;
 pub mod wait;
+pub mod web_tools;
 
 /// Runs `stop` if the call is cancelled or runs out of time, as the browser would go on with what `work` began.
 async fn unless_given_up<T>(work: impl Future<Output = T>, stop: impl FnOnce()) -> T {

@@ -23,7 +23,15 @@ use std::{
         atomic::{AtomicBool, Ordering::Relaxed},
     },
 };
-use tabwire_base::{Result, files::Folders, link::Client, mask::Masker, settings::Settings, tokens::DEFAULT_NAME};
+use tabwire_base::{
+    Result,
+    files::Folders,
+    link::Client,
+    mask::Masker,
+    pairing::{Secret, random_word},
+    settings::Settings,
+    tokens::DEFAULT_NAME,
+};
 use tokio::{sync::watch, time::Instant};
 
 /// What MCP libraries and their examples call a client that has not been named.
@@ -58,6 +66,7 @@ pub struct Agent {
     pub(crate) masker: Masker,
     pub(crate) cursors: Mutex<Cursors>,
     name: Mutex<String>,
+    alias_key: Secret,
     surroundings: Mutex<Arc<Surroundings>>,
     has_new_settings: AtomicBool,
     standing: Mutex<Standing>,
@@ -81,6 +90,7 @@ impl Agent {
             cursors: Mutex::default(),
             name: Mutex::new(fit_name(&surroundings.client.name)),
             surroundings: Mutex::new(surroundings),
+            alias_key: Secret(random_word()),
             has_new_settings: AtomicBool::default(),
             standing: Mutex::default(),
             calls: Mutex::default(),
@@ -103,6 +113,11 @@ impl Agent {
             let token = client.token.as_ref().filter(|token| *token != DEFAULT_NAME && *token != given);
             *self.name.lock() = fit_name(&token.map_or_else(|| given.into(), |token| format!("{token}: {given}")));
         }
+    }
+
+    /// Tells this agent from others, and says nothing of it. Another `salt` gives an unrelated one.
+    pub fn alias_for(&self, salt: &str) -> String {
+        self.alias_key.sign(salt)[..16].into()
     }
 
     pub fn surroundings(&self) -> Arc<Surroundings> {

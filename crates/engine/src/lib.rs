@@ -20,6 +20,7 @@ pub use act::{
     pointer::Click,
     scroll::{Direction, Scroll},
     wait::{Condition, ElementState},
+    web_tools::{WebOutcome, WebTool},
 };
 pub use agent::{Agent, Intent, files::SavedFiles, opening::Opening};
 pub use engine::{Engine, Occupant, Presence, Stay};
@@ -34,6 +35,7 @@ pub use user::{
     petitions::Petition,
 };
 pub use view::{
+    line::defuse,
     pager::{DEFAULT_BUDGET, MAX_BUDGET},
     snapshot::Snapshot,
 };

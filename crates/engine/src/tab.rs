@@ -39,6 +39,7 @@ pub struct Tab {
     pub(crate) memory: Arc<tokio::sync::Mutex<Memory>>,
     pub(crate) refs: Mutex<Refs>,
     pub(crate) title: Mutex<String>,
+    pub(crate) web_tools: Mutex<Vec<Arc<crate::WebTool>>>,
 }
 
 #[derive(Clone)]
@@ -95,6 +96,7 @@ impl Tab {
             memory: Arc::default(),
             refs: Mutex::new(Refs::new(ids.clone())),
             title: Mutex::default(),
+            web_tools: Mutex::default(),
         });
         tab.page.observe(Arc::new(observer::Follower(Arc::downgrade(&tab))));
         tab
@@ -116,7 +118,7 @@ impl Tab {
         self.lease.lock().holder.upgrade()
     }
 
-    pub(crate) fn is_held_by(&self, agent: &Agent) -> bool {
+    pub fn is_held_by(&self, agent: &Agent) -> bool {
         std::ptr::eq(self.lease.lock().holder.as_ptr(), agent)
     }
 

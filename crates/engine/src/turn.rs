@@ -28,6 +28,8 @@ pub struct Memory {
     pub current: Arc<Picture>,
     /// The page as the agent last heard of it.
     pub told: Arc<Picture>,
+    /// The names of the page's tools, as it last heard them.
+    pub told_tools: Vec<Arc<str>>,
     pub last_action: Option<Instant>,
     agent: Weak<Agent>,
     /// Those of the other agents that read a shared tab.

@@ -1,10 +1,10 @@
 //! The extension's WebSocket. Nothing passes until each side has proved that it knows a shared secret.
 
-use crate::hub::Hub;
+use crate::{hub::Hub, websocket::close};
 use axum::{
     extract::{
         State,
-        ws::{CloseFrame, Message, WebSocket, WebSocketUpgrade},
+        ws::{Message, WebSocket, WebSocketUpgrade},
     },
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
@@ -63,7 +63,7 @@ pub async fn upgrade(State(hub): State<Arc<Hub>>, headers: HeaderMap, upgrade: W
         if let Ok(Some(connected)) = connected
             && relay(&mut socket, queue, connected).await
         {
-            close(&mut socket, FORGOTTEN).await;
+            close(&mut socket, Some(FORGOTTEN)).await;
         }
     })
 }
@@ -89,7 +89,7 @@ async fn handshake(hub: &Hub, socket: &mut WebSocket, commands: mpsc::UnboundedS
         .inspect_err(|error| eprintln!("{error}"))
         .ok()?;
     if connected.is_none() {
-        close(socket, DUPLICATE).await;
+        close(socket, Some(DUPLICATE)).await;
     }
     connected
 }
@@ -98,12 +98,6 @@ async fn read<T: DeserializeOwned>(socket: &mut WebSocket) -> Option<T> {
     let mut json = Vec::from(socket.recv().await?.ok()?.into_data());
     repair_surrogates(&mut json);
     serde_json::from_slice(&json).ok()
-}
-
-/// Waits for the other side's answer. A socket that is dropped with unread messages is reset, which loses the code.
-async fn close(socket: &mut WebSocket, code: u16) {
-    let _ = socket.send(Message::Close(Some(CloseFrame { code, reason: Default::default() }))).await;
-    let _ = timeout(HANDSHAKE_LIMIT, socket.count()).await;
 }
 
 /// True if it ends because the user has the browser forgotten.

@@ -8,8 +8,12 @@ mod legacy_sse;
 mod refusal;
 mod stateless;
 mod streamable;
+mod tls;
 
-use crate::{extension, hub::Hub};
+pub use refusal::Refused;
+pub use tls::Secure;
+
+use crate::{extension, hub::Hub, page};
 use axum::{
     Router,
     http::{StatusCode, header},
@@ -17,7 +21,6 @@ use axum::{
     response::Html,
     routing::{get, post},
 };
-use refusal::Refused;
 use serde_json::json;
 use std::sync::Arc;
 use tabwire_base::{Code, Error};
@@ -46,6 +49,10 @@ pub async fn serve(listener: TcpListener, hub: Arc<Hub>) {
         .route("/pair", get(Html(include_str!("pair.html"))))
         .route("/extension", get(extension::upgrade))
         .layer(from_fn_with_state((hub.clone(), guard::Callers::User), guard::check));
-    let router = for_user.merge(for_anyone).merge(for_clients).with_state(hub.clone());
-    connections::accept(listener, router, &hub.engine).await;
+    let for_pages = Router::new()
+        .route("/tabwire.js", get(page::library))
+        .route("/page", get(page::upgrade))
+        .layer(from_fn_with_state((hub.clone(), guard::Callers::Pages), guard::check));
+    let router = for_user.merge(for_pages).merge(for_anyone).merge(for_clients).with_state(hub.clone());
+    connections::accept(listener, router, &hub).await;
 }

@@ -5,8 +5,10 @@ mod http;
 mod hub;
 mod local;
 mod mcp;
+mod page;
 mod port;
 mod sessions;
 mod tokens;
+mod websocket;
 
 pub use local::{Ending, Server};

@@ -137,12 +137,15 @@ impl Shared {
         let is_idle = !hub.engine.has_agents() && hub.keepers.lock().is_empty();
         match ask {
             Ask::Status => answer(&mut stream, &Answer::Status(hub.status())).await,
-            Ask::Stop => self.stop(stream, &Answer::Ready).await,
+            Ask::Stop => self.stop(stream, &Answer::Status(hub.status())).await,
             _ if is_idle && (build > self.build || matches!(ask, Ask::Serve(_))) => {
                 self.stop(stream, &Answer::Retiring).await
             }
             Ask::Serve(keeper) => self.stay_for(stream, keeper).await,
             Ask::Token(order) => answer(&mut stream, &hub.obey(order).unwrap_or_else(Answer::Failed)).await,
+            Ask::Apps(order) => {
+                answer(&mut stream, &hub.registry.sites.apps.obey(order).unwrap_or_else(Answer::Failed)).await
+            }
             Ask::Tools(client) => answer(&mut stream, &self.manuals(client).unwrap_or_else(Answer::Failed)).await,
             Ask::Order(order) => self.serve_order(stream, order).await,
             Ask::Mcp(client) => self.serve_mcp(stream, client).await,
@@ -194,7 +197,7 @@ impl Shared {
         let call = async {
             let presence = self.hub.engine.join(client, Stay::ByLease)?;
             let (registry, agent) = (self.hub.registry.clone(), presence.agent.clone());
-            Caller::new(registry, agent, Arc::new(Silent), CancellationToken::new()).call(tool, args).await
+            Caller::new(registry, agent, Arc::new(Silent)).call(tool, args).await
         };
         let result = tokio::select! {
             result = call => result,

@@ -3,6 +3,8 @@
 // Roots and logging are deprecated in the newest revision, but clients still use them.
 #![expect(deprecated)]
 
+mod apps;
+mod attend;
 mod audience;
 mod notices;
 mod prompts;
@@ -10,6 +12,7 @@ mod resources;
 mod roots;
 mod tools;
 
+use attend::{Attendance, Outcome, Retry};
 use notices::Follower;
 use parking_lot::Mutex;
 use rmcp::{
@@ -17,10 +20,11 @@ use rmcp::{
     model::*,
     service::{RequestContext, SubscriptionContext},
 };
+use serde_json::{Value, json};
 use std::{collections::BTreeSet, sync::Arc};
 use tabwire_base::{Code, Error, link::Client};
 use tabwire_engine::{Agent, Engine, Presence, Stay};
-use tabwire_tools::{INSTRUCTIONS, Registry};
+use tabwire_tools::{Caller, INSTRUCTIONS, Registry};
 use tokio::sync::Semaphore;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -38,6 +42,7 @@ pub struct Handler {
     /// By `resources/subscribe`.
     subscribed: Arc<Mutex<BTreeSet<String>>>,
     follower: Mutex<Option<AbortOnDropHandle<()>>>,
+    log_level: Mutex<LoggingLevel>,
     _presence: Presence,
 }
 
@@ -57,12 +62,25 @@ impl Handler {
             roots: roots::Roots::default(),
             subscribed: Arc::default(),
             follower: Mutex::default(),
+            log_level: Mutex::new(LoggingLevel::Info),
             _presence: presence,
         })
     }
 
     pub fn agent(&self) -> &Arc<Agent> {
         &self.offers.agent
+    }
+
+    async fn call(&self, tool: &str, args: Value, retry: Retry, context: &Context) -> Reply<Outcome> {
+        let Offers { registry, agent, .. } = self.offers.clone();
+        let is_newest = is_at_least(context, &ProtocolVersion::V_2026_07_28);
+        let log_level = if is_newest { context.meta.log_level() } else { Some(*self.log_level.lock()) };
+        let subject = json!([agent.surroundings().client.agent, tool]).to_string();
+        let tool = tool.to_owned();
+        let attendance = Attendance { context, subject, retry, log_level };
+        attendance
+            .run(|audience| Box::pin(async move { Caller::new(registry, agent, audience).call(&tool, args).await }))
+            .await
     }
 
     /// The newest revision has no handshake, so the client's name may come with any request.
@@ -73,7 +91,7 @@ impl Handler {
 
 fn protocol_error(error: Error) -> ErrorData {
     let code = match error.code {
-        Code::BadArgument | Code::Ambiguous => ErrorCode::INVALID_PARAMS,
+        Code::BadArgument | Code::Ambiguous | Code::NotFound => ErrorCode::INVALID_PARAMS,
         _ => ErrorCode::INTERNAL_ERROR,
     };
     ErrorData::new(code, error.to_string(), None)
@@ -149,7 +167,8 @@ impl ServerHandler for Handler {
         Ok(())
     }
 
-    async fn set_level(&self, _: SetLevelRequestParams, _: Context) -> Reply<()> {
+    async fn set_level(&self, request: SetLevelRequestParams, _: Context) -> Reply<()> {
+        *self.log_level.lock() = request.level;
         Ok(())
     }
 
@@ -168,28 +187,56 @@ impl ServerHandler for Handler {
         if let Some(question) = self.roots.learn(self.agent(), &request, &context).await {
             return Ok(CallToolResponse::InputRequired(question));
         }
-        Ok(self.offers.call(request, &context).await.into())
+        let retry = Retry { state: request.request_state, responses: request.input_responses };
+        Ok(match self.call(&request.name, request.arguments.unwrap_or_default().into(), retry, &context).await? {
+            Outcome::Done(outcome) => self.offers.as_result(outcome, &context).into(),
+            Outcome::Asks(questions) => CallToolResponse::InputRequired(questions),
+        })
+    }
+
+    /// For checking the headers that mirror a call's arguments.
+    fn get_tool(&self, name: &str) -> Option<Tool> {
+        let tool = self.offers.registry.get(self.agent(), name).ok()?;
+        Some(Tool::new(name.to_owned(), "", tool.listed_schema()))
     }
 
     async fn list_prompts(&self, _: Page, _: Context) -> Reply<ListPromptsResult> {
         Ok(ListPromptsResult::with_all_items(self.offers.prompts()))
     }
 
-    async fn get_prompt(&self, request: GetPromptRequestParams, _: Context) -> Reply<GetPromptResponse> {
-        self.offers.prompt(&request).map(Into::into).map_err(protocol_error)
+    async fn get_prompt(&self, request: GetPromptRequestParams, context: Context) -> Reply<GetPromptResponse> {
+        if prompts::is_own(&request.name) {
+            return self.offers.prompt(&request).map(Into::into).map_err(protocol_error);
+        }
+        let retry = Retry { state: request.request_state, responses: request.input_responses };
+        let got = self.ask_app(json!({ "prompt": request.name, "args": request.arguments }), retry, &context).await?;
+        Ok(got.map_or_else(GetPromptResponse::InputRequired, GetPromptResponse::Complete))
+    }
+
+    async fn complete(&self, request: CompleteRequestParams, context: Context) -> Reply<CompleteResult> {
+        let mut args = json!({ "complete": request.argument.name, "args": request.context.and_then(|known| known.arguments).unwrap_or_default() });
+        args["args"][&request.argument.name] = request.argument.value.into();
+        (args["prompt"], args["uri"]) = (request.r#ref.as_prompt_name().into(), request.r#ref.as_resource_uri().into());
+        // Suggestions are a nicety, so whatever goes wrong gives none.
+        Ok(self.ask_app(args, Retry::default(), &context).await.ok().and_then(Result::ok).unwrap_or_default())
     }
 
     async fn list_resources(&self, _: Page, _: Context) -> Reply<ListResourcesResult> {
         Ok(ListResourcesResult::with_all_items(self.offers.resources()))
     }
 
-    async fn read_resource(&self, request: ReadResourceRequestParams, _: Context) -> Reply<ReadResourceResponse> {
-        match self.offers.read(&request.uri).await {
-            Ok(contents) => Ok(ReadResourceResult::new(contents).into()),
-            Err(error) if error.code == Code::NotFound => {
-                Err(ErrorData::resource_not_found(error.to_string(), Some(serde_json::json!({ "uri": request.uri }))))
-            }
-            Err(error) => Err(protocol_error(error)),
+    async fn list_resource_templates(&self, _: Page, _: Context) -> Reply<ListResourceTemplatesResult> {
+        Ok(ListResourceTemplatesResult::with_all_items(self.offers.templates()))
+    }
+
+    async fn read_resource(&self, request: ReadResourceRequestParams, context: Context) -> Reply<ReadResourceResponse> {
+        if request.uri.starts_with("file:") {
+            let contents =
+                self.offers.read_file(&request.uri).await.map_err(|error| apps::refusal(error, Some(&request.uri)))?;
+            return Ok(ReadResourceResult::new(contents).into());
         }
+        let retry = Retry { state: request.request_state, responses: request.input_responses };
+        let read = self.ask_app(json!({ "uri": request.uri }), retry, &context).await?;
+        Ok(read.map_or_else(ReadResourceResponse::InputRequired, ReadResourceResponse::Complete))
     }
 }

@@ -5,7 +5,7 @@
 mod outbox;
 mod session;
 
-pub use outbox::EventId;
+pub use outbox::{During, EventId};
 pub use session::{Delivery, Reader, Visit};
 
 use crate::mcp::Handler;

@@ -18,7 +18,7 @@ const MOST: usize = 200;
 
 pub struct Tokens {
     path: PathBuf,
-    all: Mutex<Vec<Given>>,
+    stored: Mutex<Stored>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -30,7 +30,7 @@ pub struct Given {
     pub revoked: CancellationToken,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Clone, Serialize, Deserialize)]
 struct Stored {
     tokens: Vec<Given>,
 }
@@ -44,15 +44,15 @@ impl Given {
 impl Tokens {
     pub fn load(home: &Home) -> Result<Self> {
         let path = home.state.join("tokens.json");
-        Ok(Self { all: Mutex::new(store::load::<Stored>(&path)?.tokens), path })
+        Ok(Self { stored: Mutex::new(store::load(&path)?), path })
     }
 
     pub fn with_secret(&self, secret: &str) -> Option<Given> {
-        self.all.lock().iter().find(|given| given.token.secret.is(secret)).cloned()
+        self.stored.lock().tokens.iter().find(|given| given.token.secret.is(secret)).cloned()
     }
 
     pub fn status(&self) -> Vec<TokenStatus> {
-        let tokens = self.all.lock().clone().into_iter().map(|given| given.token);
+        let tokens = self.stored.lock().tokens.clone().into_iter().map(|given| given.token);
         tokens.map(|Token { name, limits, port, .. }| TokenStatus { name, limits, port }).collect()
     }
 
@@ -94,13 +94,7 @@ impl Tokens {
         Ok(gone.token.name)
     }
 
-    /// Only what has been saved takes effect.
     fn change<T>(&self, change: impl FnOnce(&mut Vec<Given>) -> Result<T>) -> Result<T> {
-        let mut all = self.all.lock();
-        let mut stored = Stored { tokens: all.clone() };
-        let outcome = change(&mut stored.tokens)?;
-        store::save(&self.path, &stored)?;
-        *all = stored.tokens;
-        Ok(outcome)
+        store::change(&self.path, &mut *self.stored.lock(), |stored| change(&mut stored.tokens))
     }
 }

@@ -1,24 +1,36 @@
 //! What sites offer: the capabilities that pages publish, and the user's HTTP tools.
 
+pub mod apps;
+mod content;
 mod schema;
 mod tool;
+mod webmcp;
 
-pub use schema::Schema;
+pub use content::as_output;
+pub use schema::{Schema, plain_schema};
 pub use tool::{Call, Runner, SiteTool};
 
-use std::sync::Arc;
+use apps::Apps;
+use std::{collections::HashSet, sync::Arc};
 use tabwire_base::Result;
 use tabwire_engine::{Agent, Engine};
+use webmcp::WebTools;
 
-pub struct Sites {}
+pub struct Sites {
+    pub apps: Arc<Apps>,
+    web: Arc<WebTools>,
+}
 
 impl Sites {
-    pub fn new(_engine: &Arc<Engine>) -> Result<Arc<Self>> {
-        Ok(Arc::new(Self {}))
+    /// `is_own` says whether a name is one of tabwire's own tools'.
+    pub fn new(engine: &Arc<Engine>, is_own: fn(&str) -> bool) -> Result<Arc<Self>> {
+        Ok(Arc::new(Self { apps: Apps::load(engine, is_own)?, web: Arc::default() }))
     }
 
-    /// Those that this agent may know of, in a stable order.
-    pub fn tools(&self, _agent: &Arc<Agent>) -> Vec<Arc<SiteTool>> {
-        Vec::new()
+    /// Those that this agent may know of, each name once, in a stable order.
+    pub fn tools(&self, agent: &Arc<Agent>) -> Vec<Arc<SiteTool>> {
+        let mut seen = HashSet::new();
+        let all = self.apps.tools(agent).into_iter().chain(self.web.tools(agent));
+        all.filter(|tool| seen.insert(tool.name.clone())).collect()
     }
 }

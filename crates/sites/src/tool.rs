@@ -4,7 +4,13 @@ use crate::Schema;
 use async_trait::async_trait;
 use serde_json::Value;
 use std::{sync::Arc, time::Duration};
-use tabwire_base::{Result, audience::Audience, link::Output};
+use tabwire_base::{
+    Result,
+    apps::Origin,
+    audience::Audience,
+    link::Output,
+    text::{one_line, quote},
+};
 use tabwire_engine::Agent;
 
 pub struct SiteTool {
@@ -14,6 +20,8 @@ pub struct SiteTool {
     pub is_read_only: bool,
     /// Only what the user has approved enters `tools/list`.
     pub is_approved: bool,
+    /// It is listed beyond the limit on sites' tools.
+    pub is_always_listed: bool,
     pub time_limit: Duration,
     pub runner: Arc<dyn Runner>,
 }
@@ -29,4 +37,9 @@ pub struct Call {
 #[async_trait]
 pub trait Runner: Send + Sync {
     async fn run(&self, call: Call) -> Result<Output>;
+}
+
+/// A page's words for one of its offers: bounded, quoted, and marked with whose they are.
+pub fn describe(origin: &Origin, words: &str) -> String {
+    format!("From {origin}: {}", quote(&one_line(words, 1000), 1000))
 }

@@ -7,7 +7,7 @@ use crate::{
 use base64::{Engine, prelude::BASE64_STANDARD};
 use clap::CommandFactory;
 use serde_json::{Map, Value, json};
-use std::process::ExitCode;
+use std::{path::PathBuf, process::ExitCode};
 use tabwire_base::{
     Error, Result,
     files::Folders,
@@ -34,15 +34,28 @@ pub fn run(home: &Home, call: Call) -> Result<ExitCode> {
         say(as_mcp_result(&result));
         return Ok(if result.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE });
     }
-    let Output { text, images } = result?;
-    say(text);
-    // A terminal shows no picture, so one that was not saved is.
-    for image in images.iter().filter(|_| !call.arguments.iter().any(|argument| argument.starts_with("path="))) {
-        let name = image.mime_type.replace("image/", "screenshot.").replace("jpeg", "jpg");
-        let bytes = BASE64_STANDARD.decode(&image.base64).map_err(Error::internal)?;
-        say(format!("saved {}", Folders::new(home, [], &[]).save(None, &name, &bytes)?.display()));
+    let is_saved = tabwire_tools::is_name_of(&tool, "browser_screenshot")
+        && call.arguments.iter().any(|word| word.starts_with("path="));
+    for block in result?.into_content() {
+        let part = block.get("resource").unwrap_or(&block);
+        part["text"].as_str().into_iter().for_each(say);
+        // A terminal shows no picture and plays no sound.
+        if let Some(base64) = part["data"].as_str().or(part["blob"].as_str()).filter(|_| !is_saved) {
+            say(format!("saved {}", save(home, part["mimeType"].as_str().unwrap_or_default(), base64)?.display()));
+        }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Only an image or a sound keeps its ending, since a site names the type.
+fn save(home: &Home, kind: &str, base64: &str) -> Result<PathBuf> {
+    let name = match kind.split_once('/') {
+        Some((kind @ ("image" | "audio"), ending @ ("png" | "jpeg" | "gif" | "webp" | "wav" | "mpeg" | "ogg"))) => {
+            format!("{kind}.{}", ending.replace("jpeg", "jpg").replace("mpeg", "mp3"))
+        }
+        _ => "data.bin".into(),
+    };
+    Folders::new(home, [], &[]).save(None, &name, &BASE64_STANDARD.decode(base64).map_err(Error::internal)?)
 }
 
 pub fn shell_client(agent: Option<String>, choices: Choices) -> Client {
@@ -76,11 +89,10 @@ fn arguments(words: &[String]) -> Result<Map<String, Value>> {
 }
 
 pub fn as_mcp_result(result: &Result<Output>) -> Value {
-    let output = result.clone().unwrap_or_else(|error| error.to_string().into());
-    let images =
-        output.images.iter().map(|image| json!({ "type": "image", "data": image.base64, "mimeType": image.mime_type }));
-    let content: Vec<_> = [json!({ "type": "text", "text": output.text })].into_iter().chain(images).collect();
-    let mut reply = json!({ "content": content, "isError": result.is_err() });
+    let mut output = result.clone().unwrap_or_else(|error| error.to_string().into());
+    let structured = output.structured.take();
+    let mut reply = json!({ "content": output.into_content(), "isError": result.is_err() });
+    structured.into_iter().for_each(|structured| reply["structuredContent"] = structured);
     if let Err(error) = result {
         reply["_meta"] = error.as_meta().into();
     }

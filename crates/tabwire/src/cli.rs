@@ -65,6 +65,10 @@ pub enum Command {
     Pair(crate::extension::Pair),
     #[command(flatten)]
     User(crate::orders::Command),
+    /// List, allow or revoke the origins whose pages may publish tools.
+    Apps(crate::apps::Apps),
+    /// Make a certificate, so that HTTPS pages can connect by wss://.
+    Tls,
     /// Register with the MCP clients and browsers on this machine.
     Setup(crate::setup::Setup),
     /// Check each link from client to tab, and print the fix for a broken one.

@@ -2,7 +2,6 @@
 
 use crate::say;
 use serde_json::json;
-use std::io::Read;
 use tabwire_base::{
     Error, Result,
     home::Home,
@@ -64,6 +63,6 @@ pub fn mention_other_port(home: &Home) {
 /// Returns once the daemon and its browsers are gone. False if none was running.
 pub fn stop(home: &Home) -> Result<bool> {
     let Some(link) = Link::to_running(home, &Ask::Stop)? else { return Ok(false) };
-    let _ = (&link.stream).read_to_end(&mut Vec::new());
+    link.await_end();
     Ok(true)
 }

@@ -11,7 +11,7 @@ use tabwire_base::{
 use tabwire_engine::Engine;
 use tabwire_server::{Ending, Server};
 use tabwire_sites::Sites;
-use tabwire_tools::{Registry, built_in};
+use tabwire_tools::{Registry, built_in, is_own_name};
 use tokio::sync::watch;
 
 /// The daemon mostly waits for browsers; heavy work goes to threads of its own.
@@ -49,7 +49,7 @@ async fn serve(
     let idle_limit = Duration::from_secs(Settings::load(home)?.idle_seconds.max(1).into());
     let tools = built_in();
     let engine = Engine::new(home.clone(), tools.iter().map(|tool| tool.name.clone()).collect())?;
-    let server = Server::bind(engine.clone(), Registry::new(tools, Sites::new(&engine)?), foreground)?;
+    let server = Server::bind(engine.clone(), Registry::new(tools, Sites::new(&engine, is_own_name)?), foreground)?;
     tokio::spawn(give_back_memory(engine.occupants()));
     let terminated = terminated().map_err(Error::internal)?;
     ready(&server)?;

@@ -1,5 +1,6 @@
 //! The `tabwire` command.
 
+mod apps;
 mod call;
 mod cli;
 mod completions;
@@ -13,6 +14,7 @@ mod manuals;
 mod orders;
 mod serve;
 mod setup;
+mod tls;
 mod url;
 
 use clap::Parser;
@@ -41,6 +43,8 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Tools { tool, json, agent } => {
             manuals::show(&home, call::shell_client(agent, Default::default()), tool.as_deref(), json)?;
         }
+        Command::Apps(arguments) => apps::run(&home, arguments)?,
+        Command::Tls => tls::run(&home)?,
         Command::Skill => say(manuals::SKILL.trim_end()),
         Command::Completions { shell } => completions::print(&shell)?,
         Command::Status { json } => control::status(&home, json)?,

@@ -169,7 +169,7 @@ fn describe(Approval { agent, browser, question, .. }: &Approval) -> String {
 }
 
 /// Keeps an agent that has a shell from answering for the user by accident.
-fn confirm(home: &Home, question: &str) -> Result<()> {
+pub fn confirm(home: &Home, question: &str) -> Result<()> {
     if !std::io::stdin().is_terminal() {
         let refusal =
             || Error::new(Code::Forbidden, "only the user decides this, at a terminal or in the extension", "ask them");

@@ -9,7 +9,14 @@ const VERBATIM: [&str; 3] = ["value", "text", "script"];
 pub fn coerce(value: Value, schema: &Value) -> Value {
     let parsed = |text: &str, fits: fn(&Value) -> bool| serde_json::from_str(text.trim()).ok().filter(fits);
     match (schema["type"].as_str().unwrap_or_default(), value) {
-        ("string", Value::String(text)) if schema.get("enum").is_some() => text.trim().to_lowercase().into(),
+        ("string", Value::String(text)) if let Some(values) = schema["enum"].as_array() => {
+            let text = text.trim().to_lowercase();
+            values
+                .iter()
+                .find(|value| value.as_str().is_some_and(|value| value.to_lowercase() == text))
+                .cloned()
+                .unwrap_or(text.into())
+        }
         ("string", value @ (Value::Bool(_) | Value::Number(_) | Value::Array(_))) => value.to_string().into(),
         ("boolean", Value::String(text)) => match text.trim().to_lowercase().as_str() {
             "true" | "yes" | "1" => true.into(),

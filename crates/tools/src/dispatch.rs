@@ -1,19 +1,12 @@
 //! The one path of every call, from any door: coerce, check the policy, run under a deadline, mask and bound.
 
-use crate::{Effect, Registry, Tool, coerce::coerce, schema::signature, tool::Prepared};
+use crate::{Effect, Registry, Tool, schema::signature, tool::Prepared};
 use futures_util::FutureExt;
 use serde_json::{Value, json};
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
-use tabwire_base::{
-    Code, Error, Result,
-    audience::Audience,
-    link::Output,
-    mask::Masker,
-    text::{clip, quote},
-};
+use tabwire_base::{Code, Error, Result, audience::Audience, link::Output, mask::Masker, text::clip};
 use tabwire_engine::{Agent, Intent, MAX_BUDGET, Turn};
 use tokio::time::{Instant, timeout_at};
-use tokio_util::sync::CancellationToken;
 
 /// What a call that asked for time gets on top of it.
 const GRACE: Duration = Duration::from_secs(14);
@@ -27,29 +20,24 @@ pub struct Caller {
     pub(crate) registry: Arc<Registry>,
     pub(crate) agent: Arc<Agent>,
     pub(crate) audience: Arc<dyn Audience>,
-    cancel: CancellationToken,
     /// Set inside a call that makes others.
     deadline: Option<Instant>,
     intent: Intent,
 }
 
 impl Caller {
-    pub fn new(
-        registry: Arc<Registry>,
-        agent: Arc<Agent>,
-        audience: Arc<dyn Audience>,
-        cancel: CancellationToken,
-    ) -> Self {
-        Self { registry, agent, audience, cancel, deadline: None, intent: Intent::Act }
+    pub fn new(registry: Arc<Registry>, agent: Arc<Agent>, audience: Arc<dyn Audience>) -> Self {
+        Self { registry, agent, audience, deadline: None, intent: Intent::Act }
     }
 
     pub(crate) fn tool(&self, name: &str) -> Result<Arc<Tool>> {
         self.registry.get(&self.agent, name)
     }
 
+    /// Dropping the future cancels the call.
     pub async fn call(&self, name: &str, args: Value) -> Result<Output> {
         let tool = &self.tool(name)?;
-        let result = match prepare(tool, args) {
+        let result = match prepare(self, tool, args) {
             Ok(prepared) => self.run(tool, prepared).await,
             Err(error) => Err(error),
         };
@@ -57,7 +45,10 @@ impl Caller {
         let mask =
             |text: &str| if tool.may_echo && is_masked { Masker::default().mask(text) } else { self.agent.mask(text) };
         match result {
-            Ok(output) => Ok(Output { text: clip(&mask(&output.text), MAX_BUDGET + ERROR_CHARS).into(), ..output }),
+            Ok(mut output) => {
+                output.blocks.iter_mut().chain(&mut output.structured).for_each(|value| mask_within(value, &mask));
+                Ok(Output { text: clip(&mask(&output.text), MAX_BUDGET + ERROR_CHARS).into(), ..output })
+            }
             Err(error) => {
                 let limit = if tool.may_echo { MAX_BUDGET } else { ERROR_CHARS };
                 Err(Error {
@@ -85,17 +76,11 @@ impl Caller {
             }
         };
         let work = AssertUnwindSafe(admitted).catch_unwind();
-        let uncertain = "take a browser_snapshot to see what took effect";
-        match self.cancel.run_until_cancelled(timeout_at(deadline, work)).await {
-            Some(Ok(Ok(result))) => result,
-            Some(Ok(Err(_))) => Err(Error::internal("the call panicked")),
-            Some(Err(_)) => Err(Error::new(
-                Code::Timeout,
-                format!("the call was stopped after {} s", began.elapsed().as_secs()),
-                uncertain,
-            )),
-            None => Err(Error::new(Code::Cancelled, "the call was cancelled", uncertain)),
-        }
+        let late = |_| {
+            let what = format!("the call was stopped after {} s", began.elapsed().as_secs());
+            Error::new(Code::Timeout, what, "take a browser_snapshot to see what took effect")
+        };
+        timeout_at(deadline, work).await.map_err(late)?.map_err(|_| Error::internal("the call panicked"))?
     }
 
     /// Waits for the turn of the tab that `tab` and `targets` mean.
@@ -104,14 +89,18 @@ impl Caller {
     }
 }
 
-pub(crate) fn prepare(tool: &Tool, args: Value) -> Result<Prepared> {
-    let args = coerce(if args.is_null() { json!({}) } else { args }, &tool.schema);
+pub(crate) fn prepare(caller: &Caller, tool: &Tool, args: Value) -> Result<Prepared> {
     let usage = || format!("{} takes {}", tool.name, signature(&tool.schema));
-    // A misspelt option must not be dropped in silence.
-    let mut names = args.as_object().filter(|_| tool.is_built_in).into_iter().flat_map(|given| given.keys());
-    let unknown = names.find(|name| tool.schema["properties"].get(name).is_none());
-    if let Some(name) = unknown {
-        return Err(Error::bad_argument(format!("there is no parameter {}", quote(name, 40)), usage()));
+    let prepared = (tool.prepare)(caller, if args.is_null() { json!({}) } else { args });
+    prepared.map_err(|cause| Error::bad_argument(clip(&cause, 300).replace('\n', " "), usage()))
+}
+
+/// Masks each text in a site's JSON.
+fn mask_within(value: &mut Value, mask: &impl Fn(&str) -> String) {
+    match value {
+        Value::String(text) => *text = mask(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| mask_within(item, mask)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| mask_within(field, mask)),
+        _ => {}
     }
-    (tool.prepare)(args).map_err(|cause| Error::bad_argument(clip(&cause, 200).replace('\n', " "), usage()))
 }

@@ -10,5 +10,6 @@ mod site;
 mod tool;
 
 pub use dispatch::Caller;
-pub use registry::{INSTRUCTIONS, Registry, built_in, is_name_of, reference};
+pub use registry::{INSTRUCTIONS, Registry, built_in, is_name_of, is_own_name, reference};
+pub use site::SITE_RESOURCES;
 pub use tool::{Effect, Tool};

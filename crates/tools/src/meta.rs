@@ -11,10 +11,12 @@ use tabwire_engine::{DEFAULT_BUDGET, MAX_BUDGET};
 /// Listed with every set, since they lead to all other tools.
 pub const GATEWAYS: [&str; 2] = [FindTools::NAME, CallTool::NAME];
 const MOST_STEPS: usize = 50;
+const LONGEST_BATCH: Duration = Duration::from_secs(30 * 60);
 const MOST_IMAGES: usize = 1;
 const FOUND_TOOLS: usize = 6;
-/// No tool can ask for more.
-const LONGEST_WAIT: Duration = Duration::from_secs(120);
+const MANUAL_CHARS: usize = 4000;
+/// Past this many, a listing has only names.
+const EXPLAINED_TOOLS: usize = 30;
 
 pub fn tools() -> [Tool; 3] {
     [Tool::of::<Batch>(), Tool::of::<FindTools>(), Tool::of::<CallTool>()]
@@ -34,10 +36,10 @@ struct Step {
     args: Map<String, Value>,
 }
 
-/// The `seconds` that a nested call asks for.
-fn seconds_in(args: &Map<String, Value>) -> Duration {
-    let seconds = args.get("seconds").and_then(|seconds| seconds.as_f64().or_else(|| seconds.as_str()?.parse().ok()));
-    seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).unwrap_or_default().min(LONGEST_WAIT)
+/// The time that a nested call asks for.
+fn time_of(caller: &Caller, tool: &str, args: &Map<String, Value>) -> Duration {
+    let prepared = caller.tool(tool).and_then(|tool| prepare(caller, &tool, args.clone().into()));
+    prepared.map(|prepared| prepared.asked_time).unwrap_or_default()
 }
 
 impl Definition for Batch {
@@ -45,8 +47,8 @@ impl Definition for Batch {
     const EFFECT: Effect = Effect::Relays;
     const MAY_ECHO: bool = true;
 
-    fn asked_time(&self) -> Duration {
-        self.steps.iter().map(|step| seconds_in(&step.args)).sum()
+    fn inner_time(&self, caller: &Caller) -> Duration {
+        self.steps.iter().map(|step| time_of(caller, &step.tool, &step.args)).sum::<Duration>().min(LONGEST_BATCH)
     }
 
     async fn run(self, caller: &Caller) -> Result<Output> {
@@ -62,13 +64,13 @@ impl Definition for Batch {
                     return Err(Error::bad_argument("a batch cannot hold another", "list its steps in this one"));
                 }
                 tool.require_open_to(&caller.agent)?;
-                prepare(&tool, step.args.clone().into())
+                prepare(caller, &tool, step.args.clone().into())
             });
             checked.map_err(|error| error.noting(format!("in step {number}; no step was run")))?;
         }
 
         let mut texts = Vec::new();
-        let mut images = Vec::new();
+        let (mut images, mut blocks) = (Vec::new(), Vec::new());
         for (number, step) in (1..).zip(self.steps) {
             let message = Some(format!("step {number} of {count}: {}", step.tool));
             caller.audience.progress(Progress { message, ..Progress::default() });
@@ -76,6 +78,7 @@ impl Definition for Batch {
                 Ok(output) => {
                     texts.push(output.text);
                     images.extend(output.images);
+                    blocks.extend(output.blocks);
                 }
                 Err(error) => {
                     let done = if texts.is_empty() { String::new() } else { format!("\n{}\n", transcript(&texts)) };
@@ -90,7 +93,7 @@ impl Definition for Batch {
             images.drain(..images.len() - MOST_IMAGES);
             text += "\n(only the last image fits in a reply; save the others with path)";
         }
-        Ok(Output { text, images })
+        Ok(Output { text, images, blocks, structured: None })
     }
 }
 
@@ -110,7 +113,7 @@ fn transcript(texts: &[String]) -> String {
     texts.iter().enumerate().map(step).collect::<Vec<_>>().join("\n")
 }
 
-/// Find more tools (PDF, downloads, records, status, logs, jobs) and further options of these.
+/// Find more tools (sites' own, PDF, downloads, records, status, logs, jobs) and further options of these.
 #[derive(Deserialize, JsonSchema)]
 struct FindTools {
     #[serde(default)]
@@ -132,9 +135,12 @@ impl Definition for FindTools {
             let manual = manual(tool).to_lowercase();
             words
                 .iter()
-                .map(|word| 3 * usize::from(tool.name.contains(word)) + usize::from(manual.contains(word)))
+                .map(|word| {
+                    3 * usize::from(tool.name.to_lowercase().contains(word)) + usize::from(manual.contains(word))
+                })
                 .sum::<usize>()
         };
+        caller.agent.refresh_web_tools().await;
         let usable = caller.registry.usable(&caller.agent);
         let tools = || usable.iter().map(|tool| &**tool).filter(|tool| *tool.name != *Self::NAME);
         let mut found: Vec<_> = tools().map(|tool| (score(tool), tool)).filter(|(score, _)| *score > 0).collect();
@@ -143,7 +149,10 @@ impl Definition for FindTools {
         if !manuals.is_empty() {
             return Ok(format!("{}\nrun one with call_tool", manuals.join("\n")).into());
         }
-        let unlisted = tools().filter(|tool| !tool.is_in_default_list()).map(manual).collect::<Vec<_>>();
+        let unlisted: Vec<_> = tools().filter(|tool| !tool.is_in_default_list()).collect();
+        let explains = unlisted.len() <= EXPLAINED_TOOLS;
+        let unlisted: Vec<_> =
+            unlisted.iter().map(|tool| if explains { manual(tool) } else { tool.name.to_string() }).collect();
         let opening = if words.is_empty() { "" } else { "nothing matches; " };
         Ok(format!("{opening}the tools beyond the default list, for call_tool:\n{}", unlisted.join("\n")).into())
     }
@@ -152,7 +161,14 @@ impl Definition for FindTools {
 fn manual(tool: &Tool) -> String {
     let notes = schema::parameters(&tool.schema).filter(|parameter| !parameter.description.is_empty());
     let notes = notes.map(|parameter| format!("\n  {}: {}", parameter.name, parameter.description));
-    format!("{}({})\n  {}{}", tool.name, schema::signature(&tool.schema), tool.description, notes.collect::<String>())
+    let manual = format!(
+        "{}({})\n  {}{}",
+        tool.name,
+        schema::signature(&tool.schema),
+        tool.description,
+        notes.collect::<String>()
+    );
+    clip(&manual, MANUAL_CHARS).into()
 }
 
 /// Call a tool that find_tools gave.
@@ -168,8 +184,8 @@ impl Definition for CallTool {
     const EFFECT: Effect = Effect::Relays;
     const MAY_ECHO: bool = true;
 
-    fn asked_time(&self) -> Duration {
-        seconds_in(&self.args)
+    fn inner_time(&self, caller: &Caller) -> Duration {
+        time_of(caller, &self.name, &self.args)
     }
 
     async fn run(self, caller: &Caller) -> Result<Output> {

@@ -1,6 +1,6 @@
 //! All tools: tabwire's own, and those that sites offer.
 
-use crate::{Tool, browser, meta, schema};
+use crate::{Tool, browser, meta, schema, site};
 use std::sync::Arc;
 use tabwire_base::{Code, Error, Result, settings::ToolSet, text::quote};
 use tabwire_engine::Agent;
@@ -20,12 +20,19 @@ pub struct Registry {
 }
 
 pub fn built_in() -> Vec<Tool> {
-    browser::tools().into_iter().chain(meta::tools()).collect()
+    browser::tools().into_iter().chain(meta::tools()).chain([Tool::of::<site::Resources>()]).collect()
 }
 
 /// `browser_` may be left out.
 pub fn is_name_of(given: &str, tool: &str) -> bool {
     given == tool || tool.strip_prefix("browser_") == Some(given)
+}
+
+/// Whether the name means one of tabwire's own tools, or may come to.
+pub fn is_own_name(name: &str) -> bool {
+    ["browser_", "devtools_", "site_"].iter().any(|start| name.starts_with(start))
+        || name == "run_task"
+        || built_in().iter().any(|tool| is_name_of(name, &tool.name))
 }
 
 impl Registry {
@@ -42,7 +49,7 @@ impl Registry {
     /// Those of the agent's sets, and always those that lead to the rest.
     pub fn listed(&self, agent: &Arc<Agent>) -> Vec<Arc<Tool>> {
         let sets = &agent.surroundings().settings.tools;
-        let (own, of_sites): (Vec<_>, Vec<_>) = self.usable(agent).into_iter().partition(|tool| tool.is_built_in);
+        let (own, of_sites): (Vec<_>, Vec<_>) = self.usable(agent).into_iter().partition(|tool| tool.is_uncounted);
         let is_asked_for = |tool: &Arc<Tool>| tool.is_listed && tool.set.is_in(sets);
         let own =
             own.into_iter().filter(|tool| is_asked_for(tool) || tool.is_gateway() || sets.contains(&ToolSet::All));

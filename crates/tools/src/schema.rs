@@ -1,42 +1,15 @@
 //! Input schemas in the plain form that every MCP client and model API accepts.
 
 use schemars::{JsonSchema, generate::SchemaSettings};
-use serde_json::{Map, Value};
+use serde_json::Value;
+use tabwire_sites::plain_schema;
 
 /// The type's description, and its schema.
 pub fn describe<T: JsonSchema>() -> (String, Value) {
     let generator = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator();
-    let mut schema = flatten(generator.into_root_schema_for::<T>().as_value());
+    let mut schema = plain_schema(generator.into_root_schema_for::<T>().as_value());
     let description = schema.remove("description").and_then(|text| text.as_str().map(String::from));
     (description.unwrap_or_default(), schema.into())
-}
-
-/// Keeps only the keywords that no client rejects, and no mention of `null`.
-pub(crate) fn flatten(schema: &Value) -> Map<String, Value> {
-    let mut flat = Map::new();
-    let kinds = schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice);
-    let kind = kinds.iter().filter_map(Value::as_str).find(|kind| *kind != "null").unwrap_or("string");
-    flat.insert("type".into(), kind.into());
-    if let Some(description) = schema["description"].as_str() {
-        flat.insert("description".into(), description.replace('\n', " ").into());
-    }
-    if let Some(values) = schema["enum"].as_array() {
-        flat.insert("enum".into(), values.iter().filter(|value| !value.is_null()).cloned().collect());
-    }
-    if kind == "array" {
-        flat.insert("items".into(), flatten(&schema["items"]).into());
-    }
-    if kind == "object" {
-        let properties = schema["properties"].as_object().into_iter().flatten();
-        flat.insert(
-            "properties".into(),
-            properties.map(|(name, property)| (name.clone(), Value::from(flatten(property)))).collect(),
-        );
-    }
-    if let Some(required) = schema.get("required") {
-        flat.insert("required".into(), required.clone());
-    }
-    flat
 }
 
 pub struct Parameter<'a> {

@@ -1,6 +1,6 @@
 //! How a tool is defined.
 
-use crate::{Caller, meta::GATEWAYS, schema};
+use crate::{Caller, coerce::coerce, meta::GATEWAYS, schema};
 use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -10,6 +10,7 @@ use tabwire_base::{
     Code, Error, Result,
     link::{Manual, Output},
     settings::ToolSet,
+    text::quote,
 };
 use tabwire_engine::Agent;
 
@@ -40,6 +41,11 @@ pub trait Definition: DeserializeOwned + JsonSchema + Send + 'static {
         Duration::ZERO
     }
 
+    /// What the calls that it makes ask for.
+    fn inner_time(&self, _: &Caller) -> Duration {
+        Duration::ZERO
+    }
+
     fn run(self, caller: &Caller) -> impl Future<Output = Result<Output>> + Send;
 }
 
@@ -49,25 +55,36 @@ pub(crate) struct Prepared {
     pub run: Box<dyn FnOnce(Caller) -> BoxFuture<'static, Result<Output>> + Send>,
 }
 
+/// Fails with what is wrong with the arguments.
+type Prepare = dyn Fn(&Caller, Value) -> Result<Prepared, String> + Send + Sync;
+
 pub struct Tool {
     pub name: Arc<str>,
     pub description: String,
     pub effect: Effect,
     pub(crate) set: ToolSet,
     pub(crate) is_listed: bool,
-    pub(crate) is_built_in: bool,
+    /// False if it counts towards the limit on sites' tools.
+    pub(crate) is_uncounted: bool,
     pub(crate) extras: &'static [&'static str],
     pub(crate) may_echo: bool,
     pub(crate) schema: Value,
-    pub(crate) prepare: Box<dyn Fn(Value) -> Result<Prepared, String> + Send + Sync>,
+    pub(crate) prepare: Box<Prepare>,
 }
 
 impl Tool {
     pub(crate) fn of<T: Definition>() -> Self {
         let (description, schema) = schema::describe::<T>();
-        let prepare = |args| {
+        let known = schema.clone();
+        let prepare = move |caller: &Caller, args| {
+            let args = coerce(args, &known);
+            // A misspelt option must not be dropped in silence.
+            let mut names = args.as_object().into_iter().flat_map(|given| given.keys());
+            if let Some(name) = names.find(|name| known["properties"].get(name).is_none()) {
+                return Err(format!("there is no parameter {}", quote(name, 40)));
+            }
             let definition: T = serde_path_to_error::deserialize(args).map_err(|error| error.to_string())?;
-            let asked_time = definition.asked_time();
+            let asked_time = definition.asked_time() + definition.inner_time(caller);
             Ok(Prepared { asked_time, run: Box::new(|caller| Box::pin(async move { definition.run(&caller).await })) })
         };
         Self {
@@ -76,7 +93,7 @@ impl Tool {
             effect: T::EFFECT,
             set: T::SET,
             is_listed: T::IS_LISTED,
-            is_built_in: true,
+            is_uncounted: true,
             extras: T::EXTRAS,
             may_echo: T::MAY_ECHO,
             schema,
@@ -89,11 +106,11 @@ impl Tool {
     }
 
     pub(crate) fn is_in_default_list(&self) -> bool {
-        self.is_built_in && self.is_listed && self.set == ToolSet::Browser
+        self.is_uncounted && self.is_listed && self.set == ToolSet::Browser
     }
 
     /// Checks the user's switches and the limits of the agent's token.
-    pub(crate) fn require_open_to(&self, agent: &Agent) -> Result<()> {
+    pub fn require_open_to(&self, agent: &Agent) -> Result<()> {
         agent.require_switched_on(&self.name)?;
         let limits = &agent.surroundings().client.limits;
         if (limits.read_only && self.effect == Effect::Changes) || !(self.is_gateway() || limits.allows_set(self.set)) {

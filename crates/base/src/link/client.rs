@@ -58,6 +58,20 @@ impl Link {
         Err(daemon_error(home, "it does not answer".into()))
     }
 
+    /// Returns once the process of a daemon that has been told to stop is gone.
+    pub fn await_end(&self) {
+        let _ = std::io::copy(&mut &self.stream, &mut std::io::sink());
+        // The connection closes a moment before that.
+        #[cfg(target_os = "linux")]
+        if let Answer::Status(status) = &self.answer
+            && let Some(pid) = rustix::process::Pid::from_raw(status.pid.cast_signed())
+            && let Ok(process) = rustix::process::pidfd_open(pid, rustix::process::PidfdFlags::empty())
+        {
+            use rustix::event::{PollFd, PollFlags, Timespec, poll};
+            let _ = poll(&mut [PollFd::new(&process, PollFlags::IN)], Some(&Timespec { tv_sec: 1, tv_nsec: 0 }));
+        }
+    }
+
     /// The error for a call that was in flight when the daemon went.
     pub fn lost() -> Error {
         let what = "the daemon ended during this call, which may or may not have taken effect";

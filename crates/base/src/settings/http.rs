@@ -1,6 +1,8 @@
-//! The `[http]` table of the settings: who may reach the listener, and its limits.
+//! The `[http]` and `[tls]` tables of the settings: who may reach the listener, and its limits.
 
+use crate::home::Home;
 use serde::Deserialize;
+use std::path::PathBuf;
 use url::{Host, Url};
 
 /// What an MCP client must show over HTTP.
@@ -54,5 +56,20 @@ impl TryFrom<String> for HostName {
         let url = Url::parse(&if written.contains("://") { written.into() } else { format!("http://{written}") });
         let host = url.ok().and_then(|url| Some(url.host()?.to_owned())).filter(|_| !written.contains(['*', ',']));
         host.map(Self).ok_or_else(|| format!("{written:?} is not one host name, such as \"host.docker.internal\""))
+    }
+}
+
+/// Both are PEM.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TlsFiles {
+    pub certificate: PathBuf,
+    pub key: PathBuf,
+}
+
+impl TlsFiles {
+    pub fn made_in(home: &Home) -> Self {
+        let folder = home.state.join("tls");
+        Self { certificate: folder.join("certificate.pem"), key: folder.join("key.pem") }
     }
 }

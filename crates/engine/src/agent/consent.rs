@@ -68,7 +68,7 @@ impl Agent {
     }
 
     /// The first line of a view.
-    pub(crate) fn heading(&self, tab: &Tab) -> String {
+    pub fn heading(&self, tab: &Tab) -> String {
         let title = tab.title.lock().clone();
         tab.heading_with(if self.closed_page(tab).is_some() { "" } else { &title }, &self.address(tab))
     }

@@ -78,6 +78,11 @@ impl Agent {
         self.surroundings().settings.policy.domains().and(&lease.domains)
     }
 
+    /// Whether the user's lists, and the agent's own for its new tabs, permit it.
+    pub fn permits(&self, url: &Url) -> bool {
+        self.surroundings().settings.policy.domains().permits(url) && self.standing.lock().domains.permits(url)
+    }
+
     pub(crate) fn require_within_lists(&self, lease: &Lease, url: &Url) -> Result<()> {
         let refuse = |whose, next| {
             Error::new(Code::Forbidden, format!("{} is outside {whose} domain lists", origin_only(url.as_str())), next)

@@ -134,7 +134,11 @@ impl Turn {
                 tokio::task::spawn_blocking(move || small_enough(base64, quality)).await.map_err(Error::internal)??,
             );
         }
-        Ok(Output { text: self.reply(lines, legend.into_iter().collect(), DEFAULT_BUDGET), images })
+        Ok(Output {
+            text: self.reply(lines, legend.into_iter().collect(), DEFAULT_BUDGET),
+            images,
+            ..Output::default()
+        })
     }
 
     async fn frame(&mut self, options: &Screenshot<'_>) -> Result<(Geometry, Framing)> {

@@ -27,6 +27,8 @@ pub enum Label {
     NotChosen,
     #[strum(to_string = "page error")]
     PageError,
+    #[strum(to_string = "page tools")]
+    PageTools,
     Request,
     #[strum(to_string = "still loading")]
     StillLoading,

@@ -173,3 +173,7 @@ impl Line {
         if kind == Kind::Row { text.trim().replace("|  |", "| |") } else { text }
     }
 }
+/// A site's text, with nothing in it that could pass for a ref or for one of tabwire's own lines.
+pub fn defuse(text: &str) -> String {
+    Line::content(&"".into(), text).iter().map(|line| line.write(true, |_| None)).collect::<Vec<_>>().join("\n")
+}

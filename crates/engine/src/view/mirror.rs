@@ -83,6 +83,8 @@ pub struct Update {
     is_cut: bool,
     has_suspects: bool,
     wants_print: bool,
+    /// As JSON, if they are news.
+    tools: Option<String>,
     placement: Option<Placement>,
     only_others_changed: bool,
 }
@@ -115,7 +117,8 @@ impl Mirror {
             let line = Label::Dialog.line("the page asks to be printed, and was not; browser_pdf saves it");
             tab.activity.send_modify(|activity| activity.notify(Notice::Line(line)));
         }
-        let Update { version, edits, title, is_cut, only_others_changed, placement, .. } = update;
+        let Update { version, edits, title, is_cut, only_others_changed, placement, tools, .. } = update;
+        tools.into_iter().for_each(|list| tab.learn_web_tools(document, list));
         let mut lines = Vec::with_capacity(self.lines.len());
         for edit in edits {
             match edit {

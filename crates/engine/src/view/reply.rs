@@ -66,6 +66,7 @@ impl Turn {
         }
         lines.extend(own);
         lines.extend(later_notices);
+        lines.extend(self.mention_web_tools());
         self.memory.told = self.memory.current.clone();
         self.paged(lines, listing, budget)
     }

@@ -2,9 +2,10 @@
 
 use super::{guard::text_of, refusal::Refused};
 use axum::{
-    body::{Body, HttpBody, to_bytes},
+    body::{Body, HttpBody},
     http::{HeaderMap, StatusCode, header},
 };
+use futures_util::StreamExt;
 use rmcp::model::ClientJsonRpcMessage;
 use serde_json::Value;
 use std::time::Duration;
@@ -19,18 +20,28 @@ pub async fn read(engine: &Engine, headers: &HeaderMap, body: Body) -> Result<Va
         return Err(Refused(StatusCode::UNSUPPORTED_MEDIA_TYPE, error));
     }
     let limits = &engine.settings().unwrap_or_default().http;
-    let too_large = || {
-        let what = format!("the body is over {} bytes, or broke off", limits.body_bytes);
-        Error::new(Code::TooLarge, what, "send less, or raise body_bytes under [http] in config.toml")
+    let (most, patience) = (limits.body_bytes as usize, Duration::from_secs(limits.body_seconds.into()));
+    let (mut promised, mut chunks, mut bytes) =
+        (body.size_hint().lower() as usize, body.into_data_stream(), Vec::new());
+    let reading = async {
+        while promised <= most
+            && let Some(chunk) = chunks.next().await
+        {
+            bytes.extend(chunk.map_err(|_| Error::bad_argument("the body broke off", "send it again"))?);
+            promised = promised.max(bytes.len());
+        }
+        Ok::<_, Error>(())
     };
-    if body.size_hint().lower() > limits.body_bytes.into() {
-        return Err(too_large().into());
-    }
     let too_slow =
         |_| Error::new(Code::Timeout, format!("the body took over {} s", limits.body_seconds), "send it at once");
-    let reading = timeout(Duration::from_secs(limits.body_seconds.into()), to_bytes(body, limits.body_bytes as usize));
-    let bytes = reading.await.map_err(too_slow)?.map_err(|_| too_large())?;
-    Ok(read_message(&mut Vec::from(bytes))?)
+    timeout(patience, reading).await.map_err(too_slow)??;
+    if promised > most {
+        // A client whose sending is cut off shows that failure, and not the answer.
+        tokio::spawn(timeout(patience, chunks.take_while(|chunk| std::future::ready(chunk.is_ok())).count()));
+        let next = "send less, or raise body_bytes under [http] in config.toml";
+        return Err(Error::new(Code::TooLarge, format!("the body is over {most} bytes"), next).into());
+    }
+    Ok(read_message(&mut bytes)?)
 }
 
 pub fn typed(message: Value) -> Result<ClientJsonRpcMessage> {

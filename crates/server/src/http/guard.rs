@@ -10,7 +10,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use std::{sync::Arc, time::SystemTime};
-use tabwire_base::{Code, Error, Result, link::Refusal, settings::HostName, text::quote};
+use tabwire_base::{Code, Error, Result, apps::Origin, link::Refusal, settings::HostName, text::quote};
 
 const LOOPBACK: [&str; 3] = ["127.0.0.1", "localhost", "[::1]"];
 /// Those that tunnels and proxies add.
@@ -27,6 +27,8 @@ pub enum Callers {
     /// The user's browser and its extension.
     User,
     Both,
+    /// Web apps, which get no further without the user's approval.
+    Pages,
 }
 
 /// Where a request came from, by its own account.
@@ -38,7 +40,7 @@ pub enum Source {
 
 pub async fn check(State((hub, callers)): State<(Arc<Hub>, Callers)>, mut request: Request, next: Next) -> Response {
     let checked = check_host(&hub, callers, request.headers()).inspect_err(|error| remember(&hub, error));
-    match checked.and_then(|source| check_origin(&hub, callers, request.headers()).map(|()| source)) {
+    match checked.and_then(|source| check_origin(&hub, callers, &mut request).map(|()| source)) {
         Ok(source) => {
             request.extensions_mut().insert(source);
             let policy = (callers == Callers::User).then_some([(header::CONTENT_SECURITY_POLICY, PAGE_POLICY)]);
@@ -71,7 +73,9 @@ fn check_host(hub: &Hub, callers: Callers, headers: &HeaderMap) -> Result<Source
         is_loopback || hub.engine.settings().is_ok_and(|settings| settings.http.hosts.iter().any(is_listed));
     let refuse = |what: String, next| Err(Error::new(Code::Forbidden, what, next));
     match (is_allowed, callers) {
-        (true, Callers::User) => refuse("that route is only for this machine".into(), "MCP is at /mcp and /sse"),
+        (true, Callers::User | Callers::Pages) => {
+            refuse("that route is only for this machine".into(), "MCP is at /mcp and /sse")
+        }
         (true, _) => Ok(Source::Elsewhere),
         (false, _) => refuse(
             format!("tabwire does not answer as {}", quote(name, 100)),
@@ -80,7 +84,14 @@ fn check_host(hub: &Hub, callers: Callers, headers: &HeaderMap) -> Result<Source
     }
 }
 
-fn check_origin(hub: &Hub, callers: Callers, headers: &HeaderMap) -> Result<()> {
+fn check_origin(hub: &Hub, callers: Callers, request: &mut Request) -> Result<()> {
+    let headers = request.headers();
+    if let (Some(given), Callers::Pages) = (text_of(headers, header::ORIGIN), callers) {
+        let origin =
+            Origin::parse(given).map_err(|what| Error::new(Code::Forbidden, what, "serve the page by HTTPS"))?;
+        request.extensions_mut().insert(origin);
+        return Ok(());
+    }
     let is_own = |origin: &str| LOOPBACK[..2].iter().any(|host| origin == format!("http://{host}:{}", hub.port));
     let is_extension = |origin| {
         origin == tabwire_base::extension::origin()

@@ -1,46 +1,126 @@
-//! Keeping a client informed while its call runs.
+//! An MCP client as the audience of its call: what the call tells it and asks it, in the protocol's terms.
 
 use super::Context;
-use rmcp::model::ProgressNotificationParam;
-use std::{sync::Arc, time::Duration};
-use tabwire_base::audience::{Audience, Progress};
-use tokio::{
-    sync::mpsc,
-    time::{Instant, interval_at},
+use crate::sessions::During;
+use parking_lot::Mutex;
+use rmcp::model::{
+    ClientCapabilities, CreateMessageResult, ElicitResult, InputRequest, LoggingLevel, LoggingMessageNotification,
+    LoggingMessageNotificationParam, ServerNotification, ServerRequest,
 };
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::sync::Arc;
+use tabwire_base::{
+    Code, Error, Result,
+    audience::{Answering, Audience, Inquiry, Level, Log, Progress, Service},
+};
+use tokio::sync::{mpsc, oneshot};
 
-const HEARTBEAT: Duration = Duration::from_secs(1);
-const QUEUED_REPORTS: usize = 64;
-/// Each report must show more than the last.
-const LEAST_STEP: f64 = 0.001;
+const QUEUED_EVENTS: usize = 64;
 
-pub struct Waiting(mpsc::Sender<Progress>);
+pub enum Event {
+    Progress(Progress),
+    Log(Log),
+    Question(String, Question),
+}
 
-impl Audience for Waiting {
-    fn progress(&self, progress: Progress) {
-        let _ = self.0.try_send(progress);
+pub struct Question {
+    pub request: InputRequest,
+    answer: oneshot::Sender<Result<Value>>,
+}
+
+pub struct Waiting {
+    events: mpsc::Sender<Event>,
+    services: [Option<Service>; 2],
+    /// One that the call asked for in vain.
+    missed: Mutex<Option<Service>>,
+}
+
+impl Waiting {
+    pub fn new(context: &Context) -> (Arc<Self>, mpsc::Receiver<Event>) {
+        let ClientCapabilities { sampling, elicitation, .. } = context.client_capabilities().unwrap_or_default();
+        let has_forms = elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none());
+        let services = [sampling.map(|_| Service::Sampling), has_forms.then_some(Service::Elicitation)];
+        let (events, receiver) = mpsc::channel(QUEUED_EVENTS);
+        (Arc::new(Self { events, services, missed: Mutex::default() }), receiver)
+    }
+
+    pub fn missed(&self) -> Option<ClientCapabilities> {
+        serde_json::from_value(json!({ (*self.missed.lock())?.to_string(): {} })).ok()
     }
 }
 
-/// Runs a call. One that does not count its own progress is reported by the seconds that it has taken.
-pub async fn attend<F: Future>(context: &Context, call: impl FnOnce(Arc<Waiting>) -> F) -> F::Output {
-    let (sender, mut reports) = mpsc::channel(QUEUED_REPORTS);
-    let mut running = std::pin::pin!(call(Arc::new(Waiting(sender))));
-    let Some(token) = context.meta.get_progress_token() else { return running.await };
-    let began = Instant::now();
-    let (mut beats, mut latest, mut told) = (interval_at(began + HEARTBEAT, HEARTBEAT), Progress::default(), f64::MIN);
-    loop {
-        tokio::select! {
-            biased;
-            Some(report) = reports.recv() => latest = report,
-            outcome = &mut running => return outcome,
-            _ = beats.tick() => {}
+impl Audience for Waiting {
+    fn progress(&self, progress: Progress) {
+        let _ = self.events.try_send(Event::Progress(progress));
+    }
+
+    fn log(&self, log: Log) {
+        let _ = self.events.try_send(Event::Log(log));
+    }
+
+    fn has(&self, service: Service) -> bool {
+        self.services.contains(&Some(service))
+    }
+
+    fn ask(&self, Inquiry { key, service, params }: Inquiry) -> Answering {
+        let (events, is_there) = (self.events.clone(), self.has(service));
+        if !is_there {
+            *self.missed.lock() = Some(service);
         }
-        let done = latest.done.unwrap_or(began.elapsed().as_millis() as f64 / 1000.0);
-        told = done.max(told + LEAST_STEP);
-        let mut notice = ProgressNotificationParam::new(token.clone(), told);
-        (notice.total, notice.message) = (latest.total, latest.message.clone());
-        let _ = context.peer.notify_progress(notice).await;
-        beats.reset();
+        Box::pin(async move {
+            is_there.then_some(()).ok_or_else(|| service.missing())?;
+            let method = if service == Service::Sampling { "sampling/createMessage" } else { "elicitation/create" };
+            let request = serde_json::from_value(json!({ "method": method, "params": params }));
+            let request = request
+                .map_err(|_| Error::bad_argument(format!("those are not the params of {method}"), "see MCP's"))?;
+            let (answer, answered) = oneshot::channel();
+            let _ = events.send(Event::Question(key, Question { request, answer })).await;
+            answered.await.map_err(|_| unanswered())?
+        })
+    }
+}
+
+/// The client's own words stay with it, as they may tell of its model or its account.
+fn unanswered() -> Error {
+    Error::new(Code::Denied, "the client gave no answer", "do without it")
+}
+
+impl Question {
+    /// Gives it back unless `response` is a fit answer.
+    pub fn settle(self, response: Option<Value>) -> Option<Self> {
+        let is_fit = |response: &Value| match self.request {
+            InputRequest::CreateMessage(_) => CreateMessageResult::deserialize(response).is_ok(),
+            _ => ElicitResult::deserialize(response).is_ok(),
+        };
+        let Some(response) = response.filter(is_fit) else { return Some(self) };
+        let _ = self.answer.send(Ok(response));
+        None
+    }
+
+    /// For the revisions in which a server makes requests.
+    pub async fn put_to(self, context: &Context) {
+        let request = match self.request.clone() {
+            InputRequest::CreateMessage(request) => ServerRequest::CreateMessageRequest(request),
+            InputRequest::Elicitation(request) => ServerRequest::ElicitRequest(request),
+            _ => return,
+        };
+        self.settle(context.peer.send_request(request).await.ok().and_then(|result| serde_json::to_value(result).ok()));
+    }
+}
+
+pub async fn tell(context: &Context, Log { level, source, text }: Log, least: Option<LoggingLevel>) {
+    let level = match level {
+        Level::Debug => LoggingLevel::Debug,
+        Level::Info => LoggingLevel::Info,
+        Level::Warning => LoggingLevel::Warning,
+        Level::Error => LoggingLevel::Error,
+    };
+    if least.is_some_and(|least| level as u8 >= least as u8) {
+        let mut notice = LoggingMessageNotification::new(
+            LoggingMessageNotificationParam::new(level, text.into()).with_logger(source),
+        );
+        notice.extensions.insert(During(context.id.clone()));
+        let _ = context.peer.send_notification(ServerNotification::LoggingMessageNotification(notice)).await;
     }
 }

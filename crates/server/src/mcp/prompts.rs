@@ -3,6 +3,7 @@
 use super::Offers;
 use rmcp::model::{GetPromptRequestParams, GetPromptResult, Prompt, PromptArgument, PromptMessage, Role};
 use tabwire_base::{Error, Result, text::quote};
+use tabwire_sites::apps::Apps;
 
 struct Template {
     name: &'static str,
@@ -48,6 +49,10 @@ const TEMPLATES: [Template; 4] = [
     },
 ];
 
+pub fn is_own(name: &str) -> bool {
+    TEMPLATES.iter().any(|template| template.name == name)
+}
+
 impl Offers {
     pub fn prompts(&self) -> Vec<Prompt> {
         let argument =
@@ -55,7 +60,8 @@ impl Offers {
         let describe = |Template { name, description, arguments, .. }: &Template| {
             Prompt::new(*name, Some(*description), Some(arguments.iter().map(argument).collect()))
         };
-        TEMPLATES.iter().map(describe).collect()
+        let of_apps = self.of_apps::<Prompt>(Apps::prompts).into_iter().filter(|prompt| !is_own(&prompt.name));
+        TEMPLATES.iter().map(describe).chain(of_apps).collect()
     }
 
     pub fn prompt(&self, request: &GetPromptRequestParams) -> Result<GetPromptResult> {

@@ -6,6 +6,7 @@ use mime_guess::mime;
 use rmcp::model::{Resource, ResourceContents};
 use std::path::Path;
 use tabwire_base::{Code, Error, Result, text::quote};
+use tabwire_sites::apps::Apps;
 use url::Url;
 
 pub const URI_BYTES: usize = 4096;
@@ -19,7 +20,8 @@ pub fn describe(path: &Path) -> Option<Resource> {
 
 impl Offers {
     pub fn resources(&self) -> Vec<Resource> {
-        self.agent.saved_files().borrow().iter().filter_map(|path| describe(path)).collect()
+        let files: Vec<_> = self.agent.saved_files().borrow().iter().filter_map(|path| describe(path)).collect();
+        files.into_iter().chain(self.of_apps(Apps::resources)).collect()
     }
 
     pub fn files_named_in(&self, reply: &str) -> Vec<Resource> {
@@ -32,7 +34,7 @@ impl Offers {
             .collect()
     }
 
-    pub async fn read(&self, uri: &str) -> Result<Vec<ResourceContents>> {
+    pub async fn read_file(&self, uri: &str) -> Result<Vec<ResourceContents>> {
         let wanted = Url::parse(uri).ok().filter(|url| url.scheme() == "file").and_then(|url| url.to_file_path().ok());
         let wanted = wanted.filter(|path| self.agent.saved_files().borrow().contains(path) && path.exists());
         let missing =

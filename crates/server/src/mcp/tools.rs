@@ -1,11 +1,9 @@
 //! Listing and calling tools.
 
-use super::{Context, Offers, audience, is_at_least};
-use rmcp::model::{
-    CallToolRequestParams, CallToolResult, ContentBlock, MetaObject, ProtocolVersion, Tool, ToolAnnotations,
-};
-use tabwire_base::link::Output;
-use tabwire_tools::{Caller, Effect};
+use super::{Context, Offers, is_at_least};
+use rmcp::model::{CallToolResult, ContentBlock, MetaObject, ProtocolVersion, Tool, ToolAnnotations};
+use tabwire_base::{Result, link::Output};
+use tabwire_tools::Effect;
 
 impl Offers {
     pub fn tools(&self) -> Vec<Tool> {
@@ -18,22 +16,30 @@ impl Offers {
         self.registry.listed(&self.agent).iter().map(|tool| describe(tool)).collect()
     }
 
-    pub async fn call(&self, request: CallToolRequestParams, context: &Context) -> CallToolResult {
-        let called = audience::attend(context, |audience| async {
-            let caller = Caller::new(self.registry.clone(), self.agent.clone(), audience, context.ct.clone());
-            caller.call(&request.name, request.arguments.unwrap_or_default().into()).await
-        });
-        match called.await {
-            Ok(Output { text, images }) => {
-                // Older clients refuse a whole result for a block that they do not know.
-                let takes_links = is_at_least(context, &ProtocolVersion::V_2025_06_18);
-                let links = if takes_links { self.files_named_in(&text) } else { Vec::new() };
-                let images = images.into_iter().map(|image| ContentBlock::image(image.base64, image.mime_type));
-                let links = links.into_iter().map(ContentBlock::resource_link);
-                CallToolResult::success([ContentBlock::text(text)].into_iter().chain(images).chain(links).collect())
+    pub fn as_result(&self, outcome: Result<Output>, context: &Context) -> CallToolResult {
+        let mut output = match outcome {
+            Ok(output) => output,
+            Err(error) => {
+                return CallToolResult::error(vec![ContentBlock::text(error.to_string())])
+                    .with_meta(Some(MetaObject(error.as_meta())));
             }
-            Err(error) => CallToolResult::error(vec![ContentBlock::text(error.to_string())])
-                .with_meta(Some(MetaObject(error.as_meta()))),
+        };
+        // Older clients refuse a whole result for a block that they do not know.
+        let links = if is_at_least(context, &ProtocolVersion::V_2025_06_18) {
+            self.files_named_in(&output.text)
+        } else {
+            Vec::new()
+        };
+        if !is_at_least(context, &ProtocolVersion::V_2025_03_26)
+            && output.blocks.extract_if(.., |block| block["type"] == "audio").count() > 0
+        {
+            output.text += "\n(audio was left out, as this client takes none)";
         }
+        let structured = output.structured.take();
+        let content = output.into_content().into_iter().filter_map(|block| serde_json::from_value(block).ok());
+        let mut result =
+            CallToolResult::success(content.chain(links.into_iter().map(ContentBlock::resource_link)).collect());
+        result.structured_content = structured;
+        result
     }
 }

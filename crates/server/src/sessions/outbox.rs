@@ -22,6 +22,10 @@ const MOST_OPEN: usize = 256;
 const KEPT_STREAMS: usize = 32;
 const KEPT_BYTES: usize = 4 << 20;
 
+/// Marks a notification as part of that request's answer.
+#[derive(Clone)]
+pub struct During(pub RequestId);
+
 /// A place in a stream: after that many events.
 #[derive(Clone, Copy)]
 pub struct EventId {
@@ -118,10 +122,12 @@ impl Outbox {
             JsonRpcMessage::Request(request) => {
                 request.request.extensions().get::<OriginatingRequestId>().is_some_and(|origin| origin.0 == *id)
             }
-            JsonRpcMessage::Notification(notification) => matches!(
-                &notification.notification,
-                ServerNotification::ProgressNotification(told) if Some(&told.params.progress_token) == progress.as_ref()
-            ),
+            JsonRpcMessage::Notification(notification) => match &notification.notification {
+                ServerNotification::ProgressNotification(told) => {
+                    Some(&told.params.progress_token) == progress.as_ref()
+                }
+                other => other.extensions().get::<During>().is_some_and(|during| during.0 == *id),
+            },
             _ => answered == Some(id),
         });
         let stream = self.streams.entry(number.unwrap_or(COMMON)).or_default();

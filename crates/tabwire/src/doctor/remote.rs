@@ -50,9 +50,8 @@ impl Place {
 
 /// For a daemon that may be on the wrong side.
 pub fn check_place() -> Option<Finding> {
-    let detail = format!("this is {}, so the desktop's browser cannot pair with a daemon here", Place::here()?.name());
-    let fix = "to use that browser, run `tabwire serve` there, and check its URL from here with `tabwire doctor --url`";
-    Some(Verdict::warning(detail, fix).on("place"))
+    let route = "to use the desktop's browser, run `tabwire serve` there, and `tabwire doctor --url` here";
+    Some(Verdict::ok(format!("this is {}; {route}", Place::here()?.name())).on("place"))
 }
 
 /// Stops at the first link that is broken. No finding holds the token.
