@@ -230,6 +230,8 @@ test("a go-between on another port gets nothing, and even a paired daemon reache
   for (const [method, params] of [
     ["Network.getAllCookies", {}],
     ["Storage.getCookies", {}],
+    ["Network.getCookies", {}],
+    ["Network.getCookies", { urls: [shared.replace("127.0.0.1", "localhost")] }],
     ["Network.loadNetworkResource", { url: kept }],
     ["Target.createTarget", { url: kept }],
     ["DOM.setFileInputFiles", {}],

@@ -41,6 +41,7 @@ pub enum Code {
     PageChanged,
     Pending,
     Readonly,
+    RequestFailed,
     ScriptError,
     StaleCursor,
     StaleRef,

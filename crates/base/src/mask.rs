@@ -102,7 +102,7 @@ fn mask_word(text: &str, secret: &str) -> String {
     out + &text[copied..]
 }
 
-fn names_secret(parameter: &str) -> bool {
+pub fn names_secret(parameter: &str) -> bool {
     const WHOLE: [&str; 12] = ["pass", "pw", "pwd", "pin", "otp", "cvv", "cvc", "auth", "jwt", "sid", "sig", "session"];
     const ENDINGS: [&str; 12] = [
         "password",

@@ -105,6 +105,22 @@ pub struct Request {
     pub method: String,
     pub url: String,
     pub kind: RequestKind,
+    /// Kept for documents and data, where the driver can tell.
+    pub sent: Option<Arc<Sent>>,
+}
+
+/// All that it takes to send a request again. It holds credentials.
+#[derive(Debug, Clone)]
+pub struct Sent {
+    /// In full.
+    pub url: String,
+    pub headers: Vec<(String, String)>,
+    /// Empty if there is none. Unset if it is too long, or is no text.
+    pub body: Option<String>,
+}
+
+impl Sent {
+    pub const MOST_BYTES: usize = 32 << 10;
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -15,7 +15,7 @@ pub use cdp::{
     relay::{ListedTab, Preferences, Reach, Relay, Report},
 };
 pub use discover::{BRANDS, find_browser};
-pub use event::{Dialog, Event, Request, RequestKind};
+pub use event::{Dialog, Event, Request, RequestKind, Sent};
 pub use input::{Button, FilePhase, Input, Point};
 pub use keys::{Chord, Key, Modifiers};
 
@@ -176,6 +176,8 @@ pub trait Page: Send + Sync {
     async fn print(&self, paper: Paper) -> Result<Vec<u8>>;
     /// Loads `url` with the page's cookies into the file at `path`.
     async fn fetch(&self, url: &str, path: &Path) -> Result<Fetched>;
+    /// The names and values of the cookies for `url`, which has the page's origin. Those that scripts cannot read count.
+    async fn cookies(&self, url: &str) -> Result<Vec<(String, String)>>;
 
     async fn show(&self) -> Result<()>;
     /// Starts closing, without waiting. With `politely`, the page may first ask whether to leave.

@@ -12,6 +12,7 @@ import { keepRefs, keptRefs } from "./kept.js";
 import { takeLink } from "./links.js";
 import { committed, offered } from "./options.js";
 import { endsInBreak, readAll, readBack, setNatively, sliderState, typedLength } from "./readback.js";
+import { abortRequest, sendRequest, storedValues } from "./requests.js";
 import { disablerOf } from "./roles.js";
 import { bringIntoView, scrollStep, shownArea, visibleArea } from "./scroll.js";
 import {
@@ -53,6 +54,9 @@ async function settleAndSync(given) {
  * @type {Record<string, (argument: any) => unknown>}
  */
 const METHODS = {
+  abortRequest,
+  sendRequest,
+  storedValues,
   acceptsDrop,
   aim: async (given) => {
     if (given.begin) await beginAction(given.begin);

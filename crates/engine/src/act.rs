@@ -8,6 +8,7 @@ pub mod navigate;
 mod offspring;
 mod outcome;
 pub mod pointer;
+pub mod request;
 mod save;
 mod script;
 pub mod scroll;

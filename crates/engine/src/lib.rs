@@ -18,6 +18,7 @@ pub use act::{
     fill::Field,
     navigate::Destination,
     pointer::Click,
+    request::{Incoming, Outgoing, Seen, Stores},
     scroll::{Direction, Scroll},
     wait::{Condition, ElementState},
 };
@@ -34,6 +35,7 @@ pub use user::{
     petitions::Petition,
 };
 pub use view::{
+    label::defuse_lines,
     pager::{DEFAULT_BUDGET, MAX_BUDGET},
     snapshot::Snapshot,
 };

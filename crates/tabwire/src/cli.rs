@@ -44,6 +44,9 @@ pub enum Command {
         #[arg(long, env = "TABWIRE_AGENT", value_name = "NAME")]
         agent: Option<String>,
     },
+    /// Turn a site's API into tools, and look after those.
+    #[command(subcommand)]
+    Http(crate::http_tools::Command),
     /// Print a skill file, for coding agents that prefer commands to MCP.
     Skill,
     /// Print the script that completes commands, tools and parameters in a shell.

@@ -50,6 +50,7 @@ fn examine(home: &Home) -> Vec<Finding> {
     let settings = settings.map_or_else(Verdict::from, |_| Verdict::ok(home.settings_file().display()));
     let mut findings = vec![settings.on("settings")];
     findings.extend(survey(home).and_then(|desktop| desktop.check()).unwrap_or_else(|error| failed("setup", error)));
+    findings.extend(crate::http_tools::findings(home));
     findings.push(check_extension(home).on("extension folder"));
     findings.extend(status.map_or_else(|error| failed("daemon", error), |status| judge(&status)));
     findings.push(launching.on("browser to launch"));

@@ -9,6 +9,7 @@ mod demo;
 mod doctor;
 mod extension;
 mod front;
+mod http_tools;
 mod manuals;
 mod orders;
 mod serve;
@@ -41,6 +42,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Tools { tool, json, agent } => {
             manuals::show(&home, call::shell_client(agent, Default::default()), tool.as_deref(), json)?;
         }
+        Command::Http(command) => return http_tools::run(&home, command),
         Command::Skill => say(manuals::SKILL.trim_end()),
         Command::Completions { shell } => completions::print(&shell)?,
         Command::Status { json } => control::status(&home, json)?,

@@ -38,6 +38,7 @@ pub fn tools() -> Vec<Tool> {
         Tool::of::<see::Extract>(),
         Tool::of::<files::Download>(),
         Tool::of::<files::Pdf>(),
+        Tool::of::<crate::propose::ProposeTool>(),
     ]
 }
 

@@ -4,6 +4,7 @@ mod browser;
 mod coerce;
 mod dispatch;
 mod meta;
+mod propose;
 mod registry;
 pub mod schema;
 mod site;

@@ -24,7 +24,7 @@ const METHODS = new Set(
     IO: "close read",
     Input: "dispatchDragEvent dispatchKeyEvent dispatchMouseEvent insertText setInterceptDrags",
     Inspector: "enable",
-    Network: "emulateNetworkConditionsByRule enable",
+    Network: "emulateNetworkConditionsByRule enable getCookies",
     Page: `addScriptToEvaluateOnNewDocument captureScreenshot close enable getFrameTree getLayoutMetrics getNavigationHistory
       handleJavaScriptDialog navigate navigateToHistoryEntry printToPDF reload removeScriptToEvaluateOnNewDocument
       setInterceptFileChooserDialog setWebLifecycleState startScreencast stopLoading`,
@@ -74,6 +74,13 @@ async function closeTab(tabId) {
   return chrome.debugger.sendCommand({ tabId }, "Target.closeTarget", { targetId: targetInfo.targetId });
 }
 
+/** @type {(tabId: number, urls: unknown) => Promise<void>} The browser would give any site's cookies to any tab. */
+async function requireOwnOrigin(tabId, urls) {
+  const { origin } = new URL((await chrome.tabs.get(tabId)).url ?? "about:blank");
+  const isOwn = Array.isArray(urls) && urls.length === 1 && URL.parse(urls[0])?.origin === origin;
+  if (!isOwn || !origin.startsWith("http")) throw forbidden("the cookies of another origin than the tab's");
+}
+
 /** @type {(tabId: number, sessionId: string | undefined, method: string, params: any) => Promise<unknown>} */
 function relay(tabId, sessionId, method, params) {
   if (!METHODS.has(method)) throw forbidden(method);
@@ -84,6 +91,8 @@ function relay(tabId, sessionId, method, params) {
     throw new Error(NOT_ATTACHED);
   };
   switch (method) {
+    case "Network.getCookies":
+      return requireOwnOrigin(tabId, params.urls).then(run);
     case "Page.captureScreenshot":
     case "Page.printToPDF":
       return withoutOverlay(tabId, run);

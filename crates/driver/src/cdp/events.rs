@@ -6,9 +6,10 @@ use super::{
     setup::WORLD,
     tab::{Tab, World},
 };
-use crate::{Event, FrameId, Request, RequestKind};
+use crate::{Event, FrameId, Request, RequestKind, Sent};
 use serde::Deserialize;
 use serde_json::Value;
+use std::{collections::BTreeMap, sync::Arc};
 use tabwire_base::text::clip;
 
 /// Logs keep this much of each URL and message.
@@ -56,17 +57,35 @@ struct NetworkFields {
     frame_id: Option<FrameId>,
     #[serde(rename = "type")]
     kind: String,
-    request: Exchange,
-    response: Exchange,
+    request: Outgoing,
+    response: Incoming,
     error_text: String,
     canceled: bool,
 }
 
 #[derive(Deserialize, Default)]
-#[serde(default)]
-struct Exchange {
+#[serde(rename_all = "camelCase", default)]
+struct Outgoing {
     url: String,
     method: String,
+    headers: BTreeMap<String, String>,
+    has_post_data: bool,
+    post_data: Option<String>,
+}
+
+impl Outgoing {
+    fn sent(self) -> Option<Arc<Sent>> {
+        let size = self.url.len() + self.headers.iter().map(|(name, value)| name.len() + value.len()).sum::<usize>();
+        let body = if self.has_post_data { self.post_data } else { Some(String::new()) };
+        let body = body.filter(|body| body.len() <= Sent::MOST_BYTES && !body.contains(['\0', '\u{fffd}']));
+        (size <= Sent::MOST_BYTES)
+            .then(|| Arc::new(Sent { url: self.url, headers: self.headers.into_iter().collect(), body }))
+    }
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct Incoming {
     status: u16,
 }
 
@@ -235,7 +254,7 @@ fn network_event(name: &str, event: &Notification) -> Option<Event> {
         "requestWillBeSent" => Event::RequestStarted(Request {
             id: request,
             frame: fields.frame_id,
-            method: fields.request.method,
+            method: fields.request.method.clone(),
             url: clip(&fields.request.url, TEXT_CHARS).into(),
             kind: match fields.kind.as_str() {
                 "Document" => RequestKind::Document,
@@ -244,6 +263,7 @@ fn network_event(name: &str, event: &Notification) -> Option<Event> {
                 "Fetch" | "XHR" => RequestKind::Data,
                 _ => RequestKind::Other,
             },
+            sent: matches!(&*fields.kind, "Document" | "Fetch" | "XHR").then(|| fields.request.sent()).flatten(),
         }),
         "responseReceived" => Event::Responded { request, status: fields.response.status },
         _ => Event::RequestEnded {

@@ -27,6 +27,13 @@ struct Reply {
     eof: bool,
     stream: String,
     resource: Resource,
+    cookies: Vec<Cookie>,
+}
+
+#[derive(Deserialize)]
+struct Cookie {
+    name: String,
+    value: String,
 }
 
 #[derive(Deserialize, Default)]
@@ -250,6 +257,11 @@ impl Page for Tab {
         let mut file = std::fs::File::create(path).map_err(|error| Error::file(path, error))?;
         self.drain(&stream, |bytes| file.write_all(bytes).map_err(|error| Error::file(path, error))).await?;
         Ok(Fetched { url: url.into(), name: None })
+    }
+
+    async fn cookies(&self, url: &str) -> Result<Vec<(String, String)>> {
+        let Reply { cookies, .. } = self.session.ask("Network.getCookies", json!({ "urls": [url] })).await?;
+        Ok(cookies.into_iter().map(|Cookie { name, value }| (name, value)).collect())
     }
 
     async fn show(&self) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The commands that make a tab's sessions ready.
 
 use super::{connection::Session, tab::Tab};
+use crate::Sent;
 use serde_json::json;
 use tabwire_base::{Result, site::Domains};
 
@@ -77,8 +78,8 @@ fn intercept_choosers(session: &Session) {
 }
 
 pub fn enable_network(session: &Session) {
-    session
-        .tell("Network.enable", json!({ "maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 1 }));
+    let sizes = json!({ "maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": Sent::MOST_BYTES });
+    session.tell("Network.enable", sizes);
 }
 
 pub fn attach_children(session: &Session, domains: &Domains) -> impl Future<Output = Result<()>> + use<> {

@@ -73,6 +73,11 @@ impl Agent {
         self.calls.lock().last().cloned()
     }
 
+    /// The lists for its new tabs.
+    pub(crate) fn own_domains(&self) -> Domains {
+        self.standing.lock().domains.clone()
+    }
+
     /// What both the user's lists and the agent's own permit.
     pub(crate) fn domains_under(&self, lease: &Lease) -> Domains {
         self.surroundings().settings.policy.domains().and(&lease.domains)

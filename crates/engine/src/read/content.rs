@@ -68,7 +68,7 @@ impl Turn {
     }
 
     /// With each frame's content in place of its number.
-    async fn html_of(&self, document: &DocumentId, id: Option<u32>) -> Result<String> {
+    pub(crate) async fn html_of(&self, document: &DocumentId, id: Option<u32>) -> Result<String> {
         let encoded: String = self.tab.call(document, "html", json!({ "id": id })).await?;
         let mut pieces = encoded.split(OPEN);
         let mut html = pieces.next().unwrap_or_default().to_owned();

@@ -15,6 +15,9 @@ const SHOWN: usize = 15;
 pub struct Log {
     pub requests: VecDeque<Exchange>,
     messages: VecDeque<Message>,
+    /// The address of the request that tabwire itself is about to send. That may hold secrets, so it is not logged.
+    pub own_url: Option<String>,
+    own_id: Option<String>,
 }
 
 pub struct Exchange {
@@ -38,8 +41,12 @@ impl Exchange {
     }
 
     pub fn summary(&self) -> String {
+        format!("{} {}", self.name(), self.outcome())
+    }
+
+    pub fn outcome(&self) -> String {
         let outcome = self.failure.clone().or(self.status.map(|status| status.to_string()));
-        format!("{} {}", self.name(), outcome.as_deref().unwrap_or(if self.is_over { "cancelled" } else { "pending" }))
+        outcome.unwrap_or_else(|| if self.is_over { "cancelled" } else { "pending" }.into())
     }
 
     /// Missing pictures and icons are everywhere, and seldom what an agent is after.
@@ -50,6 +57,12 @@ impl Exchange {
 
 impl Log {
     pub fn start(&mut self, request: Request) {
+        if self.own_url.take_if(|own| clip(own, 1000) == clip(&request.url, 1000)).is_some() {
+            self.own_id = Some(request.id.clone());
+        }
+        if self.own_id.as_ref() == Some(&request.id) {
+            return;
+        }
         // A redirect continues under the same id.
         if let Some(redirected) = self.find(&request.id) {
             (redirected.is_over, redirected.status) = (true, Some(302));
@@ -106,7 +119,7 @@ impl Tab {
         if self.holder().is_some() && !self.is_held_by(agent) {
             return Vec::new();
         }
-        let Log { requests, messages } = &self.activity.borrow().log;
+        let Log { requests, messages, .. } = &self.activity.borrow().log;
         let requests = requests
             .iter()
             .skip(requests.len().saturating_sub(SHOWN))

@@ -73,7 +73,7 @@ impl Tab {
         match &mut event {
             Event::Logged { frame, .. } | Event::Threw { frame, .. } if is_from_closed(frame) => return None,
             Event::RequestStarted(request) if request.kind == RequestKind::Document && is_closed_page(&request.url) => {
-                request.url = origin_only(&request.url);
+                (request.url, request.sent) = (origin_only(&request.url), None);
             }
             Event::RequestStarted(request)
                 if request.kind != RequestKind::Document && is_from_closed(&request.frame) =>

@@ -2,7 +2,7 @@
 
 use std::{fmt::Display, sync::LazyLock};
 use strum::IntoEnumIterator;
-use tabwire_base::Code;
+use tabwire_base::{Code, text::defuse_refs};
 
 #[derive(Clone, Copy, strum::Display, strum::EnumIter)]
 #[strum(serialize_all = "lowercase")]
@@ -73,4 +73,13 @@ pub fn reads_as_own(line: &str) -> bool {
     is_tab_heading
         || OPENINGS.iter().any(|opening| line.starts_with(opening))
         || line.split_once(':').is_some_and(|(label, _)| LABELS.iter().any(|own| own == label))
+}
+
+/// Text from outside any page, in which nothing passes for a ref or for a line of tabwire's own.
+pub fn defuse_lines(text: &str) -> String {
+    let defuse = |line: &str| {
+        let line = line.replace(|c: char| c.is_control() && c != '\t', "");
+        format!("{}{}", if reads_as_own(&line) { "\\" } else { "" }, defuse_refs(&line, "\\["))
+    };
+    text.split(['\n', '\u{85}', '\u{2028}', '\u{2029}']).map(defuse).collect::<Vec<_>>().join("\n")
 }

@@ -1,0 +1,221 @@
+//! `tabwire http`: the user's HTTP tools and their secrets.
+
+use crate::{
+    call,
+    cli::{Call, Launch},
+    orders::say_all,
+    say,
+};
+use clap::{Args, Subcommand};
+use serde_json::json;
+use std::{
+    fs::File,
+    io::{IsTerminal, stdin},
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+use tabwire_base::{Error, Result, home::Home};
+use tabwire_desktop::doctor::{Finding, Verdict};
+use tabwire_engine::Stores;
+use tabwire_sites::http::{
+    EXPLAIN, curl,
+    draft::{Draft, Wish},
+    folder::{Export, Folder, Found, Survey, read_text},
+    spec::{Group, Place, Route, full_name, group_for, origin_of, site_of},
+    vault::Vault,
+};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the tools, and what is wrong with any. Exits 1 if something is.
+    List {
+        #[arg(long)]
+        json: bool,
+    },
+    /// Make a tool of a cURL command, such as one copied from a browser's network panel.
+    Add(Add),
+    /// Run a tool, and show its request with the secrets masked.
+    Test {
+        tool: String,
+        #[arg(value_name = "KEY=VALUE")]
+        arguments: Vec<String>,
+        /// Use this agent's tabs [default: the agent of this folder]
+        #[arg(long, env = "TABWIRE_AGENT", value_name = "NAME")]
+        agent: Option<String>,
+        #[command(flatten)]
+        launch: Launch,
+    },
+    /// Print tools or groups as JSON, without their secrets' values [default: all]
+    Export { names: Vec<String> },
+    /// Add the tools of an export, or only those named. If any cannot be added, none is.
+    Import {
+        /// - is standard input
+        file: PathBuf,
+        names: Vec<String>,
+        /// Replace tools that have the same names
+        #[arg(long)]
+        overwrite: bool,
+    },
+    /// Switch a tool or a group on.
+    Enable { name: String },
+    /// Switch a tool or a group off.
+    Disable { name: String },
+    /// Delete a tool, or a group's file.
+    Remove { name: String },
+    /// Copy a tool within its group.
+    Duplicate { name: String, copy: String },
+    /// List the names of the values for {{secret:NAME}}, or change one.
+    Secrets {
+        #[command(subcommand)]
+        change: Option<SecretChange>,
+    },
+}
+
+#[derive(Args)]
+pub struct Add {
+    /// Such as create_issue
+    name: String,
+    /// The file with the command [default: standard input]
+    file: Option<PathBuf>,
+    /// The start of the tool's name, and the name of its file [default: from the site's]
+    #[arg(long)]
+    group: Option<String>,
+    #[arg(long, default_value = "", hide_default_value = true)]
+    description: String,
+    /// Make a parameter of the field NAME, or of the field or part of the path that is VALUE
+    #[arg(long = "param", value_name = "NAME[=VALUE]")]
+    params: Vec<String>,
+    /// A JSON path that cuts the answer down
+    #[arg(long, value_name = "PATH")]
+    select: Option<String>,
+    /// Send it from the daemon and not from a tab, and store the command's cookies as a secret
+    #[arg(long)]
+    direct: bool,
+}
+
+#[derive(Subcommand)]
+pub enum SecretChange {
+    /// Store a value, which is typed unseen or read from standard input.
+    Set { site: String, name: String },
+    /// Delete a value.
+    Remove { site: String, name: String },
+}
+
+pub fn run(home: &Home, command: Command) -> Result<ExitCode> {
+    let folder = Folder::of(home);
+    match command {
+        Command::List { json } => return Ok(list(&folder, json)),
+        Command::Add(arguments) => add(home, arguments)?,
+        Command::Test { tool, mut arguments, agent, launch } => {
+            let Survey { tools, problems } = folder.survey();
+            if !tools.iter().any(|found| found.name == tool && found.is_enabled) {
+                problems.iter().for_each(|problem| eprintln!("{problem}"));
+                return Err(Error::bad_argument(
+                    format!("{tool} is no HTTP tool that is on"),
+                    "see `tabwire http list`",
+                ));
+            }
+            arguments.push(format!("{EXPLAIN}=true"));
+            return call::run(home, Call { tool: Some(tool), arguments, json: false, agent, launch, help: false });
+        }
+        Command::Export { names } => say(format!("{:#}", json!(folder.export(&names)?))),
+        Command::Import { file, names, overwrite } => {
+            let groups = Export::parse(&read(&file)?)?.select(&names)?.groups;
+            let prepared = groups.iter().map(|(name, group)| Ok((name, folder.prepare(name, group, overwrite)?)));
+            for (name, (tools, document)) in prepared.collect::<Result<Vec<_>>>()? {
+                folder.write(name, &document)?;
+                tools.iter().for_each(|found| say(format!("imported {}", line(found))));
+            }
+        }
+        Command::Enable { name } => folder.switch(&name, true).map(|()| say(format!("{name} is on")))?,
+        Command::Disable { name } => folder.switch(&name, false).map(|()| say(format!("{name} is off")))?,
+        Command::Remove { name } => folder.remove(&name).map(|()| say(format!("removed {name}")))?,
+        Command::Duplicate { name, copy } => say(format!("added {}", folder.duplicate(&name, &copy)?)),
+        Command::Secrets { change } => manage_secrets(&Vault::of(home), change)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// For the doctor.
+pub fn findings(home: &Home) -> Vec<Finding> {
+    let problems = Folder::of(home).survey().problems.into_iter();
+    problems.map(|problem| Verdict::warning(problem.what, problem.next).on("HTTP tools")).collect()
+}
+
+fn read(file: &Path) -> Result<String> {
+    if file != "-" {
+        return read_text(File::open(file).map_err(|cause| Error::file(file, cause))?, file);
+    }
+    if stdin().is_terminal() {
+        eprintln!("Paste it, then press {} on a new line.", if cfg!(windows) { "Ctrl-Z and Enter" } else { "Ctrl-D" });
+    }
+    read_text(stdin(), Path::new("standard input"))
+}
+
+fn line(found: &Found) -> String {
+    format!("{}{}  {}", found.name, if found.is_enabled { "" } else { " (off)" }, found.summary())
+}
+
+fn list(folder: &Folder, as_json: bool) -> ExitCode {
+    let Survey { tools, problems } = folder.survey();
+    if as_json {
+        let describe =
+            |found: &Found| json!({ "name": found.name, "enabled": found.is_enabled, "request": found.summary() });
+        say(json!({ "tools": tools.iter().map(describe).collect::<Vec<_>>(), "problems": problems }));
+    } else {
+        say_all(tools.iter().map(line).collect(), &format!("there is no tool in {}", folder.0.display()));
+        problems.iter().for_each(|problem| eprintln!("{problem}"));
+    }
+    crate::setup::exit_code(!problems.is_empty())
+}
+
+fn add(home: &Home, add: Add) -> Result<()> {
+    let capture = curl::parse(&read(add.file.as_deref().unwrap_or(Path::new("-")))?)?;
+    // A page's API is often on another host of its site.
+    let sender = capture.header("origin").and_then(|origin| Place::parse(origin).ok()).map(|place| place.url);
+    let page =
+        sender.filter(|page| !add.direct && site_of(page) == site_of(&capture.url)).unwrap_or(capture.url.clone());
+    let group = add.group.unwrap_or_else(|| group_for(&page));
+    let (route, cookies) = if add.direct { (Route::Direct, Vec::new()) } else { (Route::Tab, capture.cookies()) };
+    let wish = |given: &String| {
+        let (name, value) = given.split_once('=').map_or((&**given, None), |(name, value)| (name, Some(value.into())));
+        Wish { name: name.into(), value, description: None }
+    };
+    let (stores, wishes): (_, Vec<_>) =
+        (Stores { cookies, ..Stores::default() }, add.params.iter().map(wish).collect());
+    let Draft { mut spec, secrets } =
+        capture.draft(&full_name(&group, &add.name)?, route, &stores, &wishes, &|_| false)?;
+    (spec.description, spec.select) = (add.description, add.select);
+    let content =
+        Group { site: origin_of(&page), enabled: None, tools: [(add.name, spec.written())].into_iter().collect() };
+    let folder = Folder::of(home);
+    let (tools, document) = folder.prepare(&group, &content, false)?;
+    for (name, value) in secrets {
+        Vault::of(home).set(&page, &name, &value)?;
+        say(format!("stored the secret {name} for {}", site_of(&page)));
+    }
+    folder.write(&group, &document)?;
+    tools.iter().for_each(|found| say(format!("added {}\nin {}", line(found), folder.file_of(&group).display())));
+    Ok(())
+}
+
+fn manage_secrets(vault: &Vault, change: Option<SecretChange>) -> Result<()> {
+    match change {
+        None => {
+            say_all(vault.names()?.iter().map(|(site, name)| format!("{site} {name}")).collect(), "no secret is stored")
+        }
+        Some(SecretChange::Set { site, name }) => {
+            let site = Place::parse(&site)?.url;
+            let value = match stdin().is_terminal() {
+                true => rpassword::prompt_password(format!("{name}: ")).map_err(Error::internal)?,
+                false => read(Path::new("-"))?,
+            };
+            vault.set(&site, &name, value.trim())?;
+            say(format!("stored {name} for {}", site_of(&site)));
+        }
+        Some(SecretChange::Remove { site, name }) => {
+            vault.remove(&Place::parse(&site)?.url, &name).map(|()| say("removed"))?
+        }
+    }
+    Ok(())
+}

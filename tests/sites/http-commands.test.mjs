@@ -1,0 +1,95 @@
+// `tabwire http`: cURL commands, exports, and changes to the user's files.
+import assert from "node:assert/strict";
+import { cpSync, existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { http, startApi, toolsFile, writeTools } from "../support/api.mjs";
+import { ROOT } from "../support/site.mjs";
+import { homeFor } from "../support/tabwire.mjs";
+
+const exported = (home, ...names) => JSON.parse(http(home, ["export", ...names]).out).groups;
+
+const BASH = String.raw`curl 'https://api.shop.example/orders/42?q=a%20b' \
+  -H 'content-type: application/json' \
+  -b 'sid=COOKIE1234567890abc; csrf=CSRF1234567890' \
+  -H 'origin: https://www.shop.example' \
+  -H 'sec-ch-ua: "Chromium";v="140"' \
+  -H 'x-csrf: CSRF1234567890' \
+  --data-raw $'{"note":"it\'s \\"100%\\" & {{env:HOME}}\u0021","count":2}' --compressed`;
+const CMD = String.raw`curl ^"https://api.shop.example/orders/42?q=a^%^20b^" ^
+  -H ^"content-type: application/json^" ^
+  -b ^"sid=COOKIE1234567890abc; csrf=CSRF1234567890^" ^
+  -H ^"origin: https://www.shop.example^" ^
+  -H ^"sec-ch-ua: ^\^"Chromium^\^";v=^\^"140^\^"^" ^
+  -H ^"x-csrf: CSRF1234567890^" ^
+  --data-raw ^"^{^\^"note^\^":^\^"it's ^\^\^\^"100^%^\^\^\^" ^& ^{^{env:HOME^}^}^!^\^",^\^"count^\^":2^}^"`;
+
+test("a cURL command gives the same tool however it was copied and saved", (t) => {
+  const home = homeFor(t);
+  const forms = [
+    BASH,
+    CMD,
+    CMD.replaceAll("\n", "\r\n"),
+    `\ufeff$ ${BASH.replaceAll("\n", " \r\n")}\r\n`,
+    Buffer.from(`\ufeff${BASH}`, "utf16le"),
+    BASH.replaceAll("  -", "\u00a0\u00a0-"),
+  ];
+  for (const [at, command] of forms.entries()) {
+    const { err } = http(home, ["add", `form${at}`, "--param", "order=42", "--param", "count"], command);
+    assert.equal(err, "");
+    assert.deepEqual(exported(home).shop.tools[`form${at}`], {
+      method: "POST",
+      url: "https://api.shop.example/orders/{{args:order}}?q=a%20b",
+      headers: { "content-type": "application/json", "x-csrf": "{{cookie:csrf}}" },
+      body: String.raw`{"note":"it's \"100%\" & {{}}{env:HOME}}!","count":"{{args:count}}"}`,
+      params: { count: { type: "number" }, order: {} },
+    });
+  }
+  assert.equal(exported(home).shop.site, "https://www.shop.example");
+  for (const [command, cause] of [
+    ["curl ‘https://shop.example’", /curly quotes/],
+    ["curl 'https://shop.example", /never closed/],
+    ["curl shop.example -d @order.json", /reads a file/],
+    ["curl shop.example --cert mine.pem", /--cert/],
+    ["Invoke-WebRequest shop.example", /no cURL command/],
+  ])
+    assert.match(http(home, ["add", "bad"], command).err, cause);
+  assert.match(http(home, ["add", "form0"], BASH).err, /shop_form0 already/);
+});
+
+test("a command's credentials are stored apart, and the tool sends what the command would", async (t) => {
+  const [home, api] = [homeFor(t), await startApi(t)];
+  const command = `curl -sSLXPATCH ${api.origin}/echo?api_key=QUERYKEY77 -u ada:PASSWORD88 -b 'a=COOKIE99' \\
+    --data-urlencode 'text=a&b {{x}}' -d n=1`;
+  assert.equal(http(home, ["add", "patch", "--group", "api", "--direct", "--param", "n"], command).err, "");
+  const { out } = await home.run(["http", "test", "api_patch", "n=2"]);
+  const { method, url, headers, body } = api.last();
+  assert.deepEqual(
+    [method, url, headers.authorization, headers.cookie, body],
+    ["PATCH", "/echo?api_key=QUERYKEY77", `Basic ${btoa("ada:PASSWORD88")}`, "a=COOKIE99", "text=a%26b%20%7B%7Bx%7D%7D&n=2"],
+  );
+  const said = out + readFileSync(toolsFile(home, "api"), "utf8") + http(home, ["export"]).out;
+  assert.doesNotMatch(said, new RegExp(`QUERYKEY|COOKIE99|${btoa("ada:PASSWORD88")}`));
+});
+
+test("tools are exported, imported, copied and removed, and comments stay", (t) => {
+  const [home, second] = [homeFor(t), homeFor(t)];
+  cpSync(join(ROOT, "examples/http-tools"), join(home.env.TABWIRE_HOME, "tools"), { recursive: true });
+  writeTools(home, "mine", '# My notes\nsite = "*.example.com"\n\n[tools.one] # first\nurl = "https://a.example.com/1"\n');
+  assert.deepEqual([http(home, ["list"]).err, http(home, ["duplicate", "mine_one", "two"]).err], ["", ""]);
+  const all = http(home, ["export"]).out;
+  assert.match(http(second, ["import", "-", "mine_two"], `\ufeff${all}`).out, /^imported mine_two [^\n]*\n$/);
+  assert.match(http(second, ["import", "-"], all).err, /mine_two already.*--overwrite/);
+  assert.deepEqual(Object.keys(exported(second)), ["mine"]);
+  assert.equal(http(second, ["import", "-", "--overwrite"], all).err, "");
+  assert.deepEqual(exported(second), exported(home));
+
+  const groups = { "../escaped": exported(home, "mine").mine };
+  assert.match(http(home, ["import", "-"], JSON.stringify({ format: 1, groups })).err, /no fit name/);
+  assert.ok(!existsSync(join(home.env.TABWIRE_HOME, "escaped.toml")));
+  assert.match(http(home, ["export", "nothing"]).err, /^not_found/);
+  http(home, ["remove", "mine_two"]);
+  assert.match(readFileSync(toolsFile(home, "mine"), "utf8"), /^# My notes\n.*# first\n[^\n]*\n$/s);
+  http(home, ["remove", "mine"]);
+  assert.ok(!existsSync(toolsFile(home, "mine")));
+});
