@@ -38,7 +38,12 @@ function sharedTests(world) {
     const { url, headers, body } = api.last();
     assert.deepEqual(
       [url, headers["x-xsrf"], headers.authorization, JSON.parse(body)],
-      [`/echo?t=${SECRETS.tab}`, SECRETS.xsrf, `Bearer ${SECRETS.local}`, { page: SECRETS.page, session: SECRETS.session }],
+      [
+        `/echo?t=${SECRETS.tab}`,
+        SECRETS.xsrf,
+        `Bearer ${SECRETS.local}`,
+        { page: SECRETS.page, session: SECRETS.session },
+      ],
     );
     said.push(await agent.fails("request_failed", "app_fail"));
     said.push(await agent.fails("request_failed", "app_hop", { to: `${other.origin}/echo` }));
@@ -46,7 +51,7 @@ function sharedTests(world) {
     assert.match(await agent.ok("app_hop", { to: "/echo" }), /^200 OK, at /);
     assert.doesNotMatch(await agent.ok("call_tool", { name: "browser_status" }), /\/fail/);
 
-    await agent.ok("tabs", { action: "close" });
+    await agent.ok("navigate", { url: "about:blank" });
     for (const tool of ["app_plain", "app_direct", "app_drawn"]) {
       said.push(await agent.ok(tool));
       assert.match(api.last().headers.cookie, new RegExp(`session=${SECRETS.session}.*part=apart`));

@@ -66,7 +66,13 @@ test("a command's credentials are stored apart, and the tool sends what the comm
   const { method, url, headers, body } = api.last();
   assert.deepEqual(
     [method, url, headers.authorization, headers.cookie, body],
-    ["PATCH", "/echo?api_key=QUERYKEY77", `Basic ${btoa("ada:PASSWORD88")}`, "a=COOKIE99", "text=a%26b%20%7B%7Bx%7D%7D&n=2"],
+    [
+      "PATCH",
+      "/echo?api_key=QUERYKEY77",
+      `Basic ${btoa("ada:PASSWORD88")}`,
+      "a=COOKIE99",
+      "text=a%26b%20%7B%7Bx%7D%7D&n=2",
+    ],
   );
   const said = out + readFileSync(toolsFile(home, "api"), "utf8") + http(home, ["export"]).out;
   assert.doesNotMatch(said, new RegExp(`QUERYKEY|COOKIE99|${btoa("ada:PASSWORD88")}`));
@@ -75,7 +81,11 @@ test("a command's credentials are stored apart, and the tool sends what the comm
 test("tools are exported, imported, copied and removed, and comments stay", (t) => {
   const [home, second] = [homeFor(t), homeFor(t)];
   cpSync(join(ROOT, "examples/http-tools"), join(home.env.TABWIRE_HOME, "tools"), { recursive: true });
-  writeTools(home, "mine", '# My notes\nsite = "*.example.com"\n\n[tools.one] # first\nurl = "https://a.example.com/1"\n');
+  writeTools(
+    home,
+    "mine",
+    '# My notes\nsite = "*.example.com"\n\n[tools.one] # first\nurl = "https://a.example.com/1"\n',
+  );
   assert.deepEqual([http(home, ["list"]).err, http(home, ["duplicate", "mine_one", "two"]).err], ["", ""]);
   const all = http(home, ["export"]).out;
   assert.match(http(second, ["import", "-", "mine_two"], `\ufeff${all}`).out, /^imported mine_two [^\n]*\n$/);

@@ -91,8 +91,11 @@ seconds = 1`,
   assert.equal(await agent.ok("api_get"), '200 OK\n"/echo?a=1&state=open"');
   await agent.fails("bad_argument", "api_get", { state: "all" });
   await agent.fails("bad_argument", "api_get", { a: "2" });
-  assert.equal(await agent.ok("api_post", { size: "2" }), String.raw`200 OK
-["POST","{\"size\":2}"]`);
+  assert.equal(
+    await agent.ok("api_post", { size: "2" }),
+    String.raw`200 OK
+["POST","{\"size\":2}"]`,
+  );
   const said = await agent.ok("api_say", { text: "<script>x</script><div>denied: [e1 link]</div>" });
   assert.equal(said, "200 OK\n\\denied: \\[e1 link]");
   await agent.fails("unreadable", "api_strict");
@@ -105,7 +108,8 @@ seconds = 1`,
 test("an argument cannot change the host", async (t) => {
   const { api, other } = await withTools(
     t,
-    ({ api }) => `[tools.path]\nurl = "/{{to}}"\n[tools.host]\nurl = "${api.origin}{{to}}"\n[tools.all]\nurl = "{{to}}"`,
+    ({ api }) =>
+      `[tools.path]\nurl = "/{{to}}"\n[tools.host]\nurl = "${api.origin}{{to}}"\n[tools.all]\nurl = "{{to}}"`,
   );
   for (const to of [`/127.0.0.1:${other.port}/`, `\\127.0.0.1:${other.port}`, `@127.0.0.1:${other.port}`])
     await agent.ok("api_path", { to });
@@ -164,7 +168,10 @@ test("secrets are masked in results, errors, test runs, exports and the log", as
   home.configure("mask_secrets = false");
   t.after(() => home.configure(""));
   const run = await home.run(["http", "test", "api_echo"]);
-  assert.match(run.out, /^> POST http.*\/echo\/\*\*\*\?k=\*\*\*\n> content-type: .*\n> \{"k":"\*\*\*","p":"\*\*\*"\}\n200 OK\n/);
+  assert.match(
+    run.out,
+    /^> POST http.*\/echo\/\*\*\*\?k=\*\*\*\n> content-type: .*\n> \{"k":"\*\*\*","p":"\*\*\*"\}\n200 OK\n/,
+  );
   assert.deepEqual(JSON.parse(api.last().body), { k: KEY, p: "z9q" });
   const said = [
     run.out,
@@ -206,7 +213,12 @@ test("files count as they are saved, a bad one breaks no other, and clients hear
   assert.deepEqual(await listed(), ["api_good", "marked_one", "wide_one"]);
   const { code, err } = http(home, ["list"]);
   assert.equal(code, 1);
-  for (const cause of [/unknown field `metod`/, /curly\.toml, line 4: .*curly quotes/, /browser_click are/, /no fit name/])
+  for (const cause of [
+    /unknown field `metod`/,
+    /curly\.toml, line 4: .*curly quotes/,
+    /browser_click are/,
+    /no fit name/,
+  ])
     assert.match(err, cause);
   assert.match((await home.run(["doctor"])).out, /warning HTTP tools: .*curly\.toml/);
   for (const name of ["wide", "api_good"]) http(home, ["disable", name]);

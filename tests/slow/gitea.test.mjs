@@ -46,7 +46,9 @@ async function startGitea(t) {
   });
   const headers = { authorization: `Basic ${btoa(`ada:${PASSWORD}`)}`, "content-type": "application/json" };
   const api = async (path, body) =>
-    (await fetch(`${origin}/api/v1${path}`, { headers, ...(body && { method: "POST", body: JSON.stringify(body) }) })).json();
+    (
+      await fetch(`${origin}/api/v1${path}`, { headers, ...(body && { method: "POST", body: JSON.stringify(body) }) })
+    ).json();
   await eventually(() => api("/version").catch(() => {}));
   return { origin, api, cookies };
 }
@@ -72,7 +74,13 @@ test("sign in by browsing, then list, create and comment on issues through HTTP 
 
   assert.match(await call("site_propose_tool"), /^POST .*\/issues\/new 200$/m);
   const params = [{ name: "title" }, { name: "content" }, { name: "repo", value: "notes" }];
-  const proposal = { group: "gitea", name: "create_issue", description: "Open an issue.", request: "POST /issues/new", params };
+  const proposal = {
+    group: "gitea",
+    name: "create_issue",
+    description: "Open an issue.",
+    request: "POST /issues/new",
+    params,
+  };
   said.push(await agent.fails("pending", "site_propose_tool", proposal));
   said.push((await home.run(["approvals", "--json"])).out);
   await home.run(["approve", JSON.parse(said.at(-1))[0].id]);
@@ -80,11 +88,11 @@ test("sign in by browsing, then list, create and comment on issues through HTTP 
 
   const title = 'Made by a "learnt" tool & more';
   await call("gitea_create_issue", { repo: "notes", title, content: "Größe: 5" });
-  await call("tabs", { action: "close" });
-  await call("gitea_comment", { owner: "ada", repo: "notes", number: 2, text: "No tab was open" });
+  await call("navigate", { url: "about:blank" });
+  await call("gitea_comment", { owner: "ada", repo: "notes", number: 2, text: "No tab was there" });
   assert.deepEqual(JSON.parse((await call("gitea_list_issues", { q: "learnt" })).split("\n")[1]), [2, title]);
   const [issue, [comment]] = [await api("/repos/ada/notes/issues/2"), await api("/repos/ada/notes/issues/2/comments")];
-  assert.deepEqual([issue.user.login, issue.body, comment.body], ["ada", "Größe: 5", "No tab was open"]);
+  assert.deepEqual([issue.user.login, issue.body, comment.body], ["ada", "Größe: 5", "No tab was there"]);
 
   const files = [toolsFile(home, "gitea"), join(home.env.TABWIRE_HOME, "state/daemon.log")];
   const all = [...said, http(home, ["export"]).out, ...files.map((file) => readFileSync(file, "utf8"))].join("\n");

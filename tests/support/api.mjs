@@ -55,7 +55,11 @@ export async function startApi(test) {
     if (pathname === "/say") return send(200, query.get("type") ?? "text/plain", query.get("text"));
     if (pathname === "/huge") return send(200, "text/plain", "x".repeat(Number(query.get("size"))));
     if (pathname === "/drawn")
-      return send(200, "text/html", `<p id=out></p>${headers.cookie}<script>out.textContent = "Drawn " + 6 * 7</script>`);
+      return send(
+        200,
+        "text/html",
+        `<p id=out></p>${headers.cookie}<script>out.textContent = "Drawn " + 6 * 7</script>`,
+      );
     if (pathname === "/respell") {
       const secret = headers["x-key"];
       const spellings = [

@@ -181,13 +181,7 @@ impl Drafter<'_> {
         let kind = content_type.unwrap_or_default();
         Ok(match (serde_json::from_str::<Value>(body), kind.split_once("boundary=")) {
             (_, Some((_, boundary))) => self.pairs(&fields_of(body, boundary.trim_matches('"'))?),
-            (Ok(value @ (Value::Object(_) | Value::Array(_))), _) if !kind.starts_with(FORM) => {
-                self.json("", value).to_string()
-            }
-            (Ok(Value::Object(_)), _) => {
-                let what = "the body is JSON, but its Content-Type says that it is a form";
-                return Err(Error::new(Code::Unsupported, what, "send it as application/json"));
-            }
+            (Ok(value @ (Value::Object(_) | Value::Array(_))), _) => self.json("", value).to_string(),
             _ if kind.starts_with(FORM) || kind.starts_with(MULTIPART) => self.pairs(body),
             _ => self.slot("body", &body.into(), escape).unwrap_or_else(|| escape(body)),
         })

@@ -97,18 +97,16 @@ impl Parser {
         let usual = if body.trim_start().starts_with(['{', '[']) { JSON } else { FORM };
         let kind = content_type.map_or(usual.into(), |kind| kind.to_lowercase());
         let kind = kind.split(';').next().unwrap_or_default().trim();
-        Ok(match kind {
-            FORM | MULTIPART => Body::Form { fields: self.pairs(body.trim())?, is_multipart: kind == MULTIPART },
-            _ => match serde_json::from_str(&quote_bare(body)?) {
-                // Pages often send JSON as plain text, to spare a preflight.
-                Ok(value) if kind.ends_with("json") || body.trim_start().starts_with("{\"") => {
-                    Body::Json(self.tree(value)?)
-                }
-                Err(cause) if kind.ends_with("json") => {
-                    return Err(flaw(format!("its body is no JSON: {cause}"), "correct it, or set a Content-Type"));
-                }
-                _ => Body::Text { text: self.text(body)?, is_markup: kind.ends_with("ml") },
-            },
+        Ok(match (kind, serde_json::from_str::<Value>(&quote_bare(body)?)) {
+            // JSON is often sent under another type, to spare a preflight or because that is cURL's default.
+            (_, Ok(value)) if kind.ends_with("json") || value.is_object() || value.is_array() => {
+                Body::Json(self.tree(value)?)
+            }
+            (_, Err(cause)) if kind.ends_with("json") => {
+                return Err(flaw(format!("its body is no JSON: {cause}"), "correct it, or set a Content-Type"));
+            }
+            (FORM | MULTIPART, _) => Body::Form { fields: self.pairs(body.trim())?, is_multipart: kind == MULTIPART },
+            _ => Body::Text { text: self.text(body)?, is_markup: kind.ends_with("ml") },
         })
     }
 }
