@@ -54,7 +54,8 @@ function sharedTests(world) {
     await agent.ok("navigate", { url: "about:blank" });
     for (const tool of ["app_plain", "app_direct", "app_drawn"]) {
       said.push(await agent.ok(tool));
-      assert.match(api.last().headers.cookie, new RegExp(`session=${SECRETS.session}.*part=apart`));
+      for (const cookie of [`session=${SECRETS.session}`, "part=apart"])
+        assert.ok(api.last().headers.cookie.includes(cookie));
     }
     assert.match(said.at(-1), /Drawn 42/);
     assert.match(await agent.fails("not_found", "app_all"), /\{\{sessionStorage:tab\}\} has no value/);
@@ -122,6 +123,21 @@ describe("in a launched browser", () => {
     await world.visit(`${other.origin}/app`);
     assertNoSecret(await agent.ok("app_named"));
     assert.equal(api.last().url, `/echo?k=${SECRETS.local}`);
+  });
+
+  test("a tab calls a listed host, and its log keeps neither the request nor its preflight", async (t) => {
+    const [api, other, { agent, home }] = [await startApi(t), await startApi(t), world];
+    const tool = `url = "${other.origin}/echo?k={{cookie:session}}"\nmethod = "GET"\nheaders.X-Any = "1"`;
+    writeTools(home, "app", `site = "${api.origin}"\n[tools.across]\n${tool}\nhosts = ["${other.origin}"]`);
+    await world.visit(`${api.origin}/app`);
+    assertNoSecret(await agent.ok("app_across"));
+    assert.deepEqual(
+      other.hits.map(({ method }) => method),
+      ["OPTIONS", "GET"],
+    );
+    const status = await agent.ok("call_tool", { name: "browser_status" });
+    assert.match(status, /request: GET .*\/app 200/);
+    assert.doesNotMatch(status, /\/echo/);
   });
 
   test("a proposal shows no typed password, reaches no other site, and a refusal holds", async (t) => {

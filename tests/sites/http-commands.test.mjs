@@ -74,6 +74,9 @@ test("a command's credentials are stored apart, and the tool sends what the comm
       "text=a%26b%20%7B%7Bx%7D%7D&n=2",
     ],
   );
+  http(home, ["add", "post", "--group", "api", "--direct", "--param", "a"], `curl ${api.origin}/echo -d '{"a":"b"}'`);
+  await home.run(["http", "test", "api_post", 'a=","c":"']);
+  assert.deepEqual(JSON.parse(api.last().body), { a: '","c":"' });
   const said = out + readFileSync(toolsFile(home, "api"), "utf8") + http(home, ["export"]).out;
   assert.doesNotMatch(said, new RegExp(`QUERYKEY|COOKIE99|${btoa("ada:PASSWORD88")}`));
 });

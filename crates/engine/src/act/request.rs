@@ -147,10 +147,11 @@ impl Turn {
         let (origin, url) = (page.origin().ascii_serialization(), request.url.as_str());
         let given = json!({ "origin": origin, "url": url, "limit": Incoming::MOST_BYTES, "options": options });
         let document = self.document().await?;
-        self.tab.activity.send_modify(|activity| activity.log.own_url = Some(url.into()));
+        self.tab.activity.send_modify(|activity| activity.log.expect_own(Some(url)));
         let sending = self.tab.call::<Option<Fetched>>(&document, "sendRequest", given);
         let fetched = unless_given_up(sending, || self.tab.page.tell(&document, "abortRequest", Value::Null)).await;
         let fetched = fetched.map_err(|error| error.noting("the request may have been sent"))?;
+        self.tab.activity.send_modify(|activity| activity.log.expect_own(None));
         let Fetched { status, url: reached, kind, body } = fetched.ok_or_else(|| left(page))?;
         let Some(status) = status else {
             let redirect = if is_confined { ", it redirected to another origin" } else { "" };

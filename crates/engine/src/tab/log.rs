@@ -10,14 +10,17 @@ use tokio::time::Instant;
 const KEPT_REQUESTS: usize = 300;
 const KEPT_MESSAGES: usize = 200;
 const SHOWN: usize = 15;
+/// Drivers cut long addresses.
+const COMPARED_CHARS: usize = 1000;
 
 #[derive(Default)]
 pub struct Log {
     pub requests: VecDeque<Exchange>,
     messages: VecDeque<Message>,
     /// The address of the request that tabwire itself is about to send. That may hold secrets, so it is not logged.
-    pub own_url: Option<String>,
-    own_id: Option<String>,
+    own_url: Option<String>,
+    /// Those of that request and of its preflight, which redirects keep.
+    own_ids: Vec<String>,
 }
 
 pub struct Exchange {
@@ -56,11 +59,16 @@ impl Exchange {
 }
 
 impl Log {
+    pub fn expect_own(&mut self, url: Option<&str>) {
+        (self.own_url, self.own_ids) = (url.map(|url| clip(url, COMPARED_CHARS).into()), Vec::new());
+    }
+
     pub fn start(&mut self, request: Request) {
-        if self.own_url.take_if(|own| clip(own, 1000) == clip(&request.url, 1000)).is_some() {
-            self.own_id = Some(request.id.clone());
+        if self.own_url.as_ref().is_some_and(|own| *own == clip(&request.url, COMPARED_CHARS)) {
+            self.own_ids.truncate(KEPT_REQUESTS);
+            self.own_ids.push(request.id.clone());
         }
-        if self.own_id.as_ref() == Some(&request.id) {
+        if self.own_ids.contains(&request.id) {
             return;
         }
         // A redirect continues under the same id.

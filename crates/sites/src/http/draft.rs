@@ -83,7 +83,8 @@ impl Capture {
         for (name, value) in &self.headers {
             let lower = name.to_lowercase();
             let is_passing = lower.starts_with("sec-") || PASSING_HEADERS.split_whitespace().any(|own| own == lower);
-            if !is_passing && !(route == Route::Tab && TAB_HEADERS.contains(&&*lower)) && value != "*/*" {
+            let is_tabs_own = route == Route::Tab && TAB_HEADERS.contains(&&*lower);
+            if !(is_passing || is_tabs_own || value == "*/*") {
                 headers.insert(name.clone(), drafter.header(&lower, value));
             }
         }

@@ -14,6 +14,7 @@ use tabwire_base::{
 };
 
 /// A shorter secret is hidden only where it stands as a word.
+const WORD_CHARS: usize = 5;
 const DISTINCT_CHARS: usize = 8;
 /// A value this long counts as a credential, whatever it is called.
 const TOKEN_CHARS: usize = 16;
@@ -87,7 +88,7 @@ impl Veil {
         self.secrets.sort_by(|one, other| other.len().cmp(&one.len()).then(one.cmp(other)));
         self.secrets.dedup();
         let pattern = |secret: String| {
-            let is_short = secret.len() < DISTINCT_CHARS;
+            let is_short = secret.len() < WORD_CHARS;
             let edge = |c: Option<char>| {
                 if is_short && c.is_some_and(|c| c.is_ascii_alphanumeric()) { r"(?-u:\b)" } else { "" }
             };

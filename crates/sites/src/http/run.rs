@@ -65,7 +65,7 @@ impl Runner for HttpTool {
         let told = outcome
             .and_then(|(asked, answer)| reply::describe(&self.plan, &asked, &answer, &mask))
             .map_err(|error| mask.error(error));
-        let request = is_explained.then(|| mask.text(&explain(&outline))).unwrap_or_default();
+        let request = if is_explained { mask.text(&explain(&outline)) } else { String::new() };
         match told {
             Ok(text) => Ok((request + &text).into()),
             Err(error) if is_explained => Err(error.noting(format!("the request was:\n{}", request.trim_end()))),
