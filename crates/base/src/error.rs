@@ -42,6 +42,7 @@ pub enum Code {
     PageChanged,
     Pending,
     Readonly,
+    RequestFailed,
     ScriptError,
     SiteError,
     StaleCursor,

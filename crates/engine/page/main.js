@@ -12,6 +12,7 @@ import { keepRefs, keptRefs } from "./kept.js";
 import { takeLink } from "./links.js";
 import { committed, offered } from "./options.js";
 import { endsInBreak, readAll, readBack, setNatively, sliderState, typedLength } from "./readback.js";
+import { abortRequest, sendRequest, storedValues } from "./requests.js";
 import { disablerOf } from "./roles.js";
 import { bringIntoView, scrollStep, shownArea, visibleArea } from "./scroll.js";
 import {
@@ -66,6 +67,9 @@ const METHODS = {
     return runWebTool(given);
   },
   webTools,
+  abortRequest,
+  sendRequest,
+  storedValues,
   acceptsDrop,
   aim: async (given) => {
     if (given.begin) await beginAction(given.begin);

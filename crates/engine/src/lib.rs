@@ -18,6 +18,7 @@ pub use act::{
     fill::Field,
     navigate::Destination,
     pointer::Click,
+    request::{Incoming, Outgoing, Seen, Stores},
     scroll::{Direction, Scroll},
     wait::{Condition, ElementState},
     web_tools::{WebOutcome, WebTool},
@@ -35,7 +36,7 @@ pub use user::{
     petitions::Petition,
 };
 pub use view::{
-    line::defuse,
+    label::defuse_lines,
     pager::{DEFAULT_BUDGET, MAX_BUDGET},
     snapshot::Snapshot,
 };

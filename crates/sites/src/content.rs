@@ -11,7 +11,7 @@ use tabwire_base::{
     link::{Image, Output},
     text::{clip, defuse_json, grouped, one_line, quote},
 };
-use tabwire_engine::{MAX_BUDGET, defuse};
+use tabwire_engine::{MAX_BUDGET, defuse_lines};
 
 const MOST_BLOCKS: usize = 64;
 const LONGEST_SIDE: usize = 2000;
@@ -210,7 +210,7 @@ fn as_text(text: &str) -> String {
     let is_json = text.starts_with(['{', '[']) && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok();
     let cut = (length > MAX_BUDGET)
         .then(|| format!("\n(cut after {} of {} characters)", grouped(MAX_BUDGET), grouped(length)));
-    (if is_json { defuse_json(&kept).into() } else { defuse(&kept) }) + &cut.unwrap_or_default()
+    (if is_json { defuse_json(&kept).into() } else { defuse_lines(&kept) }) + &cut.unwrap_or_default()
 }
 
 /// A model API that refuses an image refuses every later turn too, so the bytes decide, not the page's word.

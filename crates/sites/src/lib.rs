@@ -2,6 +2,7 @@
 
 pub mod apps;
 mod content;
+pub mod http;
 mod schema;
 mod tool;
 mod webmcp;
@@ -11,6 +12,7 @@ pub use schema::{Schema, plain_schema};
 pub use tool::{Call, Runner, SiteTool};
 
 use apps::Apps;
+use http::HttpTools;
 use std::{collections::HashSet, sync::Arc};
 use tabwire_base::Result;
 use tabwire_engine::{Agent, Engine};
@@ -18,19 +20,20 @@ use webmcp::WebTools;
 
 pub struct Sites {
     pub apps: Arc<Apps>,
+    pub http: Arc<HttpTools>,
     web: Arc<WebTools>,
 }
 
 impl Sites {
     /// `is_own` says whether a name is one of tabwire's own tools'.
     pub fn new(engine: &Arc<Engine>, is_own: fn(&str) -> bool) -> Result<Arc<Self>> {
-        Ok(Arc::new(Self { apps: Apps::load(engine, is_own)?, web: Arc::default() }))
+        Ok(Arc::new(Self { apps: Apps::load(engine, is_own)?, http: HttpTools::new(engine), web: Arc::default() }))
     }
 
     /// Those that this agent may know of, each name once, in a stable order.
     pub fn tools(&self, agent: &Arc<Agent>) -> Vec<Arc<SiteTool>> {
         let mut seen = HashSet::new();
-        let all = self.apps.tools(agent).into_iter().chain(self.web.tools(agent));
+        let all = self.http.tools().into_iter().chain(self.apps.tools(agent)).chain(self.web.tools(agent));
         all.filter(|tool| seen.insert(tool.name.clone())).collect()
     }
 }

@@ -10,6 +10,7 @@ const DESCRIPTION_CHARS: usize = 400;
 const KINDS: [&str; 6] = ["string", "number", "integer", "boolean", "array", "object"];
 
 pub struct Schema {
+    json: Value,
     validator: jsonschema::Validator,
     shown: Value,
     /// The argument that names a tab, which is not for the site.
@@ -25,6 +26,7 @@ impl Schema {
             validator: options.build(&json).map_err(|cause| one_line(&cause.to_string(), 300))?,
             shown,
             tab_key: None,
+            json,
         })
     }
 
@@ -38,6 +40,10 @@ impl Schema {
         let tab_key = if schema.shown["properties"].get("tab").is_some() { "tabwire_tab" } else { "tab" };
         schema.shown["properties"][tab_key] = json!({ "type": "string" });
         Ok(Self { tab_key: Some(tab_key), shown: if is_verbatim { json } else { schema.shown }, ..schema })
+    }
+
+    pub fn as_json(&self) -> &Value {
+        &self.json
     }
 
     pub fn shown(&self) -> &Value {

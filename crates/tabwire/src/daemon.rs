@@ -20,8 +20,11 @@ const TRIM_EVERY: Duration = Duration::from_secs(2);
 
 /// For a command that needs a daemon and has started this one.
 pub fn run_on_demand(home: &Home) -> Result<()> {
-    run(home, None, |_| Ok(tell_starter(&Answer::Ready)))
-        .inspect_err(|error| tell_starter(&Answer::Failed(error.clone())))
+    run(home, None, |_| {
+        tell_starter(&Answer::Ready);
+        Ok(())
+    })
+    .inspect_err(|error| tell_starter(&Answer::Failed(error.clone())))
 }
 
 pub fn run(home: &Home, foreground: Option<(Client, Ports)>, ready: impl FnOnce(&Server) -> Result<()>) -> Result<()> {

@@ -10,6 +10,7 @@ mod demo;
 mod doctor;
 mod extension;
 mod front;
+mod http_tools;
 mod manuals;
 mod orders;
 mod serve;
@@ -45,6 +46,7 @@ fn run(command: Command) -> Result<ExitCode> {
         }
         Command::Apps(arguments) => apps::run(&home, arguments)?,
         Command::Tls => tls::run(&home)?,
+        Command::Http(command) => return http_tools::run(&home, command),
         Command::Skill => say(manuals::SKILL.trim_end()),
         Command::Completions { shell } => completions::print(&shell)?,
         Command::Status { json } => control::status(&home, json)?,

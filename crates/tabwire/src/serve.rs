@@ -32,9 +32,10 @@ pub fn run(home: &Home, Serve { json, port, tools, launch }: Serve) -> Result<()
     let keeper = Client::here(String::new(), String::new(), launch.choices(tools));
     let ports = port.map_or_else(|| Settings::load(home)?.ports(), Ok)?;
     let give = TokenOrder::Give { name: DEFAULT_NAME.into(), limits: None, choices: Choices::default() };
-    let announce = |answer, pid| match answer {
-        Answer::Token(token) => Ok(say(if json { ready_line(&token, pid) } else { welcome(&token) })),
-        _ => Err(Link::lost()),
+    let announce = |answer, pid| {
+        let Answer::Token(token) = answer else { return Err(Link::lost()) };
+        say(if json { ready_line(&token, pid) } else { welcome(&token) });
+        Ok(())
     };
     let starting = Lock::starting(home)?;
     let Some(link) = Link::to_running(home, &Ask::Serve(keeper.clone()))? else {

@@ -10,11 +10,17 @@ use tokio::time::Instant;
 const KEPT_REQUESTS: usize = 300;
 const KEPT_MESSAGES: usize = 200;
 const SHOWN: usize = 15;
+/// Drivers cut long addresses.
+const COMPARED_CHARS: usize = 1000;
 
 #[derive(Default)]
 pub struct Log {
     pub requests: VecDeque<Exchange>,
     messages: VecDeque<Message>,
+    /// The address of the request that tabwire itself is about to send. That may hold secrets, so it is not logged.
+    own_url: Option<String>,
+    /// Those of that request and of its preflight, which redirects keep.
+    own_ids: Vec<String>,
 }
 
 pub struct Exchange {
@@ -38,8 +44,12 @@ impl Exchange {
     }
 
     pub fn summary(&self) -> String {
+        format!("{} {}", self.name(), self.outcome())
+    }
+
+    pub fn outcome(&self) -> String {
         let outcome = self.failure.clone().or(self.status.map(|status| status.to_string()));
-        format!("{} {}", self.name(), outcome.as_deref().unwrap_or(if self.is_over { "cancelled" } else { "pending" }))
+        outcome.unwrap_or_else(|| if self.is_over { "cancelled" } else { "pending" }.into())
     }
 
     /// Missing pictures and icons are everywhere, and seldom what an agent is after.
@@ -49,7 +59,18 @@ impl Exchange {
 }
 
 impl Log {
+    pub fn expect_own(&mut self, url: Option<&str>) {
+        (self.own_url, self.own_ids) = (url.map(|url| clip(url, COMPARED_CHARS).into()), Vec::new());
+    }
+
     pub fn start(&mut self, request: Request) {
+        if self.own_url.as_ref().is_some_and(|own| *own == clip(&request.url, COMPARED_CHARS)) {
+            self.own_ids.truncate(KEPT_REQUESTS);
+            self.own_ids.push(request.id.clone());
+        }
+        if self.own_ids.contains(&request.id) {
+            return;
+        }
         // A redirect continues under the same id.
         if let Some(redirected) = self.find(&request.id) {
             (redirected.is_over, redirected.status) = (true, Some(302));
@@ -106,7 +127,7 @@ impl Tab {
         if self.holder().is_some() && !self.is_held_by(agent) {
             return Vec::new();
         }
-        let Log { requests, messages } = &self.activity.borrow().log;
+        let Log { requests, messages, .. } = &self.activity.borrow().log;
         let requests = requests
             .iter()
             .skip(requests.len().saturating_sub(SHOWN))
