@@ -1,20 +1,32 @@
-// The official conformance suite, for both eras.
+// The official conformance suite, for both eras, with its fixtures published by a page.
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { ROOT } from "../support/site.mjs";
+import { appPage } from "../support/app.mjs";
+import { ROOT, startSite } from "../support/site.mjs";
 import { homeFor } from "../support/tabwire.mjs";
 
 const SUITE = join(ROOT, "node_modules/@modelcontextprotocol/conformance/dist/index.js");
-/** The checks that call tools, prompts or resources of the suite's own naming. */
-const NEEDS_FIXTURES =
-  /^(tools-call-|prompts-get-|resources-(read|templates)|elicitation-|json-schema-|input-required-|http-custom-header)|undeclared-capability|missing-capability|list-changed-on-subscription/;
+const FIXTURES = readFileSync(join(ROOT, "tests/support/fixtures.js"));
+/** The checks that are known to fail, by revision. */
+const EXCEPTIONS = {
+  "2025-11-25": [],
+  // Both have a tool ask for the client's roots. No page gets those, as they name the user's folders.
+  "2026-07-28": ["sep-2322-list-roots-incomplete", "sep-2322-multiple-inputs-incomplete"],
+};
 
 for (const version of ["2025-11-25", "2026-07-28"])
   test(`the conformance suite passes for ${version}`, async (t) => {
-    const home = homeFor(t);
+    const site = await startSite();
+    t.after(site.close);
+    const home = homeFor(t, { config: `[apps]\norigins = ["${site.origin()}"]\nunprefixed = "notes"` });
+    const [agent, fixtures] = [await home.connect(), site.file(FIXTURES, { "content-type": "text/javascript" })];
+    const script = `import { publishFixtures } from "${fixtures}"; window.ready = publishFixtures(app);`;
+    await agent.ok("navigate", { url: site.page(appPage(`http://127.0.0.1:${(await home.status()).port}`, script)) });
+    await agent.value("ready");
+
     const args = [
       SUITE,
       "server",
@@ -29,15 +41,15 @@ for (const version of ["2025-11-25", "2026-07-28"])
     ];
     await new Promise((resolve) => execFile(process.env.NEWER_NODE ?? "node", args, { maxBuffer: 1 << 26 }, resolve));
     const checks = readdirSync(home.folder).flatMap((run) =>
-      JSON.parse(readFileSync(join(home.folder, run, "checks.json"))).map((check) => ({
-        ...check,
-        place: `${run.replace(/^server-|-\d{4}-\d\d-\d\dT.*/g, "")} ${check.id}`,
-      })),
+      JSON.parse(readFileSync(join(home.folder, run, "checks.json"))),
     );
-    assert.ok(checks.filter(({ status }) => status === "SUCCESS").length > 40, "the suite did not run");
-    const faults = checks.filter(({ status, place }) => /FAILURE|WARNING/.test(status) && !NEEDS_FIXTURES.test(place));
+    const faults = checks.filter(({ status }) => /FAILURE|WARNING/.test(status));
+    const passed = checks.filter(({ status }) => status === "SUCCESS").length;
+    t.diagnostic(`${passed} checks pass`);
+    assert.ok(passed > 60, "the suite did not run");
     assert.deepEqual(
-      faults.map(({ place, errorMessage }) => `${place}: ${errorMessage}`),
-      [],
+      faults.map(({ id }) => id),
+      EXCEPTIONS[version],
+      faults.map(({ id, errorMessage }) => `${id}: ${errorMessage}`).join("\n"),
     );
   });
