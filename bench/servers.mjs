@@ -15,6 +15,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { startScreen, UserBrowser } from "../tests/support/browser.mjs";
+import { eventually } from "../tests/support/eventually.mjs";
 import { Client } from "./mcp.mjs";
 import { Shell } from "./shell.mjs";
 
@@ -85,6 +86,11 @@ class Server {
     return own.reduce((sum, pid) => sum + kilobytes(pid), 0) / 1024;
   }
 
+  async openToolPage(url) {
+    await this.open(url);
+    return { WebMCP: (args) => this.pageTool("repeat", args) };
+  }
+
   lookAtWholePage() {
     return this.look();
   }
@@ -136,6 +142,19 @@ class Tabwire extends Server {
   elements(text) {
     const found = text.matchAll(/(?<!\\)\[(e\d+) ([\w-]+)(?: "((?:[^"\\]|\\.)*)")?(?: ="((?:[^"\\]|\\.)*)")?/g);
     return [...found].map(([, ref, role, name = "", value = ""]) => ({ ref, role, name, value }));
+  }
+  async openToolPage(url) {
+    writeFileSync(join(this.env.TABWIRE_HOME, "config.toml"), `[apps]\norigins = ["${new URL(url).origin}"]`);
+    const { port } = JSON.parse(execFileSync(this.command, ["status", "--json"], { env: this.env }));
+    await this.open(`${url}?library=http://127.0.0.1:${port}/tabwire.js`);
+    const name = await eventually(async () => {
+      const found = await this.call("find_tools", { query: "repeat" });
+      return found.includes("bench__repeat") && found.match(/page_\w+__repeat/)?.[0];
+    });
+    return {
+      library: (args) => this.call("bench__repeat", args),
+      WebMCP: (args) => this.call("call_tool", { name, args }),
+    };
   }
   search = (pattern) => this.call("browser_find", { query: `/${pattern}/i` });
   open = (url) => this.call("browser_navigate", { url });
@@ -213,17 +232,21 @@ class TabwireShell extends Tabwire {
 class PlaywrightMcp extends Server {
   name = "playwright-mcp";
 
-  launch({ everyTool }) {
+  launch({ everyTool, pageTools }) {
+    const config = join(this.home, "playwright.json");
+    writeFileSync(config, JSON.stringify({ browser: { launchOptions: { args: ["--enable-features=WebMCP"] } } }));
     const args = [
       here("node_modules/@playwright/mcp/cli.js"),
       "--headless",
       "--isolated",
       "--executable-path",
       CHROMIUM,
+      ...(pageTools ? ["--config", config] : []),
     ];
     return { command: process.execPath, args: everyTool ? [...args, "--caps", "vision"] : args };
   }
   shutDown = () => this.call("browser_close", {});
+  pageTool = (name, args) => this.call(`webmcp_${name}`, args);
   elements = yamlElements;
   open = async (url) => (await this.call("browser_navigate", { url })) + (await this.look());
   look = () => this.call("browser_snapshot", {});
@@ -259,7 +282,7 @@ class PlaywrightMcp extends Server {
 class ChromeDevtoolsMcp extends Server {
   name = "chrome-devtools-mcp";
 
-  launch() {
+  launch({ pageTools }) {
     const quiet = ["--no-usage-statistics", "--no-performance-crux"];
     const args = [
       here("node_modules/.bin/chrome-devtools-mcp"),
@@ -270,9 +293,11 @@ class ChromeDevtoolsMcp extends Server {
       "-e",
       CHROMIUM,
       ...quiet,
+      ...(pageTools ? ["--categoryExperimentalWebmcp", "--chromeArg=--enable-features=WebMCP"] : []),
     ];
     return { command: process.execPath, args, env: { CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS: "1" } };
   }
+  pageTool = (toolName, args) => this.onPage("execute_webmcp_tool", { toolName, input: JSON.stringify(args) });
   onPage = (name, args) => this.call(name, { pageId: 1, ...args });
   elements(text) {
     const lines = text.matchAll(/^\s*uid=(\w+) (?:([\w-]+) ?)?(?:"(.*?)")?/gm);
@@ -299,17 +324,18 @@ class ChromeDevtoolsMcp extends Server {
 class AgentBrowser extends Server {
   name = "agent-browser";
 
-  launch({ everyTool }) {
+  launch({ everyTool, pageTools }) {
     const command = here(`node_modules/agent-browser/bin/agent-browser-${process.platform}-${process.arch}`);
     chmodSync(command, 0o755);
     return {
       command,
-      args: everyTool ? ["mcp", "--tools", "all"] : ["mcp"],
+      args: everyTool || pageTools ? ["mcp", "--tools", "all"] : ["mcp"],
       env: { AGENT_BROWSER_EXECUTABLE_PATH: CHROMIUM },
     };
   }
   tool = (name, args) => this.call(`agent_browser_${name}`, args);
   shutDown = () => this.tool("close", {});
+  pageTool = (tool, params) => this.tool("webmcp_invoke", { tool, params });
   elements = yamlElements;
   // Its default snapshot leaves out the page's text; these are its smallest views that keep it.
   open = async (url) =>

@@ -68,6 +68,16 @@ function formPage() {
     <script>window.answer = () => [...document.forms[0].elements].map((e) => e.type === "checkbox" ? e.checked : e.value).join()</script>`);
 }
 
+/** One tool, by WebMCP and, given its address, by the web library too. */
+function toolPage(library) {
+  const byLibrary = `const { Tabwire } = await import(${JSON.stringify(library)});
+    const app = new Tabwire({ appId: "bench" }); app.tool({ ...tool, handler: repeat }); app.connect();`;
+  return appPage(`<script type=module>
+    const inputSchema = { type: "object", properties: { word: { type: "string" }, times: { type: "integer" } }, required: ["word"] };
+    const [tool, repeat] = [{ name: "repeat", description: "Repeat a word", inputSchema }, ({ word, times }) => ({ said: word.repeat(times) })];
+    document.modelContext.registerTool({ ...tool, execute: repeat }); ${library ? byLibrary : ""}</script>`);
+}
+
 /** Serves the generated pages, and any other path from the first of `roots` that has it. */
 export async function startSite(roots = [import.meta.dirname]) {
   const server = createServer(async (request, response) => {
@@ -77,6 +87,7 @@ export async function startSite(roots = [import.meta.dirname]) {
     response.setHeader("cache-control", "no-store");
 
     if (path === "/slow") return void setTimeout(() => send("ok"), Number(searchParams.get("ms"))).unref();
+    if (path === "/tool") return send(toolPage(searchParams.get("library")));
     if (path === "/form") return send(formPage());
     if (path === "/table") return send(appPage("", Number(searchParams.get("rows"))));
     if (path.startsWith("/outcome/")) return send(outcomePage(path.slice("/outcome/".length), searchParams));

@@ -10,7 +10,7 @@ import { FORM, OUTCOMES, startSite } from "./site.mjs";
 const { values: options } = parseArgs({
   options: {
     servers: { type: "string", default: Object.keys(SERVERS).join() },
-    parts: { type: "string", default: "start,pages,scale,outcomes,form" },
+    parts: { type: "string", default: "start,pages,scale,outcomes,form,tools" },
     rounds: { type: "string", default: "5" },
     pages: { type: "string", default: "12" },
     seed: { type: "string", default: "1" },
@@ -119,6 +119,24 @@ const PARTS = {
     }
   },
 
+  async tools(server) {
+    const ways = await server.openToolPage(site.url("/tool"));
+    for (const [size, times] of [
+      ["small", 1],
+      ["20 KB", 2500],
+    ]) {
+      for (let round = 0; round < ROUNDS * 20; round++) {
+        const word = Math.random().toString(36).slice(2, 10).padEnd(8, "0");
+        // The peers have only WebMCP, which then stands in both rows.
+        for (const way of ["WebMCP", "library"]) {
+          const call = () => (ways[way] ?? ways.WebMCP)({ word, times });
+          const reply = await cost(server, `page's tool by ${way} (${size})`, call, { units: ["ms"] });
+          if (!reply.includes(word.repeat(times))) throw new Error(`the tool gave ${reply.slice(0, 200)}`);
+        }
+      }
+    }
+  },
+
   async form(server) {
     for (let round = 0; round < ROUNDS; round++) {
       const elements = server.elements(await server.open(site.url("/form"))).filter(({ role }) => /box$/.test(role));
@@ -147,7 +165,7 @@ async function coldStart(Server) {
 async function warm(Server, part) {
   const server = new Server();
   try {
-    await server.start();
+    await server.start({ pageTools: part === "tools" });
     await server.open(site.url("/table?rows=10"));
     await PARTS[part](server);
   } finally {
