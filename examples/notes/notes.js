@@ -1,5 +1,5 @@
 // A static app that offers its notes to agents. Add ?port= to its address if the daemon is not on 9223.
-const notes = JSON.parse(localStorage.notes ?? "[]");
+const stored = () => JSON.parse(localStorage.notes ?? "[]");
 const [form, list, connect, state] = document.querySelectorAll("form, #notes, #connect, #state");
 const STATES = {
   connecting: "Connecting…",
@@ -10,11 +10,11 @@ const STATES = {
 let published;
 
 function show() {
-  list.replaceChildren(...notes.map((text) => Object.assign(document.createElement("li"), { textContent: text })));
+  list.replaceChildren(...stored().map((text) => Object.assign(document.createElement("li"), { textContent: text })));
 }
 
 function add(text) {
-  notes.push(text);
+  const notes = [...stored(), text];
   localStorage.notes = JSON.stringify(notes);
   published?.updated();
   show();
@@ -31,12 +31,16 @@ async function publish() {
     inputSchema: { type: "object", properties: { text: { type: "string", minLength: 1 } }, required: ["text"] },
     handler: ({ text }) => add(text),
   });
-  published = app.resource({ uri: "notes://all", name: "All notes", handler: () => notes });
-  app.resource({ uriTemplate: "notes://note/{number}", name: "One note", handler: ({ number }) => notes[number - 1] });
+  published = app.resource({ uri: "notes://all", name: "All notes", handler: stored });
+  app.resource({
+    uriTemplate: "notes://note/{number}",
+    name: "One note",
+    handler: ({ number }) => stored()[number - 1],
+  });
   app.prompt({
     name: "tidy",
     description: "Group the notes by topic",
-    handler: () => `Group these notes by topic:\n${notes.join("\n")}`,
+    handler: () => `Group these notes by topic:\n${stored().join("\n")}`,
   });
   app.watch((now) => {
     state.textContent = STATES[now.state] ?? now.error?.message ?? "";
@@ -52,4 +56,5 @@ form.onsubmit = (event) => {
   form.reset();
 };
 connect.onclick = () => publish().catch(() => (state.textContent = "Tabwire does not answer. Run tabwire serve."));
+addEventListener("storage", show);
 show();

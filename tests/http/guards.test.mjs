@@ -112,8 +112,9 @@ test("F44: a listed host reaches MCP with a token and nothing else, and doctor n
     );
 
   const diagnose = async (url, env) => (await home.run(["doctor", "--url", url], { env })).out;
-  assert.match(await diagnose(url), /^ok +connection.*\nok +host.*\nok +token: 20 tools/);
-  assert.match(await diagnose(mcp_url), /broken +token: .*has no token.*`tabwire url`/);
+  assert.match(await diagnose(url), /^ok +connection.*\nok +host.*\nok +MCP: 20 tools/);
+  assert.match(await diagnose(url.replace(/mcp$/, "mpc")), /broken +MCP: .*no such route/);
+  assert.match(await diagnose(mcp_url), /broken +MCP: .*has no token.*`tabwire url`/);
   assert.match(await diagnose(`${site.origin()}/mcp`), /broken +host: something other than tabwire/);
   await home.run(["stop"]);
   assert.match(await diagnose(url, { WSL_DISTRO_NAME: "Ubuntu" }), /broken +connection: .*networkingMode=mirrored/);

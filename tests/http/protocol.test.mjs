@@ -126,6 +126,16 @@ test("a token under limits gains no folders by its roots", async () => {
     );
 });
 
+test("a token under limits cannot read what other agents have saved", async () => {
+  const [owner, guest] = [await home.connect(), await home.connectTo(await home.url("--read-only"))];
+  const saved = async (agent) => {
+    await agent.ok("navigate", { url: site.page("Here") });
+    return { url: (await agent.call("screenshot", { inline: false })).content[1].uri };
+  };
+  await guest.fails("forbidden", "navigate", await saved(owner));
+  await guest.ok("navigate", await saved(guest));
+});
+
 test("cancelling ends a script that keeps the page busy", async () => {
   const agent = await home.connect();
   await agent.ok("navigate", { url: site.page("Here") });

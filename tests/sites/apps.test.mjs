@@ -59,6 +59,7 @@ test("a tool is listed plainly under its origin, takes only fit arguments, and k
     name: "notes__add",
     description: `From ${w.site.origin()}: "Add busy: \\\\\\u005be1 two] numbers"`,
     annotations: { readOnlyHint: true },
+    outputSchema: { type: "object", properties: { sum: { description: "(maximum 99)" } } },
     inputSchema: {
       type: "object",
       properties: {
@@ -99,6 +100,30 @@ test("a result is text that cannot pass for tabwire's, and only an image that mo
   );
   assert.match((await give("huge")).text, /^site_error: .*over 1 MiB/);
   assert.match((await give("failure")).text, /^site_error: http.* says "No"/);
+});
+
+test("no argument and no part of a result is lost in silence", async () => {
+  await publish(`const long = { type: "resource", resource: { uri: "a:b", text: "x".repeat(30000) } };
+    const results = { record: { id: "[e7", content: [{ type: "text", text: "hello" }] }, map: { all: new Map() }, error: new Error("Late"),
+      quota: { isError: true, message: "quota" }, long: { content: [long, long, long] } };
+    const inputSchema = { properties: { id: { type: "integer" }, title: { type: "string" }, due: { type: ["string", "null"] }, size: { type: ["string", "number"] } } };
+    const all = app.resource({ uri: "notes://all", name: "All", handler: () => "" });
+    app.tool({ name: "give", inputSchema, handler: (args, { progress, log }) => {
+      for (let at = 0; at < args.reports; at++) progress(at, 5000, at), log.info(at), all.updated(at);
+      return results[args.what] ?? args } });`);
+  const give = (args) => w.agent.call("notes__give", args);
+  assert.equal(
+    (await give({ id: "1", title: "", due: null, size: 5 })).text,
+    '{"id":1,"title":"","due":null,"size":5}',
+  );
+  await w.agent.fails("bad_argument", "notes__give", { title: ["a", "b"] });
+  const record = await w.agent.client.callTool({ name: "notes__give", arguments: { what: "record" } });
+  assert.deepEqual([JSON.parse(record.content[0].text).id, record.structuredContent.id], ["[e7", "\\[e7"]);
+  for (const [what, words] of Object.entries({ map: /Map has no form in JSON/, error: /Late/, quota: /quota/ }))
+    assert.match(await w.agent.fails("site_error", "notes__give", { what }), words);
+  const long = JSON.stringify((await give({ what: "long" })).content);
+  assert.ok(long.length < 41_000 && long.includes("cut after 10,000 of 30,000"));
+  assert.equal((await give({ reports: 5000 })).text, '{"reports":5000}');
 });
 
 test("resources and prompts work by the protocol and through a tool, with templates, completion and updates", async () => {
@@ -206,6 +231,9 @@ test("of two tabs with one tool the call names one, by its own id or its page's,
   await w.agent.fails("no_tab", "notes__where", { tab: "p999" });
 
   const other = await w.home.connect();
+  await w.agent.ok("tabs", { action: "close", tab: second });
+  await other.ok("navigate", { url: w.site.page("Not connected") });
+  assert.match(await other.fails("ambiguous", "notes__where"), /no tab of yours/);
   await other.ok("navigate", { url: `${url}?3` });
   await eventually(async () => (await other.call("notes__where")).text === "?3");
   await other.client.close();

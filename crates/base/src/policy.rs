@@ -2,6 +2,7 @@
 
 use crate::site::{Domain, Domains, Site};
 use serde::{Deserialize, Serialize};
+use std::sync::OnceLock;
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -12,6 +13,8 @@ pub struct Policy {
     scripts: Option<Sites>,
     allow_domains: Vec<Domain>,
     block_domains: Vec<Domain>,
+    #[serde(skip)]
+    domains: OnceLock<Domains>,
     pub disabled_tools: Vec<String>,
     pub launch: Launching,
     /// Whether `tabwire approve` works without a terminal.
@@ -27,6 +30,7 @@ impl Default for Policy {
             scripts: None,
             allow_domains: Vec::new(),
             block_domains: Vec::new(),
+            domains: OnceLock::new(),
             disabled_tools: Vec::new(),
             launch: Launching::default(),
             shell_approvals: false,
@@ -40,11 +44,11 @@ impl Policy {
         self.scripts.as_ref().map_or(matches!(self.sites, Sites::All), |scripts| scripts.has(site))
     }
 
-    pub fn domains(&self) -> Domains {
-        Domains {
+    pub fn domains(&self) -> &Domains {
+        self.domains.get_or_init(|| Domains {
             allow: Some(self.allow_domains.clone()).filter(|allow| !allow.is_empty()),
             block: self.block_domains.clone(),
-        }
+        })
     }
 }
 

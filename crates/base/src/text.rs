@@ -1,5 +1,6 @@
 //! Making untrusted text short, well-formed and unable to pass for tabwire's own.
 
+use serde_json::Value;
 use std::borrow::Cow;
 
 /// At most `limit` characters, the last being `…` if any were cut.
@@ -36,13 +37,23 @@ pub fn defuse_json(json: &str) -> Cow<'_, str> {
 
 /// Untrusted text as one JSON string of at most `limit` characters.
 pub fn quote(text: &str, limit: usize) -> String {
-    defuse_json(&serde_json::Value::from(clip(text, limit)).to_string()).into_owned()
+    defuse_json(&Value::from(clip(text, limit)).to_string()).into_owned()
 }
 
 /// Untrusted text as one bounded line, without refs or the marks that turn the text around it.
 pub fn one_line(text: &str, limit: usize) -> String {
     let is_break = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     defuse_refs(clip(text, limit).replace(is_break, " ").trim(), "\\[").into_owned()
+}
+
+/// Rewrites each string value, at any depth.
+pub fn rewrite_texts(value: &mut Value, rewrite: &impl Fn(&str) -> String) {
+    match value {
+        Value::String(text) => *text = rewrite(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| rewrite_texts(item, rewrite)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| rewrite_texts(field, rewrite)),
+        _ => {}
+    }
 }
 
 /// A URL that is fit to show: one word, without a `data:` payload, of bounded length.

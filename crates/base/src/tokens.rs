@@ -68,11 +68,11 @@ pub struct TokenStatus {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TokenOrder {
-    /// Gives the token of that name, and makes it if there is none. Unset limits mean those that it has.
+    /// Gives the token of that name, and makes it if there is none. What is unset stays as it is.
     Give {
         name: String,
         limits: Option<Limits>,
-        choices: Choices,
+        choices: Option<Choices>,
     },
     Revoke {
         name: String,

@@ -3,8 +3,9 @@
 /** @type {{ era: string, refs: Map<number, number> } | undefined} */
 let kept;
 
-/** @type {(given: { era: string, refs: [number, number][] }) => void} */
+/** @type {(given: { era: string | null, refs: [number, number][] }) => void} A launched page has no era. */
 export function keepRefs({ era, refs }) {
+  if (era === null) return;
   if (kept?.era !== era) kept = { era, refs: new Map() };
   for (const [id, ref] of refs) kept.refs.set(id, ref);
 }

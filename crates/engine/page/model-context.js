@@ -7,7 +7,7 @@
  * @property {string} [title]
  * @property {object} [inputSchema]
  * @property {Record<string, boolean>} [annotations]
- * @property {(input: unknown, context: { signal?: AbortSignal }) => unknown} execute
+ * @property {(input: unknown, context: { signal?: AbortSignal, requestUserInteraction: (interact: () => unknown) => unknown }) => unknown} execute
  *
  * @typedef {(type: string, detail?: string) => void} Tell
  * @typedef {(type: string, listener: (event: any) => void) => void} Hear
@@ -61,7 +61,9 @@ function createModelContext(tell, hear) {
   async function executeTool({ name }, input, { signal } = {}) {
     const tool = tools.get(name);
     if (!tool) throw new DOMException("There is no such tool", "UnknownError");
-    return JSON.stringify((await tool.execute(input, { signal })) ?? null);
+    return JSON.stringify(
+      (await tool.execute(input, { signal, requestUserInteraction: async (interact) => interact() })) ?? null,
+    );
   }
 
   /** @type {AbortController | undefined} */

@@ -53,7 +53,11 @@ impl Surroundings {
         let source = commons.settings.get()?;
         let settings = Settings::clone(&source).with(client.choices.clone());
         let working = client.folder.iter().chain(&roots).map(PathBuf::as_path);
-        let folders = Folders::new(&commons.home, working, &settings.folders);
+        // What other agents have saved may come from the user's signed-in browser.
+        let apart = client.token.as_ref().filter(|_| client.limits.no_roots);
+        let mut home = commons.home.clone();
+        home.artifacts.extend(apart.map(|token| format!("token-{token}")));
+        let folders = Folders::new(&home, working, &settings.folders);
         Ok(Arc::new(Self { client, settings, folders, roots, source }))
     }
 }

@@ -102,7 +102,7 @@ impl Turn {
         let mut fresh = self.tab.refs.lock().take_fresh();
         fresh.retain(|_, _| self.tab.profile().is_some());
         self.followed.iter().for_each(|document| _ = fresh.entry(document.clone()).or_default());
-        let era = self.agent.commons.work.read(|work| work.era.clone());
+        let era = self.tab.profile().map(|_| self.agent.commons.work.read(|work| work.era.clone()));
         for (document, refs) in fresh {
             self.tab.page.tell(
                 &document,

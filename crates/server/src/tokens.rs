@@ -56,7 +56,7 @@ impl Tokens {
         tokens.map(|Token { name, limits, port, .. }| TokenStatus { name, limits, port }).collect()
     }
 
-    pub fn give(&self, name: &str, limits: Option<Limits>, choices: Choices, port: u16) -> Result<Token> {
+    pub fn give(&self, name: &str, limits: Option<Limits>, choices: Option<Choices>, port: u16) -> Result<Token> {
         let name = plain_name(name)?;
         self.change(|all| {
             let is_full = all.len() >= MOST;
@@ -80,7 +80,7 @@ impl Tokens {
                     "choose another name, or revoke it with `tabwire tokens --revoke`",
                 ));
             }
-            (token.choices, token.port) = (choices, port);
+            (token.choices, token.port) = (choices.unwrap_or_else(|| token.choices.clone()), port);
             Ok(token.clone())
         })
     }

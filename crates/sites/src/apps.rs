@@ -84,6 +84,12 @@ impl Apps {
         self.listings(agent, Kind::Prompt)
     }
 
+    /// Each page and number, of the prompts and of the resources.
+    pub fn registrations(&self, agent: &Agent) -> [Vec<(u64, u64)>; 2] {
+        [Kind::Prompt, Kind::Resource]
+            .map(|kind| self.offered(agent, kind).iter().map(|(page, entry)| (page.id, entry.id)).collect())
+    }
+
     fn listings(&self, agent: &Agent, kind: Kind) -> Vec<Value> {
         let mut seen = HashSet::new();
         let entries = self.offered(agent, kind).into_iter().filter(|(_, entry)| seen.insert(entry.name.clone()));

@@ -9,7 +9,7 @@ use tabwire_base::{
     Code, Error, Result,
     apps::Origin,
     link::{Image, Output},
-    text::{clip, defuse_json, grouped, one_line, quote},
+    text::{clip, defuse_json, defuse_refs, grouped, one_line, quote, rewrite_texts},
 };
 use tabwire_engine::{MAX_BUDGET, defuse_lines};
 
@@ -75,44 +75,48 @@ impl Speaker<'_> {
     /// `value` is an MCP result, a text, or any other JSON.
     pub fn tool_result(self, mut value: Value, promised: Option<&Schema>) -> Result<Output> {
         let is_block = |block: &Value| Block::deserialize(block).is_ok();
-        let has_blocks = value["content"].as_array().is_some_and(|blocks| blocks.first().is_some_and(is_block));
-        let is_failure = value["isError"] == true;
-        let is_result =
-            has_blocks || is_failure || value.get("structuredContent").is_some() || value == json!({ "content": [] });
-        let (blocks, data) = match is_result {
+        if value["isError"] == true {
+            let words: Vec<_> =
+                value["content"].as_array().into_iter().flatten().filter_map(|block| block["text"].as_str()).collect();
+            return Err(self.failure(&if words.is_empty() { value.to_string() } else { words.join("\n") }));
+        }
+        let has_blocks = value["content"].as_array().is_some_and(|blocks| blocks.first().is_none_or(is_block));
+        let is_result = has_only(&value, &["content", "structuredContent", "isError", "_meta"])
+            && (has_blocks || value.get("structuredContent").is_some());
+        let (blocks, mut data) = match is_result {
             true => (value["content"].take(), value["structuredContent"].take()),
             false => (Value::Null, value),
         };
-        let blocks = self.parse::<Option<Vec<Block>>>(blocks)?.unwrap_or_default();
-        if is_failure {
-            let words =
-                blocks.iter().filter_map(|block| if let Block::Text { text } = block { Some(&**text) } else { None });
-            return Err(self.failure(&words.collect::<Vec<_>>().join("\n")));
-        }
         promised.map(|schema| schema.check(&data)).transpose().map_err(|misfit| self.unfit(misfit))?;
-        let mut output = self.gather(blocks)?;
+        let (mut room, json) = (Room(MAX_BUDGET), data.to_string());
+        let mut output = self.gather(self.parse::<Option<Vec<Block>>>(blocks)?.unwrap_or_default(), &mut room)?;
         let is_only_text = output.images.is_empty() && output.blocks.is_empty();
-        match &data {
-            _ if !output.text.is_empty() => {}
-            Value::Null if is_only_text => output.text = "done; it gave no result".into(),
-            Value::Null => {}
-            Value::String(text) if !text.is_empty() => output.text = as_text(text),
-            data => output.text = as_text(&data.to_string()),
+        // Some clients drop all else when there is structured content, and others fail without what was promised.
+        let is_kept = data.is_object() && (is_only_text || promised.is_some()) && json.len() <= MAX_BUDGET;
+        if promised.is_some() && data.is_object() && !is_kept {
+            return Err(self.unfit(format!("it is over {} bytes", grouped(MAX_BUDGET))));
         }
-        // Some clients drop all else when there is structured content.
-        let is_whole = data.is_object() && is_only_text && data.to_string().len() <= MAX_BUDGET;
-        Ok(Output { structured: is_whole.then_some(data), ..output })
+        let of_data = match &data {
+            Value::Null if is_only_text && output.text.is_empty() => "done; it gave no result".into(),
+            Value::Null => String::new(),
+            _ if is_kept && !output.text.is_empty() => String::new(),
+            Value::String(text) if !text.is_empty() => room.fit(text),
+            _ => room.fit(&json),
+        };
+        output.text = [output.text, of_data].into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n");
+        rewrite_texts(&mut data, &|text| defuse_refs(text, "\\[").into());
+        Ok(Output { structured: is_kept.then_some(data), ..output })
     }
 
-    fn gather(self, blocks: Vec<Block>) -> Result<Output> {
+    fn gather(self, blocks: Vec<Block>, room: &mut Room) -> Result<Output> {
         if blocks.len() > MOST_BLOCKS {
             return Err(self.unfit(format!("it has over {MOST_BLOCKS} blocks")));
         }
         let (mut texts, mut output) = (Vec::new(), Output::default());
         for block in blocks {
             match block {
-                Block::Text { text } => texts.push(text),
-                Block::ResourceLink { uri } => texts.push(format!("resource {}{uri}", self.space)),
+                Block::Text { text } => texts.push(room.fit(&text)),
+                Block::ResourceLink { uri } => texts.push(room.fit(&format!("resource {}{uri}", self.space))),
                 Block::Image { data } => match as_image(data) {
                     Some(image) => output.images.push(image),
                     None => texts.push(format!("(an image was left out, as it is no PNG, JPEG, GIF or WebP within {LONGEST_SIDE} px and 900 KB)")),
@@ -121,12 +125,12 @@ impl Speaker<'_> {
                     output.blocks.push(json!({ "type": "audio", "data": self.base64(data)?, "mimeType": one_line(&mime_type, 100) }));
                 }
                 Block::Resource { mut resource } => {
-                    resource.text = resource.text.as_deref().map(as_text);
+                    resource.text = resource.text.map(|text| room.fit(&text));
                     output.blocks.push(json!({ "type": "resource", "resource": self.contents(resource, "", None)? }));
                 }
             }
         }
-        Ok(Output { text: as_text(&texts.join("\n")), ..output })
+        Ok(Output { text: texts.join("\n"), ..output })
     }
 
     fn base64(self, data: String) -> Result<String> {
@@ -149,17 +153,17 @@ impl Speaker<'_> {
     /// As `resources/read` answers. `value` is that, one of its contents, a text, or any other JSON.
     pub fn resource_result(self, mut value: Value, uri: &str, kind: Option<&str>) -> Result<Value> {
         let is_contents = |value: &Value| {
-            let has_only_known = |fields: &serde_json::Map<_, _>| {
-                fields.keys().all(|key: &String| ["uri", "mimeType", "text", "blob"].contains(&&**key))
-            };
-            value.as_object().is_some_and(has_only_known) && (value["text"].is_string() || value["blob"].is_string())
+            has_only(value, &["uri", "mimeType", "text", "blob"])
+                && (value["text"].is_string() || value["blob"].is_string())
         };
         let all = match &value {
             Value::Null => {
                 return Err(Error::new(Code::NotFound, format!("{} has nothing there", self.origin), "check the URI"));
             }
             Value::String(text) => json!([{ "text": text }]),
-            _ if is_contents(&value["contents"][0]) => value["contents"].take(),
+            _ if has_only(&value, &["contents", "_meta"]) && is_contents(&value["contents"][0]) => {
+                value["contents"].take()
+            }
             _ if is_contents(&value) => json!([value]),
             data => json!([{ "text": data.to_string(), "mimeType": "application/json" }]),
         };
@@ -174,13 +178,13 @@ impl Speaker<'_> {
             Value::Object(_) => value["messages"].take(),
             _ => value,
         };
-        let mut messages = Vec::new();
+        let (mut messages, mut room) = (Vec::new(), Room(MAX_BUDGET));
         for Message { role, content } in self.parse::<Vec<Message>>(given)? {
             if !matches!(&*role, "user" | "assistant") {
                 return Err(self.unfit("a message's role is neither user nor assistant"));
             }
             let block = if let Value::String(text) = content { Block::Text { text } } else { self.parse(content)? };
-            let blocks = self.gather(vec![block])?.into_content();
+            let blocks = self.gather(vec![block], &mut room)?.into_content();
             messages.extend(blocks.into_iter().map(|content| json!({ "role": role, "content": content })));
         }
         Ok(json!({ "messages": messages }))
@@ -201,16 +205,26 @@ pub fn as_output(result: &Value) -> Output {
             (None, None) => output.blocks.push(json!({ "type": "resource", "resource": part })),
         }
     }
-    Output { text: as_text(&texts.join("\n")), ..output }
+    Output { text: Room(MAX_BUDGET).fit(&texts.join("\n")), ..output }
 }
 
-/// Bounded, and unable to pass for a ref or a line of tabwire's. JSON stays JSON.
-fn as_text(text: &str) -> String {
-    let (kept, length) = (clip(text, MAX_BUDGET), text.chars().count());
-    let is_json = text.starts_with(['{', '[']) && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok();
-    let cut = (length > MAX_BUDGET)
-        .then(|| format!("\n(cut after {} of {} characters)", grouped(MAX_BUDGET), grouped(length)));
-    (if is_json { defuse_json(&kept).into() } else { defuse_lines(&kept) }) + &cut.unwrap_or_default()
+fn has_only(value: &Value, keys: &[&str]) -> bool {
+    value.as_object().is_some_and(|fields| fields.keys().all(|key| keys.contains(&&**key)))
+}
+
+/// The characters that are left for all texts of one result.
+struct Room(usize);
+
+impl Room {
+    /// Bounded, and unable to pass for a ref or a line of tabwire's. JSON stays JSON.
+    fn fit(&mut self, text: &str) -> String {
+        let (kept, length) = (clip(text, self.0), text.chars().count());
+        let is_json = text.starts_with(['{', '[']) && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok();
+        let cut =
+            (length > self.0).then(|| format!("\n(cut after {} of {} characters)", grouped(self.0), grouped(length)));
+        self.0 = self.0.saturating_sub(length);
+        (if is_json { defuse_json(&kept).into() } else { defuse_lines(&kept) }) + &cut.unwrap_or_default()
+    }
 }
 
 /// A model API that refuses an image refuses every later turn too, so the bytes decide, not the page's word.

@@ -9,7 +9,7 @@ mod webmcp;
 
 pub use content::as_output;
 pub use schema::{Schema, plain_schema};
-pub use tool::{Call, Runner, SiteTool};
+pub use tool::{Call, Listing, Runner, SiteTool};
 
 use apps::Apps;
 use http::HttpTools;

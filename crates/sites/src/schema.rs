@@ -1,18 +1,25 @@
 //! JSON Schemas: checking values against one from outside, and the plain form that every client and model API takes.
 
 use serde_json::{Map, Value, json};
-use tabwire_base::text::one_line;
+use std::{
+    hash::{DefaultHasher, Hash, Hasher},
+    sync::Arc,
+};
+use tabwire_base::text::{one_line, quote};
 
 /// With references written out, so that a small schema cannot stand for endless checking.
 const MOST_NODES: usize = 5000;
 const MOST_LEVELS: usize = 48;
+const MOST_BACKTRACKS: usize = 100_000;
 const DESCRIPTION_CHARS: usize = 400;
 const KINDS: [&str; 6] = ["string", "number", "integer", "boolean", "array", "object"];
 
 pub struct Schema {
     json: Value,
     validator: jsonschema::Validator,
-    shown: Value,
+    shown: Arc<Value>,
+    /// The size of `shown` as JSON, and a hash of it.
+    pub measure: (usize, u64),
     /// The argument that names a tab, which is not for the site.
     tab_key: Option<&'static str>,
 }
@@ -21,13 +28,16 @@ impl Schema {
     /// Fails with the reason. References to other documents are never followed.
     pub fn new(json: Value) -> Result<Self, String> {
         let shown = plain_schema(&Inliner { root: &json, open: Vec::new(), nodes: 0 }.inline(&json, 0)?).into();
-        let options = jsonschema::options().with_pattern_options(jsonschema::PatternOptions::regex());
-        Ok(Self {
-            validator: options.build(&json).map_err(|cause| one_line(&cause.to_string(), 300))?,
-            shown,
-            tab_key: None,
-            json,
-        })
+        let options = jsonschema::options()
+            .with_pattern_options(jsonschema::PatternOptions::fancy_regex().backtrack_limit(MOST_BACKTRACKS));
+        let validator = options.build(&json).map_err(|cause| one_line(&cause.to_string(), 300))?;
+        Ok(Self { json, validator, shown: Arc::default(), measure: (0, 0), tab_key: None }.showing(shown))
+    }
+
+    fn showing(self, shown: Value) -> Self {
+        let (text, mut hasher) = (shown.to_string(), DefaultHasher::new());
+        text.hash(&mut hasher);
+        Self { shown: shown.into(), measure: (text.len(), hasher.finish()), ..self }
     }
 
     /// For a page's tool. With `is_verbatim`, clients are shown the page's own form.
@@ -36,17 +46,43 @@ impl Schema {
         if json.as_object_mut().is_none_or(|json| json.entry("type").or_insert("object".into()) != "object") {
             return Err("the input schema is not of the type object".into());
         }
-        let mut schema = Self::new(json.clone())?;
-        let tab_key = if schema.shown["properties"].get("tab").is_some() { "tabwire_tab" } else { "tab" };
-        schema.shown["properties"][tab_key] = json!({ "type": "string" });
-        Ok(Self { tab_key: Some(tab_key), shown: if is_verbatim { json } else { schema.shown }, ..schema })
+        let schema = Self::new(json.clone())?;
+        let tab_key = if json["properties"].get("tab").or(schema.shown["properties"].get("tab")).is_some() {
+            "tabwire_tab"
+        } else {
+            "tab"
+        };
+        let mut shown = Value::clone(&schema.shown);
+        shown["properties"][tab_key] = json!({ "type": "string" });
+        Ok(Self { tab_key: Some(tab_key), ..schema }.showing(if is_verbatim { json } else { shown }))
+    }
+
+    /// For a result: only the top's fields, so that no client can fail on it or refuse what fits the whole.
+    pub(crate) fn outline(&self) -> Option<Value> {
+        let outline = |(name, shown): (&String, &Value)| {
+            let kind = Some(&shown["type"]).filter(|kind| **kind == self.json["properties"][name]["type"]);
+            let parts = [("type", kind), ("description", shown.get("description"))].into_iter();
+            (name.clone(), parts.filter_map(|(key, part)| Some((key, part?.clone()))).collect::<Value>())
+        };
+        let properties: Map<_, _> = self.shown["properties"].as_object()?.iter().map(outline).collect();
+        (self.json["type"] == "object").then(|| json!({ "type": "object", "properties": properties }))
+    }
+
+    /// The names of the arguments that do not fit.
+    pub fn misfits(&self, args: &Value) -> Vec<String> {
+        let name_in = |place: &str| Some(place.split('/').nth(1)?.replace("~1", "/").replace("~0", "~"));
+        self.validator
+            .iter_errors(args)
+            .take(MOST_NODES)
+            .filter_map(|misfit| name_in(misfit.instance_path().as_str()))
+            .collect()
     }
 
     pub fn as_json(&self) -> &Value {
         &self.json
     }
 
-    pub fn shown(&self) -> &Value {
+    pub fn shown(&self) -> &Arc<Value> {
         &self.shown
     }
 
@@ -101,14 +137,45 @@ impl<'a> Inliner<'a> {
                     self.open.pop();
                 }
                 ("$dynamicRef" | "$recursiveRef", Some(_)) => return Err(format!("{key} is not supported")),
-                ("$id" | "id", Some(_)) if !std::ptr::eq(value, self.root) && fields.contains_key("type") => {
+                ("$id", Some(_)) if !std::ptr::eq(value, self.root) => {
                     return Err("only the top of a schema may have an $id".into());
+                }
+                ("default" | "const" | "enum" | "examples", _) => drop(whole.insert(key.clone(), field.clone())),
+                (
+                    "properties" | "patternProperties" | "dependentSchemas" | "dependencies" | "$defs" | "definitions",
+                    _,
+                ) if let Value::Object(named) = field => {
+                    let named = named.iter().map(|(name, schema)| Ok((name.clone(), self.inline(schema, level + 2)?)));
+                    whole.insert(key.clone(), named.collect::<Result<_, String>>()?);
                 }
                 _ => drop(whole.insert(key.clone(), self.inline(field, level + 1)?)),
             }
         }
+        let notes = notes_on(fields);
+        if !notes.is_empty() {
+            let own =
+                one_line(whole.get("description").and_then(Value::as_str).unwrap_or_default(), DESCRIPTION_CHARS / 2);
+            whole.insert("description".into(), format!("{own} ({})", notes.join("; ")).into());
+        }
         Ok(whole.into())
     }
+}
+
+/// What the plain form has no keyword for, and a caller still needs to know.
+fn notes_on(schema: &Map<String, Value>) -> Vec<String> {
+    let is_lost =
+        |values: &&Value| !values.as_array().into_iter().flatten().all(|value| value.is_null() || is_fit_value(value));
+    let choices = schema.get("enum").filter(is_lost).map(|values| format!("one of {values}"));
+    let keywords = ["default", "format", "minimum", "maximum"]
+        .into_iter()
+        .filter_map(|key| Some(format!("{key} {}", schema.get(key)?)));
+    let names = schema.get("properties").and_then(Value::as_object).into_iter().flat_map(Map::keys);
+    let hidden = names.filter(|name| !is_fit_name(name)).map(|name| format!("also takes {}", quote(name, 64)));
+    choices.into_iter().chain(keywords).chain(hidden).collect()
+}
+
+fn is_fit_value(value: &Value) -> bool {
+    value.as_str().is_some_and(|text| !text.is_empty() && one_line(text, 100) == text)
 }
 
 /// Keeps only the keywords that no client rejects, and no mention of `null`. `schema` has no references.
@@ -128,8 +195,7 @@ pub fn plain_schema(schema: &Value) -> Map<String, Value> {
     if let Some(description) = schema["description"].as_str() {
         plain.insert("description".into(), one_line(description, DESCRIPTION_CHARS).into());
     }
-    let is_plain = |value: &&Value| value.as_str().is_some_and(|text| !text.is_empty() && one_line(text, 100) == text);
-    if kind == "string" && !values.is_empty() && values.iter().all(is_plain) {
+    if kind == "string" && !values.is_empty() && values.iter().all(|value| is_fit_value(value)) {
         plain.insert("enum".into(), values.into_iter().cloned().collect());
     }
     if kind == "array" {
@@ -188,8 +254,17 @@ mod tests {
             [&shown["size"], &shown["mode"]],
             [&json!({ "type": "integer" }), &json!({ "type": "string", "enum": ["A", "B"] })]
         );
+        assert_eq!(schema.shown()["description"], r#"(also takes "a b")"#);
         assert_eq!(schema.shown()["required"], json!(["size"]));
         assert!(schema.check(&json!({ "size": 0 })).is_err() && schema.check(&json!({ "size": null })).is_ok());
+    }
+
+    #[test]
+    fn takes_lookaheads_and_data_that_reads_like_a_schema() {
+        let default = json!({ "$id": "a", "$ref": "b" });
+        let schema = Schema::new(json!({ "properties": { "default": { "pattern": "^(?!x)" }, "note": { "default": default }, "size": { "enum": [1, 2] } } })).unwrap();
+        assert_eq!(schema.misfits(&json!({ "default": "x", "size": 2 })), ["default"]);
+        assert_eq!(schema.shown()["properties"]["size"], json!({ "type": "number", "description": "(one of [1,2])" }));
     }
 
     #[test]

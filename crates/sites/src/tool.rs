@@ -2,7 +2,7 @@
 
 use crate::Schema;
 use async_trait::async_trait;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use std::{sync::Arc, time::Duration};
 use tabwire_base::{
     Result,
@@ -20,10 +20,19 @@ pub struct SiteTool {
     pub is_read_only: bool,
     /// Only what the user has approved enters `tools/list`.
     pub is_approved: bool,
-    /// It is listed beyond the limit on sites' tools.
-    pub is_always_listed: bool,
+    pub listing: Listing,
     pub time_limit: Duration,
     pub runner: Arc<dyn Runner>,
+}
+
+/// What else `tools/list` has of a tool.
+#[derive(Default, Clone)]
+pub struct Listing {
+    /// It is listed beyond the limits on sites' tools.
+    pub is_certain: bool,
+    /// MCP's annotations, apart from `readOnlyHint`.
+    pub hints: Map<String, Value>,
+    pub output_schema: Option<Value>,
 }
 
 pub struct Call {

@@ -14,8 +14,8 @@ use tabwire_engine::{Agent, Intent, WebOutcome, WebTool};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 
-/// Unset for one with a schema that is unfit.
-type Checked = Option<Arc<SiteTool>>;
+/// With what is wrong with its schema, if anything.
+type Checked = (Arc<SiteTool>, Option<String>);
 
 /// Keeps each tool's compiled schema for as long as its page offers it.
 #[derive(Default)]
@@ -29,21 +29,26 @@ struct InTab {
 impl WebTools {
     pub fn tools(self: &Arc<Self>, agent: &Agent) -> Vec<Arc<SiteTool>> {
         self.0.lock().retain(|_, (tool, _)| tool.strong_count() > 0);
-        agent.web_tools().iter().filter_map(|(_, tool)| self.checked(tool)).collect()
+        agent.web_tools().iter().map(|(_, tool)| self.checked(tool).0).collect()
     }
 
     fn checked(self: &Arc<Self>, tool: &Arc<WebTool>) -> Checked {
         let check = || {
-            Some(Arc::new(SiteTool {
+            let (schema, flaw) = match Schema::of_arguments(tool.given.input_schema.clone(), false) {
+                Ok(schema) => (schema, None),
+                Err(flaw) => (Schema::of_arguments(None, false).expect("the empty schema is fit"), Some(flaw)),
+            };
+            let checked = SiteTool {
                 name: tool.name.clone(),
                 description: describe(&tool.origin, &tool.given.description),
-                schema: Schema::of_arguments(tool.given.input_schema.clone(), false).ok()?,
+                schema,
                 is_read_only: tool.given.is_read_only,
                 is_approved: false,
-                is_always_listed: false,
+                listing: Default::default(),
                 time_limit: TIME_LIMIT,
                 runner: Arc::new(InTab { name: tool.name.clone(), tools: Arc::downgrade(self) }),
-            }))
+            };
+            (Arc::new(checked), flaw)
         };
         self.0.lock().entry(Arc::as_ptr(tool).addr()).or_insert_with(|| (Arc::downgrade(tool), check())).1.clone()
     }
@@ -57,8 +62,8 @@ impl Runner for InTab {
         };
         let tools = self.tools.upgrade().ok_or_else(gone)?;
         let offered = agent.web_tools().into_iter().filter(|(_, tool)| tool.name == self.name);
-        let mut offered: Vec<_> = offered.filter_map(|(tab, tool)| Some((tab, tools.checked(&tool)?, tool))).collect();
-        if let Some(named) = offered.first().and_then(|(_, first, _)| first.schema.take_tab(&mut args)) {
+        let mut offered: Vec<_> = offered.map(|(tab, tool)| (tab, tools.checked(&tool), tool)).collect();
+        if let Some(named) = offered.first().and_then(|(_, (first, _), _)| first.schema.take_tab(&mut args)) {
             let meant = agent.tab_for(Some(&named), &[]).await?;
             offered.retain(|(tab, ..)| tab.id == meant.id);
         } else if offered.len() > 1 || offered.iter().any(|(tab, ..)| !tab.is_held_by(&agent)) {
@@ -70,7 +75,14 @@ impl Runner for InTab {
                 "name one with tab",
             ));
         }
-        let (tab, checked, tool) = offered.pop().ok_or_else(gone)?;
+        let (tab, (checked, flaw), tool) = offered.pop().ok_or_else(gone)?;
+        if let Some(flaw) = flaw {
+            return Err(Error::new(
+                Code::SiteError,
+                format!("its arguments cannot be checked: {flaw}"),
+                "use the page itself",
+            ));
+        }
         checked.schema.check(&args).map_err(|misfit| Error::bad_argument(misfit, "see find_tools"))?;
         let mut turn = agent.turn(tab, if checked.is_read_only { Intent::Read } else { Intent::Act }).await?;
         let (outcome, changes) = turn.run_web_tool(&tool, args).await?;

@@ -63,6 +63,8 @@ const ADDRESS = "ws://127.0.0.1:9223/page";
 const PROTOCOL = 1;
 const MESSAGE_BYTES = 1 << 20;
 const REMEMBERED = 50;
+/** The daemon lets go of a page that floods it, so reports beyond this many a second are dropped. */
+const REPORTS_A_SECOND = 200;
 const RETRY_MS = { first: 250, most: 10_000 };
 const SECRET_FIELD = /pass(word|wd|code)|secret|token|authorization|cookie|credential|api.?key/i;
 /** Trying again would only bother the user, or fail in the same way. */
@@ -90,6 +92,7 @@ export class Tabwire {
   /** @type {Map<number, Call>} */
   #calls = new Map();
   #lastId = 0;
+  #reports = { second: 0, count: 0 };
   /** @type {Omit<Snapshot, "registrations">} */
   #status = { state: "disconnected", error: null, calls: [], logs: [] };
   /** @type {Set<(snapshot: Snapshot) => void>} */
@@ -247,6 +250,12 @@ export class Tabwire {
     this.#socket?.send(encode(message));
   }
 
+  #mayReport() {
+    const second = Math.floor(performance.now() / 1000);
+    if (this.#reports.second !== second) this.#reports = { second, count: 0 };
+    return ++this.#reports.count <= REPORTS_A_SECOND;
+  }
+
   /** @param {string} kind @param {Entry["given"]} given @returns {Handle} */
   #register(kind, given) {
     const { handler, complete: _, ...definition } = given;
@@ -264,7 +273,18 @@ export class Tabwire {
       this.#drop(id, new TabwireError("cancelled", `The ${kind} was unregistered.`));
       this.#send({ type: "unregister", id });
     };
-    return { ready, unregister, updated: (uri) => this.#send({ type: "updated", id, uri }) };
+    /** @type {Set<string | undefined>} Changes that come together are told once, and many are told in turns. */
+    const changed = new Set();
+    const tell = () => {
+      for (const uri of changed) if (this.#mayReport() && changed.delete(uri)) this.#send({ type: "updated", id, uri });
+      if (changed.size) setTimeout(tell, 250);
+    };
+    /** @type {Handle["updated"]} */
+    const updated = (uri) => {
+      if (!changed.size) queueMicrotask(tell);
+      changed.add(typeof uri === "string" ? uri : undefined);
+    };
+    return { ready, unregister, updated };
   }
 
   /** @param {number} id @param {TabwireError} error */
@@ -337,21 +357,25 @@ export class Tabwire {
         new Promise((resolve, reject) => {
           signal.throwIfAborted();
           if (questions.has(key)) throw new TypeError(`The question ${key} is open already`);
-          send({ type: "ask", key, service, params });
-          questions.set(key, { resolve, reject });
+          send({ type: "ask", key: String(key), service, params: params ?? {} });
+          questions.set(String(key), { resolve, reject });
         });
     /** @type {(level: Level) => Context["log"]["info"]} */
     const logAt =
       (level) =>
       (...parts) => {
+        if (!this.#mayReport()) return;
         const text = parts.map(redacted).join(" ").slice(0, 2000);
         this.#show({ logs: [...this.#status.logs, { level, text }].slice(-REMEMBERED) });
         send({ type: "log", level, text });
       };
     return {
       ...{ signal, callId, sessionId, uri, client, deadline: Date.now() + timeoutMs },
-      progress: (progress, total, message) =>
-        void (Number.isFinite(progress) && send({ type: "progress", progress, total, message })),
+      progress: (progress, total, message) => {
+        if (!Number.isFinite(progress) || !Number.isFinite(total ?? 0))
+          throw new TypeError("progress and total must be numbers");
+        if (this.#mayReport()) send({ type: "progress", progress, total, message: message?.toString().slice(0, 300) });
+      },
       log: { debug: logAt("debug"), info: logAt("info"), warning: logAt("warning"), error: logAt("error") },
       sample: ask("sampling"),
       elicit: ask("elicitation"),
@@ -370,7 +394,13 @@ function attempt(work) {
 
 /** @param {object} message */
 function encode(message) {
-  const json = JSON.stringify(message);
+  const json = JSON.stringify(message, (_, value) => {
+    if (value instanceof Error) throw value;
+    // Such as a Map, a Blob or a Response, which JSON would write as {}.
+    if (value?.[Symbol.toStringTag] && typeof value === "object")
+      throw new TypeError(`A ${value[Symbol.toStringTag]} has no form in JSON.`);
+    return value;
+  });
   if (json.length > MESSAGE_BYTES / 3 && new Blob([json]).size > MESSAGE_BYTES)
     throw new RangeError("The message is over 1 MiB.");
   return json;

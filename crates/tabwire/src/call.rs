@@ -7,7 +7,10 @@ use crate::{
 use base64::{Engine, prelude::BASE64_STANDARD};
 use clap::CommandFactory;
 use serde_json::{Map, Value, json};
-use std::{path::PathBuf, process::ExitCode};
+use std::{
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 use tabwire_base::{
     Error, Result,
     files::Folders,
@@ -34,9 +37,10 @@ pub fn run(home: &Home, call: Call) -> Result<ExitCode> {
         say(as_mcp_result(&result));
         return Ok(if result.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE });
     }
-    let is_saved = tabwire_tools::is_name_of(&tool, "browser_screenshot")
-        && call.arguments.iter().any(|word| word.starts_with("path="));
-    for block in result?.into_content() {
+    let output = result?;
+    let is_saved =
+        output.text.lines().filter_map(|line| line.strip_prefix("saved ")).any(|path| Path::new(path).is_file());
+    for block in output.into_content() {
         let part = block.get("resource").unwrap_or(&block);
         part["text"].as_str().into_iter().for_each(say);
         // A terminal shows no picture and plays no sound.

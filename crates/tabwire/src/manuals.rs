@@ -7,14 +7,17 @@ use tabwire_base::{
     link::{Answer, Ask, Client, Link, Manual},
     text::{clip, quote},
 };
+use tabwire_sites::http::folder::Folder;
 use tabwire_tools::{built_in, schema};
 
 pub const SKILL: &str = include_str!("skill.md");
 const SUMMARY_CHARS: usize = 110;
 
-/// With those of sites if a daemon runs. None is started for this.
+/// With those of sites if a daemon runs. One is started only if the user has HTTP tools.
 pub fn all(home: &Home, client: Client) -> Result<Vec<Manual>> {
-    match Link::to_running(home, &Ask::Tools(client))?.map(|link| link.answer) {
+    let ask = Ask::Tools(client);
+    let link = if Folder::of(home).exists() { Some(Link::open(home, &ask)?) } else { Link::to_running(home, &ask)? };
+    match link.map(|link| link.answer) {
         Some(Answer::Tools(manuals)) => Ok(manuals),
         Some(Answer::Failed(error)) => Err(error),
         _ => Ok(built_in().iter().map(|tool| tool.manual()).collect()),

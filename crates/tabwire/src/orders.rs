@@ -161,7 +161,7 @@ fn describe(Approval { agent, browser, question, .. }: &Approval) -> String {
         Question::Site { site, scripts: true } => format!("wants to run scripts on {site}"),
         Question::Help { message } => format!("asks {}", quote(message, 1000)),
         Question::Uninstall { name, .. } => format!("wants you to remove the extension {}", quote(name, 100)),
-        Question::App { app, details, .. } => format!("wants to offer agents the app {app}: {}", quoted(details)),
+        Question::App { origin, details, .. } => format!("at {origin} wants to offer tools: {}", quoted(details)),
         Question::HttpTool { name, details } => format!("proposes the tool {name}: {}", quoted(details)),
     };
     let place = browser.as_ref().map(|browser| format!(" in {browser}")).unwrap_or_default();

@@ -9,7 +9,7 @@ use tabwire_base::{
     home::Home,
     link::{Answer, Ask, Client, Link, Lock},
     ports::Ports,
-    settings::{Choices, Settings, ToolSet},
+    settings::{Settings, ToolSet},
     tokens::{DEFAULT_NAME, Token, TokenOrder},
 };
 
@@ -31,7 +31,7 @@ pub struct Serve {
 pub fn run(home: &Home, Serve { json, port, tools, launch }: Serve) -> Result<()> {
     let keeper = Client::here(String::new(), String::new(), launch.choices(tools));
     let ports = port.map_or_else(|| Settings::load(home)?.ports(), Ok)?;
-    let give = TokenOrder::Give { name: DEFAULT_NAME.into(), limits: None, choices: Choices::default() };
+    let give = TokenOrder::Give { name: DEFAULT_NAME.into(), limits: None, choices: None };
     let announce = |answer, pid| {
         let Answer::Token(token) = answer else { return Err(Link::lost()) };
         say(if json { ready_line(&token, pid) } else { welcome(&token) });

@@ -6,8 +6,8 @@ use tabwire_base::{
     Result,
     home::Home,
     link::{Answer, Ask, Link},
-    settings::{Choices, ToolSet},
-    tokens::{DEFAULT_NAME, Limits, Token, TokenOrder},
+    settings::ToolSet,
+    tokens::{DEFAULT_NAME, Limits, TokenOrder},
 };
 
 #[derive(Args)]
@@ -49,7 +49,8 @@ pub fn print(home: &Home, url: Url) -> Result<()> {
         .filter(|limits| *limits != Limits::default());
     // The default token has no limits.
     let name = url.name.unwrap_or_else(|| limits.as_ref().map_or(DEFAULT_NAME.into(), name_after));
-    let token = token(home, name, limits, url.launch.choices(None))?;
+    let give = TokenOrder::Give { name, limits, choices: Some(url.launch.choices(None)) };
+    let Answer::Token(token) = orders::send(home, Ask::Token(give))? else { return Err(Link::lost()) };
     say(if url.token { token.secret.0 } else { token.url(if url.sse { "/sse" } else { "/mcp" }) });
     crate::control::mention_other_port(home);
     if !orders::status(home)?.served {
@@ -62,13 +63,6 @@ fn name_after(limits: &Limits) -> String {
     let marks = [(limits.read_only, "read-only"), (limits.no_roots, "no-roots")].into_iter();
     let marks = marks.filter(|(is_so, _)| *is_so).map(|(_, mark)| mark.to_owned());
     limits.sets.iter().flatten().map(ToolSet::to_string).chain(marks).collect::<Vec<_>>().join("-")
-}
-
-pub fn token(home: &Home, name: String, limits: Option<Limits>, choices: Choices) -> Result<Token> {
-    match orders::send(home, Ask::Token(TokenOrder::Give { name, limits, choices }))? {
-        Answer::Token(token) => Ok(token),
-        _ => Err(Link::lost()),
-    }
 }
 
 pub fn manage(home: &Home, Tokens { revoke, json }: Tokens) -> Result<()> {

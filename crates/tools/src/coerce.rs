@@ -30,7 +30,8 @@ pub fn coerce(value: Value, schema: &Value) -> Value {
             parsed(&text, Value::is_number).map_or(text.into(), |number| coerce(number, schema))
         }
         ("integer", Value::Number(number))
-            if number.as_f64().is_some_and(|number| number.fract() == 0.0) && number.is_f64() =>
+            if number.as_f64().is_some_and(|number| number.fract() == 0.0 && number.abs() < 1e15)
+                && number.is_f64() =>
         {
             (number.as_f64().unwrap_or_default() as i64).into()
         }

@@ -4,7 +4,13 @@ use crate::{Effect, Registry, Tool, schema::signature, tool::Prepared};
 use futures_util::FutureExt;
 use serde_json::{Value, json};
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
-use tabwire_base::{Code, Error, Result, audience::Audience, link::Output, mask::Masker, text::clip};
+use tabwire_base::{
+    Code, Error, Result,
+    audience::Audience,
+    link::Output,
+    mask::Masker,
+    text::{clip, rewrite_texts},
+};
 use tabwire_engine::{Agent, Intent, MAX_BUDGET, Turn};
 use tokio::time::{Instant, timeout_at};
 
@@ -46,7 +52,7 @@ impl Caller {
             |text: &str| if tool.may_echo && is_masked { Masker::default().mask(text) } else { self.agent.mask(text) };
         match result {
             Ok(mut output) => {
-                output.blocks.iter_mut().chain(&mut output.structured).for_each(|value| mask_within(value, &mask));
+                output.blocks.iter_mut().chain(&mut output.structured).for_each(|value| rewrite_texts(value, &mask));
                 Ok(Output { text: clip(&mask(&output.text), MAX_BUDGET + ERROR_CHARS).into(), ..output })
             }
             Err(error) => {
@@ -93,14 +99,4 @@ pub(crate) fn prepare(caller: &Caller, tool: &Tool, args: Value) -> Result<Prepa
     let usage = || format!("{} takes {}", tool.name, signature(&tool.schema));
     let prepared = (tool.prepare)(caller, if args.is_null() { json!({}) } else { args });
     prepared.map_err(|cause| Error::bad_argument(clip(&cause, 300).replace('\n', " "), usage()))
-}
-
-/// Masks each text in a site's JSON.
-fn mask_within(value: &mut Value, mask: &impl Fn(&str) -> String) {
-    match value {
-        Value::String(text) => *text = mask(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| mask_within(item, mask)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| mask_within(field, mask)),
-        _ => {}
-    }
 }

@@ -161,6 +161,7 @@ impl Definition for FindTools {
 fn manual(tool: &Tool) -> String {
     let notes = schema::parameters(&tool.schema).filter(|parameter| !parameter.description.is_empty());
     let notes = notes.map(|parameter| format!("\n  {}: {}", parameter.name, parameter.description));
+    let notes = notes.chain(tool.schema["description"].as_str().map(|remark| format!("\n  {remark}")));
     let manual = format!(
         "{}({})\n  {}{}",
         tool.name,

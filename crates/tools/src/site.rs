@@ -8,15 +8,17 @@ use crate::{
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use std::sync::Arc;
 use tabwire_base::{Error, Result, link::Output, settings::ToolSet};
 use tabwire_sites::{
-    Call, SiteTool,
+    Call, Schema, SiteTool,
     apps::{Completing, Wanted},
     as_output,
 };
 
+/// A larger one would crowd every conversation, so it is left to `find_tools`.
+const LISTED_SCHEMA_BYTES: usize = 4000;
 pub const SITE_RESOURCES: &str = Resources::NAME;
 
 impl Tool {
@@ -24,16 +26,18 @@ impl Tool {
         Self {
             name: tool.name.clone(),
             description: tool.description.clone(),
-            effect: if tool.is_read_only { Effect::Reads } else { Effect::Changes },
+            // Nobody vouches for the word of a page that was not approved.
+            effect: if tool.is_read_only && tool.is_approved { Effect::Reads } else { Effect::Changes },
             set: ToolSet::Browser,
-            is_listed: tool.is_approved,
-            is_uncounted: tool.is_always_listed,
+            is_listed: tool.listing.is_certain || (tool.is_approved && tool.schema.measure.0 <= LISTED_SCHEMA_BYTES),
+            digest: tool.schema.measure.1,
+            listing: tool.listing.clone(),
+            is_uncounted: tool.listing.is_certain,
             extras: &[],
             may_echo: false,
             schema: tool.schema.shown().clone(),
             prepare: Box::new(move |_, given| {
-                // The shown schema is only near the site's own, so what fits as it is stays as it is.
-                let args = if tool.schema.check(&given).is_ok() { given } else { coerce(given, tool.schema.shown()) };
+                let args = mend(given, &tool.schema);
                 tool.schema.check(&args)?;
                 let (asked_time, runner) = (tool.time_limit, tool.runner.clone());
                 let run = async move |caller: Caller| runner.run(caller.site_call(args)).await;
@@ -41,6 +45,19 @@ impl Tool {
             }),
         }
     }
+}
+
+/// The shown schema is only near the site's own, so an argument that fits as it is stays as it is.
+fn mend(mut args: Value, schema: &Schema) -> Value {
+    for name in schema.misfits(&args) {
+        let Some(fields) = args.as_object_mut().filter(|fields| fields.contains_key(&name)) else { continue };
+        match coerce(json!({ &name: fields[&name] }), schema.shown()).get_mut(&name).map(Value::take) {
+            Some(Value::String(_)) if fields[&name].is_array() => {}
+            Some(mended) => fields[&name] = mended,
+            None => drop(fields.shift_remove(&name)),
+        }
+    }
+    args
 }
 
 impl Caller {

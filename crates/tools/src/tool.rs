@@ -13,6 +13,7 @@ use tabwire_base::{
     text::quote,
 };
 use tabwire_engine::Agent;
+use tabwire_sites::Listing;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Effect {
@@ -68,13 +69,17 @@ pub struct Tool {
     pub(crate) is_uncounted: bool,
     pub(crate) extras: &'static [&'static str],
     pub(crate) may_echo: bool,
-    pub(crate) schema: Value,
+    pub(crate) schema: Arc<Value>,
+    /// Tells it from another version of itself.
+    pub digest: u64,
+    pub listing: Listing,
     pub(crate) prepare: Box<Prepare>,
 }
 
 impl Tool {
     pub(crate) fn of<T: Definition>() -> Self {
         let (description, schema) = schema::describe::<T>();
+        let schema = Arc::new(schema);
         let known = schema.clone();
         let prepare = move |caller: &Caller, args| {
             let args = coerce(args, &known);
@@ -97,6 +102,8 @@ impl Tool {
             extras: T::EXTRAS,
             may_echo: T::MAY_ECHO,
             schema,
+            digest: 0,
+            listing: Listing::default(),
             prepare: Box::new(prepare),
         }
     }
@@ -125,7 +132,7 @@ impl Tool {
             name: self.name.to_string(),
             description: self.description.clone(),
             read_only: self.effect == Effect::Reads,
-            input_schema: self.schema.clone(),
+            input_schema: Value::clone(&self.schema),
         }
     }
 

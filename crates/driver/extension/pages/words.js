@@ -3,8 +3,8 @@
 /** @import { Approval } from "../worker/state.js" */
 
 /** @type {(approval: Approval) => string} What follows the agent's name. */
-export function questionText({ kind, site, scripts, name, app }) {
-  if (kind === "app") return `wants to offer agents the app ${app}`;
+export function questionText({ kind, site, scripts, name, origin }) {
+  if (kind === "app") return `at ${origin} wants to offer tools`;
   if (kind === "http_tool") return `proposes the tool ${name}`;
   if (kind === "help") return "needs your help";
   if (kind === "uninstall") return `wants to remove ${name}`;

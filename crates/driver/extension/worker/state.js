@@ -25,7 +25,7 @@
  * @property {string} id
  * @property {string} agent
  * @property {"site" | "help" | "uninstall" | "app" | "http_tool"} kind
- * @property {string} app
+ * @property {string} origin
  * @property {string[]} details
  * @property {string} site
  * @property {boolean} scripts

@@ -102,10 +102,16 @@ impl Agent {
         join_all(self.tabs().into_iter().chain(self.shared_tabs()).map(refresh)).await;
     }
 
-    /// The marks of the web library's connections, in its tabs that are at `origin`.
-    pub async fn marks_in_tabs(self: &Arc<Self>, origin: &Origin) -> Vec<(Arc<Tab>, String)> {
-        let mut tabs: Vec<_> = self.tabs().into_iter().chain(self.shared_tabs()).collect();
-        tabs.retain(|tab| self.closed_page(tab).is_none() && Origin::parse(&self.address(tab)).as_ref() == Ok(origin));
+    /// Its own and the shared ones, where it may use them without asking.
+    pub fn tabs_at(&self, origin: &Origin) -> Vec<Arc<Tab>> {
+        let is_there = |tab: &Arc<Tab>| {
+            self.closed_page(tab).is_none() && Origin::parse(&self.address(tab)).as_ref() == Ok(origin)
+        };
+        self.tabs().into_iter().chain(self.shared_tabs()).filter(is_there).collect()
+    }
+
+    /// The marks of the web library's connections.
+    pub async fn marks_in(self: &Arc<Self>, tabs: &[Arc<Tab>]) -> Vec<(Arc<Tab>, String)> {
         let marks_in = async |tab: Arc<Tab>| {
             let asked = async {
                 self.turn(tab.clone(), Intent::Read).await?.call_top::<Vec<String>>("appMarks", json!({})).await
@@ -113,7 +119,7 @@ impl Agent {
             let marks = timeout(ASKING_LIMIT * 4, asked).await.ok().and_then(Result::ok).unwrap_or_default();
             marks.into_iter().map(|mark| (tab.clone(), mark)).collect::<Vec<_>>()
         };
-        join_all(tabs.into_iter().map(marks_in)).await.concat()
+        join_all(tabs.iter().cloned().map(marks_in)).await.concat()
     }
 }
 

@@ -71,7 +71,8 @@ impl Agent {
                 tabs,
             })
         };
-        if current().is_some() || work.read(|work| work.agents.contains_key(&self.key)) {
+        let has_run = !self.standing.lock().is_empty() || self.tabs().iter().any(|tab| tab.profile().is_some());
+        if has_run || work.read(|work| work.agents.contains_key(&self.key)) {
             work.change(|work| match current() {
                 Some(run) => drop(work.agents.insert(self.key.clone(), run)),
                 None => drop(work.agents.remove(&self.key)),

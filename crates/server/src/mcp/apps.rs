@@ -55,6 +55,9 @@ impl Handler {
 pub fn refusal(error: Error, uri: Option<&str>) -> ErrorData {
     match uri.filter(|_| error.code == Code::NotFound) {
         Some(uri) => ErrorData::resource_not_found(error.to_string(), Some(json!({ "uri": uri }))),
+        None if error.code == Code::Ambiguous => {
+            protocol_error(Error { next: format!("{} to site_resources", error.next), ..error })
+        }
         None => protocol_error(error),
     }
 }

@@ -114,11 +114,8 @@ impl Attendance<'_> {
             match event {
                 Ok(Some(Event::Progress(progress))) => {
                     latest = progress;
-                    // A call that does not count its own progress is reported by the seconds that it has taken.
-                    told = latest
-                        .done
-                        .unwrap_or(running.began.elapsed().as_millis() as f64 / 1000.0)
-                        .max(told + LEAST_STEP);
+                    // Without a count it only inches on, so that a count which comes later is still true.
+                    told = latest.done.unwrap_or_default().max(told + LEAST_STEP);
                     self.report(told, &latest).await;
                     beats.reset();
                 }

@@ -2,8 +2,10 @@
 
 use super::{Offers, resources};
 use rmcp::model::{ResourceUpdatedNotification, ResourceUpdatedNotificationParam, ServerNotification};
-use serde::Serialize;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::{
+    collections::BTreeSet,
+    hash::{DefaultHasher, Hash, Hasher},
+};
 use tabwire_engine::SavedFiles;
 use tokio::sync::{broadcast, watch};
 
@@ -46,12 +48,20 @@ fn update_of(uri: String) -> ServerNotification {
     ))
 }
 
+/// Of the tools, the prompts and the resources. Every client takes these at every change, so nothing is written out.
 fn digests(offers: &Offers) -> [u64; 3] {
-    [digest(offers.tools()), digest(offers.prompts()), digest((offers.resources(), offers.templates()))]
+    let Offers { registry, agent, .. } = offers;
+    let tools = registry.listed(agent);
+    let tools: Vec<_> =
+        tools.iter().map(|tool| (&tool.name, &tool.description, tool.effect as u8, tool.digest)).collect();
+    let [prompts, resources] =
+        if offers.reaches_apps() { registry.sites.apps.registrations(agent) } else { Default::default() };
+    let files: BTreeSet<_> = agent.saved_files().borrow().iter().cloned().collect();
+    [digest(tools), digest(prompts), digest((resources, files))]
 }
 
-fn digest(list: impl Serialize) -> u64 {
+fn digest(list: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
-    serde_json::to_vec(&list).unwrap_or_default().hash(&mut hasher);
+    list.hash(&mut hasher);
     hasher.finish()
 }

@@ -9,9 +9,15 @@ impl Offers {
     pub fn tools(&self) -> Vec<Tool> {
         let describe = |tool: &tabwire_tools::Tool| {
             // A hint that is left out means the worst.
-            let mut hints = ToolAnnotations::new().read_only(tool.effect == Effect::Reads);
-            hints.destructive_hint = (tool.effect == Effect::Browses).then_some(false);
-            Tool::new(tool.name.to_string(), tool.description.clone(), tool.listed_schema()).with_annotations(hints)
+            let mut hints: ToolAnnotations =
+                serde_json::from_value(tool.listing.hints.clone().into()).unwrap_or_default();
+            hints.read_only_hint = Some(tool.effect == Effect::Reads);
+            hints.destructive_hint = hints.destructive_hint.or((tool.effect == Effect::Browses).then_some(false));
+            let mut listed = Tool::new(tool.name.to_string(), tool.description.clone(), tool.listed_schema())
+                .with_annotations(hints);
+            listed.output_schema =
+                tool.listing.output_schema.as_ref().and_then(|schema| schema.as_object().cloned()).map(Into::into);
+            listed
         };
         self.registry.listed(&self.agent).iter().map(|tool| describe(tool)).collect()
     }

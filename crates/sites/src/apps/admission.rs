@@ -205,11 +205,11 @@ impl Apps {
     fn raise(&self, origin: &Origin, app: &App) -> Result<watch::Receiver<Option<bool>>> {
         self.door.note_question(origin)?;
         let details = vec![
-            format!("{} {}", app.name, app.version),
-            "Every agent could then call what this origin's pages publish.".into(),
+            format!("It calls itself {} {} ({}).", app.name, app.version, app.id),
+            "If you allow it, every agent can call what this origin's pages publish, until you revoke that.".into(),
         ];
         let question = Question::App { origin: origin.to_string(), app: app.id.clone(), details };
-        let (petition, (shared, answer)) = (self.engine.petition(&origin.to_string(), question), watch::channel(None));
+        let (petition, (shared, answer)) = (self.engine.petition("A web page", question), watch::channel(None));
         tokio::spawn(async move {
             tokio::select! {
                 is_approved = petition.is_approved() => drop(shared.send_replace(Some(is_approved))),

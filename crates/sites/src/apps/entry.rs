@@ -1,7 +1,7 @@
 //! One tool, resource or prompt of a page's, checked and named.
 
 use super::{Apps, page::Page, requests::OnPage, template::Template};
-use crate::{Schema, SiteTool, tool::describe};
+use crate::{Listing, Schema, SiteTool, tool::describe};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use std::{sync::Arc, time::Duration};
@@ -127,17 +127,27 @@ impl Definition {
         description: String,
         time_limit: Duration,
     ) -> Result<(Arc<str>, Offer), String> {
+        let promised = self.output_schema.map(Schema::new).transpose()?;
+        let flags = ["destructiveHint", "idempotentHint", "openWorldHint"].into_iter();
+        let flags = flags.filter_map(|hint| Some((hint.to_owned(), self.annotations.get(hint)?.as_bool()?.into())));
+        let hints = flags
+            .chain(self.title.map(|title| ("title".into(), one_line(&format!("{}: {title}", page.prefix), 80).into())))
+            .collect();
         let tool = SiteTool {
             name: name.clone(),
             description,
             schema: Schema::of_arguments(self.input_schema, page.is_unprefixed)?,
             is_read_only: self.annotations.get("readOnlyHint") == Some(&true.into()),
             is_approved: true,
-            is_always_listed: page.is_unprefixed,
+            listing: Listing {
+                is_certain: page.is_unprefixed,
+                hints,
+                output_schema: promised.as_ref().and_then(Schema::outline),
+            },
             time_limit,
             runner: Arc::new(OnPage { name: name.clone(), apps: Arc::downgrade(apps) }),
         };
-        Ok((name, Offer::Tool { tool: Arc::new(tool), promised: self.output_schema.map(Schema::new).transpose()? }))
+        Ok((name, Offer::Tool { tool: Arc::new(tool), promised }))
     }
 
     fn resource(self, page: &Page, description: String) -> Result<(Arc<str>, Offer), String> {

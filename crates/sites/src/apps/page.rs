@@ -6,12 +6,13 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use std::{
     collections::{BTreeMap, HashMap},
-    sync::{Arc, atomic::AtomicU64},
+    sync::{Arc, Weak, atomic::AtomicU64},
 };
 use tabwire_base::{
     apps::{Origin, PageStatus},
     pairing::random_word,
 };
+use tabwire_engine::Tab;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
@@ -25,6 +26,8 @@ pub struct Page {
     pub space: String,
     /// The page shows this to tabwire's script in its tab, which is how a tab's id leads to it.
     pub mark: String,
+    /// Set once that is known.
+    pub tab: Mutex<Weak<Tab>>,
     pub entries: Mutex<BTreeMap<u64, Arc<Entry>>>,
     pub calls: Mutex<HashMap<u64, Pending>>,
     pub last_call: AtomicU64,
@@ -47,6 +50,7 @@ impl Page {
             prefix,
             is_unprefixed,
             mark: random_word(),
+            tab: Mutex::default(),
             entries: Mutex::default(),
             calls: Mutex::default(),
             last_call: AtomicU64::new(0),

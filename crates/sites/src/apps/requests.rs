@@ -125,15 +125,23 @@ impl Apps {
     }
 }
 
-/// The page that `tab` names, by its own id or its tab's. Unnamed: the only one, or the only one in the agent's tabs.
+/// The page that `tab` names, by its own id or its tab's. Unnamed: the one in the agent's own tabs, or if it has no tab at
+/// that origin, the only one.
 async fn choose(agent: &Arc<Agent>, mut candidates: Vec<Candidate>, tab: Option<&str>) -> Result<Candidate> {
-    let tab = tab.map(str::trim);
-    let is_plain = |(page, _): &Candidate| tab.map_or(candidates.len() == 1, |tab| tab == page.handle());
-    if let Some(at) = candidates.iter().position(is_plain) {
+    let (tab, tabs) = (tab.map(str::trim), agent.tabs_at(&candidates[0].0.origin));
+    let tab_of = |page: &Page| page.tab.lock().upgrade().filter(|own| tabs.iter().any(|tab| tab.id == own.id));
+    let is_lone = candidates.len() == 1 && !tabs.iter().any(|tab| tab.is_held_by(agent));
+    if let Some(at) = candidates.iter().position(|(page, _)| tab.map_or(is_lone, |tab| tab == page.handle())) {
         return Ok(candidates.swap_remove(at));
     }
-    let marks = agent.marks_in_tabs(&candidates[0].0.origin).await;
-    let tab_of = |page: &Page| marks.iter().find(|(_, mark)| *mark == page.mark).map(|(tab, _)| tab);
+    if candidates.iter().any(|(page, _)| page.tab.lock().strong_count() == 0) {
+        for (tab, mark) in agent.marks_in(&tabs).await {
+            candidates
+                .iter()
+                .filter(|(page, _)| page.mark == mark)
+                .for_each(|(page, _)| *page.tab.lock() = Arc::downgrade(&tab));
+        }
+    }
     let is_meant = |(page, _): &&Candidate| {
         tab_of(page).is_some_and(|own| {
             tab.map_or(own.is_held_by(agent), |tab| tab.trim_start_matches('t') == own.id.to_string())
@@ -143,8 +151,9 @@ async fn choose(agent: &Arc<Agent>, mut candidates: Vec<Candidate>, tab: Option<
         return Ok((*only).clone());
     }
     let describe = |(page, _): &Candidate| {
-        let own = format!("{} {} at {}", page.handle(), quote(&page.app.name, 60), page.origin);
-        tab_of(page).map_or(own, |tab| format!("{} ({})", agent.heading(tab), page.handle()))
+        let own =
+            format!("{} {} at {}, which is no tab of yours", page.handle(), quote(&page.app.name, 60), page.origin);
+        tab_of(page).map_or(own, |tab| format!("{} ({})", agent.heading(&tab), page.handle()))
     };
     let what =
         format!("{} is in {}", candidates[0].1.name, candidates.iter().map(describe).collect::<Vec<_>>().join(", "));

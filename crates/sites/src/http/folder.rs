@@ -131,6 +131,10 @@ impl Folder {
         Self(home.config.join("tools"))
     }
 
+    pub fn exists(&self) -> bool {
+        self.0.is_dir()
+    }
+
     fn files(&self) -> Vec<PathBuf> {
         let is_group = |path: &PathBuf| {
             let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));

@@ -43,7 +43,7 @@ pub fn offer(Found { name, plan, schema, .. }: Found, home: &Home) -> SiteTool {
         schema,
         is_read_only: plan.spec.read_only.unwrap_or(plan.is_lookup()),
         is_approved: true,
-        is_always_listed: false,
+        listing: Default::default(),
         time_limit: plan.limit,
         runner: Arc::new(HttpTool { plan, defaults, vault: Vault::of(home) }),
     }

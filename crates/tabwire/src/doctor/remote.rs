@@ -97,7 +97,7 @@ pub async fn examine(address: &str) -> Vec<Finding> {
     findings.push(Verdict::ok("tabwire answers under this name").on("host"));
     let meta = json!({ "io.modelcontextprotocol/protocolVersion": REVISION, "io.modelcontextprotocol/clientCapabilities": {} });
     let list = client
-        .post(at("mcp"))
+        .post(if url.path().ends_with("/sse") { at("mcp") } else { url.clone() })
         .header("content-type", "application/json")
         .header("accept", "application/json, text/event-stream")
         .header("mcp-protocol-version", REVISION)
@@ -110,7 +110,7 @@ pub async fn examine(address: &str) -> Vec<Finding> {
         },
         Err(cause) => Verdict::broken(cause, "check that the tunnel passes POST requests on"),
     };
-    findings.push(verdict.on("token"));
+    findings.push(verdict.on("MCP"));
     findings
 }
 
