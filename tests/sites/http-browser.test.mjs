@@ -1,9 +1,10 @@
 // HTTP tools that use a browser's session, and tools learnt from traffic: in a launched browser and in the user's.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { after, afterEach, before, beforeEach, describe, test } from "node:test";
 import { assertNoSecret, http, SECRETS, startApi, toolsFile, writeTools } from "../support/api.mjs";
-import { Home } from "../support/tabwire.mjs";
+import { Home, homeFor } from "../support/tabwire.mjs";
 import { ASKING, userSuite } from "../support/user.mjs";
 
 const propose = (args) => ["call_tool", { name: "site_propose_tool", args }];
@@ -140,6 +141,23 @@ describe("in a launched browser", () => {
     assert.doesNotMatch(status, /\/echo/);
   });
 
+  test("a navigation that is redirected to the daemon's port gives nothing", async (t) => {
+    const [api, { agent, home }] = [await startApi(t), world];
+    writeTools(home, "app", `site = "${api.origin}"\n[tools.hop]\nrun = "navigate"\nurl = "/redirect?to={{to}}"`);
+    const to = `http://127.0.0.1:${(await home.status()).port}/health`;
+    assert.match(await agent.fails("forbidden", "app_hop", { to }), /tabwire's own/);
+  });
+
+  test("the list of requests hides a token from stored JSON, however much the site has stored", async (t) => {
+    const [api, { agent }] = [await startApi(t), world];
+    await world.visit(`${api.origin}/app`);
+    await agent.value(
+      "[...Array(60).keys()].map((n) => localStorage.setItem(n, JSON.stringify(Array(9000).fill([n]))))",
+    );
+    await agent.value('fetch("/echo/" + JSON.parse(localStorage["app:auth"]).user.token).then(() => 1)');
+    assert.match(await agent.ok(...propose({})), /^GET http.*\/echo\/\*\*\* 200$/m);
+  });
+
   test("a proposal shows no typed password, reaches no other site, and a refusal holds", async (t) => {
     const [api, other, { agent, home }] = [await startApi(t), await startApi(t), world];
     await world.visit(`${api.origin}/app`);
@@ -160,6 +178,26 @@ describe("in a launched browser", () => {
     const tries = await Promise.all([..."abcde"].map((name) => agent.call(...propose({ ...args, name }))));
     assert.deepEqual(tries.map(({ text }) => text.split(":")[0]).sort(), [...Array(4).fill("pending"), "too_large"]);
   });
+});
+
+test("an API on another host of the site is called with its cookies, or by token without them", async (t) => {
+  const [api, home] = [await startApi(t), homeFor(t, { config: ASKING })];
+  const rules = "--host-resolver-rules='MAP *.shop.example 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'";
+  writeFileSync(join(home.root, "browser"), `#!/bin/sh\nexec ${home.env.CHROMIUM} "$@" ${rules}`, { mode: 0o755 });
+  home.env.CHROMIUM = join(home.root, "browser");
+  const [www, host] = ["www", "api"].map((name) => `http://${name}.shop.example:${api.port}`);
+  const agent = await home.connect();
+  for (const url of [`${host}/app`, www]) await agent.ok("navigate", { url });
+  writeTools(home, "shop", `site = "${www}"\n[tools.any]\nurl = "${host}/echo"\n[tools.own]\nurl = "${host}/mine"`);
+  assert.match(await agent.ok("shop_own"), /session=\*\*\*/);
+  assert.match(await agent.fails("request_failed", "shop_any"), /cookies = false/);
+  const command = `curl ${host}/echo -H 'origin: ${www}' -H 'authorization: Bearer ${SECRETS.bearer}'`;
+  assert.equal(http(home, ["add", "token"], command).err, "");
+  assertNoSecret(await agent.ok("shop_token"));
+  assert.deepEqual(
+    [api.last().headers.authorization, api.last().headers.cookie],
+    [`Bearer ${SECRETS.bearer}`, undefined],
+  );
 });
 
 describe("in the user's browser", () => {

@@ -57,6 +57,49 @@ test("a cURL command gives the same tool however it was copied and saved", (t) =
   assert.match(http(home, ["add", "form0"], BASH).err, /shop_form0 already/);
 });
 
+test("a browser's own escapes are undone, and what is true of one request only is dropped", (t) => {
+  const home = homeFor(t);
+  const url = "https://shop.example/find?a[0]={b}";
+  const commands = [
+    String.raw`curl --url 'https://shop.example/find?a\[0\]=\{b\}' --data-raw $'é😀\u0021'`,
+    String.raw`curl --url ^"https://shop.example/find?a^\[0^\]=^\{b^\}^" --data-raw ^"é😀^!^"`,
+    String.raw`curl '${url}' --globoff -X POST -H 'Alt-Used: shop.example' -H 'Idempotency-Key: "12345678901234567890"' \
+      --data-raw $'\xe9\ud83d\ude00\041'`,
+    String.raw`curl -g '${url}' -d $'\xc3\xa9\xf0\x9f\x98\x80!'`,
+  ];
+  for (const [at, command] of commands.entries()) {
+    assert.equal(http(home, ["add", `form${at}`], `${command} -H "Content-Type: text/plain"`).err, "");
+    const headers = { "Content-Type": "text/plain" };
+    assert.deepEqual(exported(home).shop.tools[`form${at}`], { method: "POST", url, headers, body: "é😀!" });
+  }
+  assert.match(http(home, ["add", "bad"], 'curl shop.example -H "Authorization: Bearer $TOKEN"').err, /shell variable/);
+  assert.equal(http(home, ["add", "odata"], String.raw`curl "shop.example?\$top=1" -d '$a' -d "5$"`).err, "");
+  assert.match(
+    http(home, ["add", "bad", "--param", "titel"], "curl shop.example?n=1 -d title=a").err,
+    /fields n, title/,
+  );
+});
+
+test("the parts of a credential reach neither the file nor a result", async (t) => {
+  const [home, api] = [homeFor(t), await startApi(t)];
+  const command = `curl '${api.origin}/say?text=a' -u USERKEY1234: -b 'lang=en' -b 'sid=COOKIE99' -H 'X-Password: horse staple' \\
+    --data-urlencode 'data={"user":{"token":"NESTED77"}}' --data-urlencode 'next=/in?password=INNER66'`;
+  assert.equal(http(home, ["add", "say", "--group", "api", "--direct", "--param", "text"], command).err, "");
+  assert.doesNotMatch(http(home, ["export"]).out, /USERKEY|COOKIE99|horse|NESTED|INNER/);
+  const { out } = await home.run(["call", "api_say", "text=USERKEY1234 COOKIE99 NESTED77 en"]);
+  assert.equal(out.trim(), "200 OK\n*** *** *** en");
+  assert.equal(api.last().headers.cookie, "lang=en; sid=COOKIE99");
+});
+
+test("an export runs without a browser, and a tool is not said to be on in a group that is off", async (t) => {
+  const [home, api] = [homeFor(t, { env: { TABWIRE_BROWSER: "/no/browser" } }), await startApi(t)];
+  const groups = { api: { site: api.origin, tools: { say: { url: "/say?text=hi" } } } };
+  assert.equal(http(home, ["import", "-", "--direct"], JSON.stringify({ format: 1, groups })).err, "");
+  assert.equal((await home.run(["call", "api_say"])).out.trim(), "200 OK\nhi");
+  http(home, ["disable", "api"]);
+  assert.match(http(home, ["enable", "api_say"]).err, /the group api is off/);
+});
+
 test("a command's credentials are stored apart, and the tool sends what the command would", async (t) => {
   const [home, api] = [homeFor(t), await startApi(t)];
   const command = `curl -sSLXPATCH ${api.origin}/echo?api_key=QUERYKEY77 -u ada:PASSWORD88 -b 'a=COOKIE99' \\

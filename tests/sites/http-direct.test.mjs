@@ -1,10 +1,10 @@
 // HTTP tools that the daemon sends itself: templates, the rules for secrets, and the folder. No browser can start here.
 import assert from "node:assert/strict";
 import { readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { after, before, test } from "node:test";
 import { http, startApi, writeTools } from "../support/api.mjs";
-import { eventually, Home } from "../support/tabwire.mjs";
+import { eventually, Home, homeFor } from "../support/tabwire.mjs";
 
 const KEY = 'ENV9f/3k+"q"&z=7 1';
 let home;
@@ -103,6 +103,55 @@ seconds = 1`,
   await agent.fails("too_large", "api_huge", { size: 5 << 20 });
   await agent.fails("timeout", "api_hang");
   assert.equal(api.last().url, "/hang");
+});
+
+test("an empty text is a value, but no part of a path, and select says when it finds nothing", async (t) => {
+  const { api } = await withTools(
+    t,
+    () => `[tools.rename]
+url = "/echo/{{id}}"
+headers.Content-Type = "application/yaml"
+body = "title: {{title}}"
+[tools.pick]
+url = "/say?text={{text}}"
+select = "$['dc:title']"`,
+  );
+  for (const title of ["", "null", "a&b"]) {
+    await agent.ok("api_rename", { id: "1", title });
+    assert.equal(api.last().body, `title: ${title}`);
+  }
+  assert.match(await agent.fails("bad_argument", "api_rename", { id: "", title: "a" }), /part of the path is empty/);
+  assert.equal(await agent.ok("api_pick", { text: '{"dc:title":"a"}' }), '200 OK\n"a"');
+  const numbers = (long) => `[${long},9007199254740993,0.5,"a 12345678901234567890123"]`;
+  assert.equal(
+    await agent.ok("api_pick", { text: `{"dc:title":${numbers("12345678901234567890123")}}` }),
+    `200 OK\n${numbers('"12345678901234567890123"')}`,
+  );
+  assert.match(await agent.ok("api_pick", { text: '{"errors":[]}' }), /\nnull\nselect matched nothing.*"errors"$/);
+});
+
+test("what a route cannot do does not load", (t) => {
+  const own = homeFor(t);
+  const tools = '[tools.a]\nurl = "/"\nheaders.Origin = "x"\n[tools.b]\nurl = "/"\nrun = "navigate"\nselect = "$.a"';
+  writeTools(own, "shop", `site = "shop.example"\n${tools}`);
+  assert.match(http(own, ["list"]).err, /sets the header origin by itself.*\n.*no JSON/);
+});
+
+test("HTTPS needs a trusted certificate, and no secret goes on to HTTP", async (t) => {
+  const authority = (await homeFor(t).run(["tls"])).out.trim();
+  const [cert, key] = ["certificate.pem", "key.pem"].map((name) => readFileSync(join(dirname(authority), name)));
+  const api = await startApi(t, { cert, key });
+  const trusting = homeFor(t, { env: { SSL_CERT_FILE: authority, API_KEY: KEY } });
+  const [plain, rest] = [`http://127.0.0.1:${api.port}/echo`, 'run = "direct"\nheaders.X-Key = "{{env:API_KEY}}"'];
+  const tools = `site = "${api.origin}"\n[tools.hop]\nurl = "/redirect?to={{to}}"\n${rest}
+[tools.plain]\nurl = "${plain}"\nhosts = ["${api.origin}"]\n${rest}`;
+  for (const one of [home, trusting]) writeTools(one, "api", tools);
+  assert.match(await agent.fails("request_failed", "api_hop", { to: "/echo" }), /no connection.*check its certificate/);
+  assert.equal(api.hits.length, 0);
+  const trusted = await trusting.connect();
+  assert.match(await trusted.ok("api_hop", { to: "/echo" }), /"x-key":"\*\*\*"/);
+  assert.match(await trusted.fails("forbidden", "api_hop", { to: plain }), /belongs to https.* go to http:/);
+  assert.match(http(trusting, ["list"]).err, /"plain": .* belongs to https/);
 });
 
 test("an argument cannot change the host", async (t) => {

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { createServer as createSecureServer } from "node:https";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { TABWIRE } from "./tabwire.mjs";
@@ -31,14 +32,15 @@ save.onclick = async () => {
 };
 </script>`;
 
-export async function startApi(test) {
+/** With `tls`, a certificate and its key, it speaks HTTPS. */
+export async function startApi(test, tls) {
   const hits = [];
-  const server = createServer(async (request, response) => {
+  const server = (tls ? createSecureServer(tls) : createServer()).on("request", async (request, response) => {
     const { method, url, headers } = request;
     const hit = { method, url, headers, body: await text(request) };
     const { pathname, searchParams: query } = new URL(url, "http://site");
     const send = (status, type, body, more) => response.writeHead(status, { "content-type": type, ...more }).end(body);
-    const cors = { "access-control-allow-origin": "*", "access-control-allow-headers": "*" };
+    const cors = { "access-control-allow-origin": "*", "access-control-allow-headers": "*, authorization" };
     if (pathname === "/") return send(200, "text/html", "<title>Home</title><link rel=icon href='data:,'>Home");
     if (pathname === "/app") {
       const cookies = [
@@ -50,6 +52,10 @@ export async function startApi(test) {
     }
     if (pathname === "/favicon.ico") return send(204, "image/png");
     hits.push(hit);
+    if (pathname === "/mine") {
+      const trust = { "access-control-allow-origin": headers.origin, "access-control-allow-credentials": "true" };
+      return send(200, "text/plain", headers.cookie, trust);
+    }
     if (pathname === "/hang") return;
     if (pathname === "/redirect") return send(307, "text/plain", "", { location: query.get("to"), ...cors });
     if (pathname === "/say") return send(200, query.get("type") ?? "text/plain", query.get("text"));
@@ -77,7 +83,7 @@ export async function startApi(test) {
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
   test.after(() => server.close().closeAllConnections());
   const { port } = server.address();
-  return { hits, port, origin: `http://127.0.0.1:${port}`, last: () => hits.at(-1) };
+  return { hits, port, origin: `${tls ? "https" : "http"}://127.0.0.1:${port}`, last: () => hits.at(-1) };
 }
 
 export const toolsFile = (home, group) => join(home.env.TABWIRE_HOME, "tools", `${group}.toml`);

@@ -25,6 +25,10 @@ use tabwire_engine::Engine;
 
 const FOLDER_CHECK: Duration = Duration::from_secs(1);
 
+fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("a valid pattern")
+}
+
 pub struct HttpTools {
     engine: Arc<Engine>,
     folder: Folder,

@@ -55,6 +55,9 @@ pub enum Command {
         /// Replace tools that have the same names
         #[arg(long)]
         overwrite: bool,
+        /// Send them all from the daemon, as where there is no browser
+        #[arg(long)]
+        direct: bool,
     },
     /// Switch a tool or a group on.
     Enable { name: String },
@@ -119,8 +122,12 @@ pub fn run(home: &Home, command: Command) -> Result<ExitCode> {
             return call::run(home, Call { tool: Some(tool), arguments, json: false, agent, launch, help: false });
         }
         Command::Export { names } => say(format!("{:#}", json!(folder.export(&names)?))),
-        Command::Import { file, names, overwrite } => {
-            let groups = Export::parse(&read(&file)?)?.select(&names)?.groups;
+        Command::Import { file, names, overwrite, direct } => {
+            let mut groups = Export::parse(&read(&file)?)?.select(&names)?.groups;
+            if direct {
+                let specs = groups.values_mut().flat_map(|group| group.tools.values_mut());
+                specs.filter(|spec| spec.is_object()).for_each(|spec| spec["run"] = json!(Route::Direct));
+            }
             let prepared = groups.iter().map(|(name, group)| Ok((name, folder.prepare(name, group, overwrite)?)));
             for (name, (tools, document)) in prepared.collect::<Result<Vec<_>>>()? {
                 folder.write(name, &document)?;
@@ -184,7 +191,7 @@ fn add(home: &Home, add: Add) -> Result<()> {
     let (stores, wishes): (_, Vec<_>) =
         (Stores { cookies, ..Stores::default() }, add.params.iter().map(wish).collect());
     let Draft { mut spec, secrets } =
-        capture.draft(&full_name(&group, &add.name)?, route, &stores, &wishes, &|_| false)?;
+        capture.draft(&full_name(&group, &add.name)?, &page, route, &stores, &wishes, &|_| false)?;
     (spec.description, spec.select) = (add.description, add.select);
     let content =
         Group { site: origin_of(&page), enabled: None, tools: [(add.name, spec.written())].into_iter().collect() };

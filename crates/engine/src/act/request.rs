@@ -130,7 +130,13 @@ impl Turn {
 
     /// Sends it as the page at `page` would. A page is not told where a redirect leads before it is followed, so
     /// with `has_secrets` none is that leaves the origin.
-    pub async fn request(&self, page: &Url, request: &Outgoing, has_secrets: bool) -> Result<Incoming> {
+    pub async fn request(
+        &self,
+        page: &Url,
+        request: &Outgoing,
+        has_secrets: bool,
+        has_cookies: bool,
+    ) -> Result<Incoming> {
         self.clear_request(&request.url).await?;
         // No domain lists fence a tab that is only shared.
         let is_confined = has_secrets || !self.tab.is_held_by(&self.agent);
@@ -139,7 +145,7 @@ impl Turn {
             "method": request.method,
             "headers": request.headers,
             "body": request.body,
-            "credentials": if is_same_site(page, &request.url) { "include" } else { "same-origin" },
+            "credentials": if has_cookies && is_same_site(page, &request.url) { "include" } else { "omit" },
             "cache": "no-store",
             "mode": if is_confined && is_home { "same-origin" } else { "cors" },
             "redirect": if is_confined && !is_home { "error" } else { "follow" },
@@ -159,7 +165,13 @@ impl Turn {
                 "the tab got no answer from {}: the server is away{redirect}, or the page's rules or domain lists bar it",
                 origin_only(url)
             );
-            return Err(Error::new(Code::RequestFailed, what, "check that you are signed in, and what took effect"));
+            let cors = if is_home {
+                ""
+            } else {
+                "; if that host's CORS rules bar it, the tool needs cookies = false or run = \"direct\""
+            };
+            let next = format!("check that you are signed in, and what took effect{cors}");
+            return Err(Error::new(Code::RequestFailed, what, next));
         };
         let url = Url::parse(&reached).unwrap_or_else(|_| request.url.clone());
         self.clear_request(&url).await.map_err(|error| error.noting("the request was sent, and redirected there"))?;
@@ -175,6 +187,9 @@ impl Turn {
     /// The page as its scripts have left it.
     pub async fn as_answer(&self) -> Result<Incoming> {
         let (url, html) = (self.address().await?, self.html_of(&self.document().await?, None).await?);
+        self.agent
+            .require_reachable(&url)
+            .map_err(|error| error.noting("the request was sent, and redirected there"))?;
         let status = self.tab.activity.borrow().last_page().and_then(|page| page.status).unwrap_or(200);
         Ok(Incoming { status, url, content_type: "text/html".into(), body: html.into_bytes() })
     }

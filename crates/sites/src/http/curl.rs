@@ -3,6 +3,7 @@
 use super::{
     draft::Capture,
     folder::remedy,
+    pattern,
     plan::{FORM, JSON, MULTIPART},
     render::in_url,
     spec::Place,
@@ -14,8 +15,8 @@ use tabwire_base::{Code, Error, Result, text::quote};
 use url::Url;
 
 /// Options that say nothing of the request, without a value and with one.
-const IDLE: &str = "-s -S -L -k -v -i -f -g -N -O -# -4 -6 --silent --show-error --location --insecure --verbose --include \
-    --fail --fail-with-body --globoff --compressed --no-buffer --http1.1 --http2 --path-as-is --basic --no-progress-meter";
+const IDLE: &str = "-s -S -L -k -v -i -f -N -O -# -4 -6 --silent --show-error --location --insecure --verbose --include \
+    --fail --fail-with-body --compressed --no-buffer --http1.1 --http2 --path-as-is --basic --no-progress-meter";
 const IDLE_WITH_VALUE: &str =
     "-o -w -m -c --output --write-out --max-time --connect-timeout --retry --max-redirs --cookie-jar";
 const SHORT_WITH_VALUE: &str = "XHdbuAeFowmc";
@@ -23,10 +24,6 @@ const SHORT_WITH_VALUE: &str = "XHdbuAeFowmc";
 /// What it says holds no value from the command, since any may be a secret.
 fn unreadable(what: impl Into<String>, next: &str) -> Error {
     Error::new(Code::Unreadable, what, next)
-}
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
 }
 
 /// cmd takes the carets out, and the program then splits at spaces outside quotes.
@@ -45,36 +42,52 @@ fn cmd_words(command: &str) -> Option<Vec<String>> {
     (!is_quoted).then(|| words.into_iter().chain(word).collect())
 }
 
+/// A run of `\xNN` is UTF-8 to a shell, but Firefox writes Latin-1 so, and an emoji as two `\uNNNN`.
+fn unescaped(found: &Captures) -> String {
+    let numbers = |run: &str| -> Vec<u16> {
+        let number = |code: &str| match code.strip_prefix(['x', 'u']) {
+            Some(digits) => u16::from_str_radix(digits, 16).ok(),
+            None => u16::from_str_radix(code, 8).ok(),
+        };
+        run.split('\\').filter_map(number).collect()
+    };
+    match &found[0] {
+        run if found.get(1).is_some() => {
+            let bytes = numbers(run).into_iter().map(|byte| byte as u8).collect();
+            String::from_utf8(bytes).unwrap_or_else(|_| String::from_utf16_lossy(&numbers(run)))
+        }
+        run if found.get(2).is_some() => String::from_utf16_lossy(&numbers(run)),
+        r"\n" => "\n".into(),
+        r"\r" => "\r".into(),
+        r"\t" => "\t".into(),
+        sign @ (r"\\" | r"\'" | "\\\"" | r"\?") => sign[1..].into(),
+        other => other.into(),
+    }
+}
+
 /// shlex knows all of a shell's quoting but `$'…'`, so that is respelled first.
-fn shell_words(command: &str) -> Option<Vec<String>> {
+fn shell_words(command: &str) -> Result<Option<Vec<String>>> {
     static QUOTED: LazyLock<Regex> =
         LazyLock::new(|| pattern(r#"(?s)\$'((?:[^'\\]|\\.)*)'|'[^']*'|"(?:[^"\\]|\\.)*"|(\\[ \t]*\n|\x{a0})|\\."#));
     static ESCAPE: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?s)\\(?:x([[:xdigit:]]{1,2})|u([[:xdigit:]]{1,4})|([0-7]{1,3})|(.))"));
-    let unescape = |found: &Captures| {
-        let code = [(1, 16), (2, 16), (3, 8)]
-            .into_iter()
-            .find_map(|(group, base)| char::from_u32(u32::from_str_radix(found.get(group)?.as_str(), base).ok()?));
-        match (code, found.get(4).map(|letter| letter.as_str())) {
-            (Some(c), _) => c.to_string(),
-            (_, Some("n")) => "\n".into(),
-            (_, Some("r")) => "\r".into(),
-            (_, Some("t")) => "\t".into(),
-            (_, Some(sign @ ("\\" | "'" | "\"" | "?"))) => sign.into(),
-            _ => found[0].into(),
-        }
-    };
-    shlex::split(&QUOTED.replace_all(command, |found: &Captures| match (found.get(1), found.get(2)) {
-        (Some(text), _) => format!("'{}'", ESCAPE.replace_all(text.as_str(), unescape).replace('\'', r"'\''")),
+        LazyLock::new(|| pattern(r"(?s)((?:\\x[[:xdigit:]]{1,2}|\\[0-7]{1,3})+)|((?:\\u[[:xdigit:]]{1,4})+)|\\."));
+    static VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|[^\\])\$[A-Za-z_{(]"));
+    let expandable = QUOTED
+        .replace_all(command, |found: &Captures| if found[0].starts_with('"') { &found[0] } else { " " }.to_owned());
+    if VARIABLE.is_match(&expandable) {
+        return Err(unreadable("the command has a shell variable", "put its value in its place"));
+    }
+    Ok(shlex::split(&QUOTED.replace_all(command, |found: &Captures| match (found.get(1), found.get(2)) {
+        (Some(text), _) => format!("'{}'", ESCAPE.replace_all(text.as_str(), unescaped).replace('\'', r"'\''")),
         (_, Some(_)) => " ".into(),
         _ => found[0].into(),
-    }))
+    })))
 }
 
 fn words_of(command: &str) -> Result<Vec<String>> {
     static FOR_CMD: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^[^']*(\s\^"|\s\^\n)"#));
     let command = command.trim().trim_start_matches("$ ").trim_end_matches(';');
-    let words = if FOR_CMD.is_match(command) { cmd_words(command) } else { shell_words(command) };
+    let words = if FOR_CMD.is_match(command) { cmd_words(command) } else { shell_words(command)? };
     let words = words.ok_or_else(|| unreadable("a quote in the command is never closed", remedy(command)))?;
     if words.iter().any(|word| word.starts_with(['“', '‘', '–', '—'])) {
         return Err(unreadable("the command has curly quotes or long dashes", "replace them with straight ones and -"));
@@ -98,20 +111,31 @@ fn unbundled(word: &str) -> Vec<String> {
     words
 }
 
+/// A tool has each header once, so a repeated one is joined.
+fn add_header(headers: &mut Vec<(String, String)>, name: &str, value: &str) {
+    let separator = if name.eq_ignore_ascii_case("cookie") { "; " } else { ", " };
+    match headers.iter_mut().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
+        Some((_, known)) if known == value => {}
+        Some((_, known)) => *known += &format!("{separator}{value}"),
+        None => headers.push((name.into(), value.into())),
+    }
+}
+
 pub fn parse(command: &str) -> Result<Capture> {
     let mut words: Vec<_> = words_of(command)?.into_iter().rev().collect();
     let (mut method, mut urls, mut headers, mut data) = (None, Vec::new(), Vec::new(), Vec::new());
-    let (mut content_type, mut is_query) = (FORM, false);
+    let (mut content_type, mut is_query, mut has_globs) = (FORM, false, true);
     let from_file = || unreadable("the command reads a file", "put the file's content in its place");
     while let Some(word) = words.pop() {
         let is_among = |list: &str| list.split_whitespace().any(|option| option == word);
         let mut value =
             || words.pop().ok_or_else(|| unreadable(format!("{word} has no value"), "copy the whole command"));
-        let mut header = |name: &str, value: &str| headers.push((name.trim().to_owned(), value.trim().to_owned()));
+        let mut header = |name: &str, value: &str| add_header(&mut headers, name.trim(), value.trim());
         match word.as_str() {
             "-X" | "--request" => method = Some(value()?.to_uppercase()),
             "-I" | "--head" => method = Some("HEAD".into()),
             "-G" | "--get" => is_query = true,
+            "-g" | "--globoff" => has_globs = false,
             "--url" => urls.push(value()?),
             "-H" | "--header" => match value()? {
                 line if line.starts_with('@') => return Err(from_file()),
@@ -132,7 +156,8 @@ pub fn parse(command: &str) -> Result<Capture> {
             "--data-urlencode" | "-F" | "--form" | "--form-string" => {
                 let field = value()?;
                 let (name, text) = field.split_once('=').unwrap_or(("", &field));
-                if matches!(&*word, "-F" | "--form") && text.starts_with(['@', '<']) {
+                let names_file = word == "--data-urlencode" && field.contains('@') && !field.contains('=');
+                if names_file || (matches!(&*word, "-F" | "--form") && text.starts_with(['@', '<'])) {
                     return Err(from_file());
                 }
                 content_type = if word == "--data-urlencode" { content_type } else { MULTIPART };
@@ -154,8 +179,11 @@ pub fn parse(command: &str) -> Result<Capture> {
         let what = format!("the command has {} addresses or stray words", urls.len());
         return Err(unreadable(what, "give one request, with each value in straight quotes"));
     };
+    // Chrome keeps cURL from reading brackets as ranges.
+    static BRACKET: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\([\[\]{}])"));
+    let address = if has_globs { BRACKET.replace_all(address, "$1") } else { address.into() };
     let url =
-        if address.contains("://") { Url::parse(address).ok() } else { Place::parse(address).ok().map(|at| at.url) };
+        if address.contains("://") { Url::parse(&address).ok() } else { Place::parse(&address).ok().map(|at| at.url) };
     let mut url = url.ok_or_else(|| unreadable("the command's address is no URL", "correct it"))?;
     if is_query {
         data.splice(..0, url.query().map(String::from));

@@ -15,8 +15,15 @@ const MOST_REDIRECTS: usize = 10;
 fn failed(url: &Url, error: &reqwest::Error) -> Error {
     // The error's own text has the whole address.
     let cause = std::iter::successors(error.source(), |cause| (*cause).source()).last();
-    let what = format!("{} gave no answer: {}", origin_of(url), cause.map_or("it failed".into(), ToString::to_string));
-    Error::new(Code::RequestFailed, what, "check that its server runs, and what took effect")
+    let (origin, cause) = (origin_of(url), cause.map_or("it failed".into(), ToString::to_string));
+    if error.is_connect() {
+        let next = match cause.contains("certificate") {
+            true => "have the user check its certificate, and that the system trusts its authority",
+            false => "check the address, and that its server runs",
+        };
+        return Error::new(Code::RequestFailed, format!("there is no connection to {origin}: {cause}"), next);
+    }
+    Error::new(Code::RequestFailed, format!("{origin} gave no answer: {cause}"), "check what took effect")
 }
 
 fn client_for(url: &Url) -> Result<&'static Client> {

@@ -3,24 +3,24 @@
 mod credentials;
 
 use super::{
-    mask::{decoded, names_credential},
-    plan::{FORM, MULTIPART, kind_of},
+    mask::{cookies_in, decoded, is_scheme, names_credential},
+    plan::{FORM, MULTIPART, TAB_HEADERS, kind_of},
     render::{as_text, in_url},
     spec::{Parameter, Route, Spec, is_web, origin_of},
-    template::escape,
+    template::{escape, is_parameter_name},
 };
-use credentials::Credentials;
+use credentials::{Credentials, TOKEN_CHARS};
 use serde_json::Value;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use tabwire_base::{Code, Error, Result, text::quote};
 use tabwire_engine::Stores;
 use url::Url;
 
 /// The browser or the HTTP client sets these, or they are true of one request only.
-const PASSING_HEADERS: &str = "accept-encoding accept-language baggage cache-control connection content-length dnt host \
-    if-modified-since if-none-match pragma priority sentry-trace te traceparent tracestate transfer-encoding \
-    upgrade-insecure-requests";
-const TAB_HEADERS: [&str; 4] = ["cookie", "origin", "referer", "user-agent"];
+const PASSING_HEADERS: &str = "accept-encoding accept-language alt-used baggage cache-control connection content-length \
+    dnt expect host if-modified-since if-none-match pragma priority sentry-trace te traceparent tracestate \
+    transfer-encoding upgrade-insecure-requests x-correlation-id x-request-id";
+const LISTED_FIELDS: usize = 40;
 
 pub struct Capture {
     pub method: String,
@@ -47,6 +47,8 @@ struct Drafter<'a> {
     credentials: Credentials<'a>,
     wishes: &'a [Wish],
     params: BTreeMap<String, Parameter>,
+    /// The names that a wish could have.
+    fields: BTreeSet<String>,
 }
 
 impl Capture {
@@ -55,14 +57,14 @@ impl Capture {
     }
 
     pub fn cookies(&self) -> Vec<(String, String)> {
-        let pairs = self.header("cookie").unwrap_or_default().split(';').filter_map(|pair| pair.split_once('='));
-        pairs.map(|(name, value)| (name.trim().into(), value.trim().into())).collect()
+        cookies_in(self.header("cookie").unwrap_or_default())
     }
 
-    /// `name` is the tool's, and `stores` are those of the site in which it will run.
+    /// `name` is the tool's, and `stores` are those of `page`, at which it will run.
     pub fn draft(
         &self,
         name: &str,
+        page: &Url,
         route: Route,
         stores: &Stores,
         wishes: &[Wish],
@@ -76,31 +78,40 @@ impl Capture {
             ));
         }
         let credentials = Credentials::new(name, stores, was_typed_as_secret);
-        let mut drafter = Drafter { credentials, wishes, params: BTreeMap::new() };
+        let mut drafter = Drafter { credentials, wishes, params: BTreeMap::new(), fields: BTreeSet::new() };
         let path: Vec<_> = self.url.path().split('/').map(|segment| drafter.segment(segment)).collect();
         let query = self.url.query().map(|query| format!("?{}", drafter.pairs(query))).unwrap_or_default();
+        let body =
+            (!self.body.is_empty()).then(|| drafter.body(&self.body, self.header("content-type"))).transpose()?;
+        let fields: Vec<_> = drafter.fields.iter().take(LISTED_FIELDS).cloned().collect();
         let mut headers = BTreeMap::new();
         for (name, value) in &self.headers {
             let lower = name.to_lowercase();
-            let is_passing = lower.starts_with("sec-") || PASSING_HEADERS.split_whitespace().any(|own| own == lower);
+            // With the same idempotency key, a server would answer each call as it did the first, and do nothing.
+            let is_passing = lower.starts_with("sec-")
+                || lower.contains("idempotency")
+                || PASSING_HEADERS.split_whitespace().any(|own| own == lower);
             let is_tabs_own = route == Route::Tab && TAB_HEADERS.contains(&&*lower);
             if !(is_passing || is_tabs_own || value == "*/*") {
                 headers.insert(name.clone(), drafter.header(&lower, value));
             }
         }
-        let body =
-            (!self.body.is_empty()).then(|| drafter.body(&self.body, self.header("content-type"))).transpose()?;
         if let Some(wish) = wishes.iter().find(|wish| !drafter.params.contains_key(&wish.name)) {
-            let what = format!("the request has nothing for the parameter {}", quote(&wish.name, 60));
+            let fields =
+                if fields.is_empty() { "no field".into() } else { format!("the fields {}", fields.join(", ")) };
+            let what = format!("the request has {fields}, and nothing for the parameter {}", quote(&wish.name, 60));
             return Err(Error::bad_argument(
                 what,
-                "give a field's name, or the whole value of a field or a part of the path",
+                "give a field's name, or the whole value of a field or a part of the path that is no credential",
             ));
         }
+        // An API that takes tokens from any origin refuses a request with cookies.
+        let is_by_token = self.header("cookie").is_none() && self.header("authorization").is_some();
         let spec = Spec {
             method: Some(self.method.clone()),
             url: format!("{}{}{query}", origin_of(&self.url), path.join("/")),
             run: Some(route).filter(|route| *route != Route::Tab),
+            cookies: (route == Route::Tab && is_by_token && self.url.origin() != page.origin()).then_some(false),
             headers,
             body,
             params: drafter.params,
@@ -114,6 +125,7 @@ impl Drafter<'_> {
     /// The template for one value, if it is more than text. `spell` writes the text in it.
     fn slot(&mut self, field: &str, value: &Value, spell: fn(&str) -> String) -> Option<String> {
         let text = as_text(value);
+        self.fields.extend(Some(field.into()).filter(|_| is_parameter_name(field) && field.len() < TOKEN_CHARS));
         let is_scalar = value.is_string() || value.is_number();
         let is_meant = |wish: &&Wish| wish.value.as_ref().map_or(wish.name == field, |value| *value == text);
         // Only the field's own name makes a parameter of a credential, since a value could be a guess at it.
@@ -158,7 +170,10 @@ impl Drafter<'_> {
             // Its query may hold anything.
             "referer" => Url::parse(value).map(|url| format!("{}/", origin_of(&url))).unwrap_or_default(),
             _ => {
-                let has_scheme = |(scheme, _): &(&str, &str)| names_credential(name) && scheme.len() < 16;
+                let has_scheme = |(scheme, _): &(&str, &str)| {
+                    names_credential(name)
+                        && (is_scheme(scheme) || (name.ends_with("authorization") && scheme.len() < 16))
+                };
                 let (scheme, rest) = value.split_once(' ').filter(has_scheme).unwrap_or(("", value));
                 let slot = self.slot(name, &rest.into(), escape).unwrap_or_else(|| escape(rest));
                 format!("{} {slot}", escape(scheme)).trim_start().into()

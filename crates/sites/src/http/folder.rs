@@ -247,7 +247,10 @@ impl Folder {
 
     pub fn switch(&self, name: &str, is_on: bool) -> Result<()> {
         let (file, tool) = self.locate(name).ok_or_else(|| not_found(name))?;
-        let mut document = open(&file)?.0;
+        let (mut document, group) = open(&file)?;
+        if is_on && tool.is_some() && group.enabled == Some(false) {
+            return Err(Error::bad_argument(format!("the group {} is off", group_name(&file)), "enable that first"));
+        }
         let table: &mut dyn TableLike = match &tool {
             Some(tool) => tools_in(&mut document)?
                 .get_mut(tool)

@@ -8,6 +8,7 @@ use base64::{
 use percent_encoding::percent_decode_str;
 use regex::{Regex, RegexBuilder};
 use serde_json::Value;
+use std::sync::OnceLock;
 use tabwire_base::{
     Error,
     mask::{MASK, names_secret},
@@ -26,7 +27,13 @@ pub struct Veil {
 }
 
 /// A veil that is ready for use.
-pub struct Mask(Vec<Result<Regex, String>>);
+pub struct Mask(Vec<Hidden>);
+
+struct Hidden {
+    secret: String,
+    /// Dear to build, and few are ever needed. None if it would be too large.
+    pattern: OnceLock<Option<Regex>>,
+}
 
 pub fn names_credential(name: &str) -> bool {
     let lower = name.to_lowercase();
@@ -41,6 +48,31 @@ pub fn names_credential(name: &str) -> bool {
 /// For what a site keeps in the browser. The rest, such as a language or a user's name, is common in answers.
 pub fn is_credential(name: &str, value: &str) -> bool {
     value.len() >= TOKEN_CHARS || (value.len() >= DISTINCT_CHARS && names_credential(name))
+}
+
+/// Such a word stands before the credentials in a header.
+pub fn is_scheme(word: &str) -> bool {
+    ["basic", "bearer", "token"].contains(&&*word.to_lowercase())
+}
+
+/// The values of the fields, at any depth, whose names say that they are credentials.
+pub fn credentials_in_json(text: &str) -> Vec<String> {
+    let (mut open, mut found) = (vec![(String::new(), serde_json::from_str(text).unwrap_or_default())], Vec::new());
+    while let Some((name, value)) = open.pop() {
+        match value {
+            Value::Object(fields) => open.extend(fields),
+            Value::Array(items) => open.extend(items.into_iter().map(|item| (name.clone(), item))),
+            Value::String(text) if text.len() >= DISTINCT_CHARS && names_credential(&name) => found.push(text),
+            _ => {}
+        }
+    }
+    found
+}
+
+/// The pairs of a `Cookie` header.
+pub fn cookies_in(header: &str) -> Vec<(String, String)> {
+    let pairs = header.split(';').filter_map(|pair| pair.split_once('='));
+    pairs.map(|(name, value)| (name.trim().into(), value.trim().into())).collect()
 }
 
 pub fn decoded(text: &str) -> String {
@@ -66,45 +98,63 @@ fn spellings(c: char) -> String {
 }
 
 impl Veil {
+    /// With its parts, which a server may repeat one by one.
     pub fn hide(&mut self, secret: &str) {
+        self.hide_value(secret);
+        self.hide_cookies(&cookies_in(secret));
+    }
+
+    fn hide_value(&mut self, secret: &str) {
         let secret = secret.trim();
-        let (scheme, credentials) = secret.split_once(' ').unwrap_or_default();
-        let is_scheme = ["basic", "bearer", "token"].contains(&&*scheme.to_lowercase());
-        let mut forms = vec![secret.into(), decoded(secret), secret.trim_matches('"').into()];
-        forms.extend(is_scheme.then(|| credentials.into()));
+        let credentials = secret.split_once(' ').filter(|(word, _)| is_scheme(word)).map_or(secret, |(_, rest)| rest);
+        let mut forms = vec![secret.into(), decoded(secret), secret.trim_matches('"').into(), credentials.into()];
         forms.extend((secret.len() >= DISTINCT_CHARS).then(|| BASE64_STANDARD_NO_PAD.encode(secret)));
-        // Basic credentials are a name and a password in base64.
-        let pair = BASE64_STANDARD.decode(if is_scheme { credentials } else { secret }).ok();
-        let pair = pair.and_then(|bytes| String::from_utf8(bytes).ok());
-        forms.extend(pair.and_then(|pair| Some(pair.split_once(':')?.1.into())));
+        forms.extend(credentials_in_json(secret).into_iter().chain(credentials_in_json(&decoded(secret))));
+        // Basic credentials are a name and a password in base64. Some APIs take their key as the name.
+        let pair = BASE64_STANDARD.decode(credentials).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+        if let Some((name, password)) = pair.as_ref().and_then(|pair| pair.split_once(':')) {
+            let is_key = password.is_empty() || (name.len() >= TOKEN_CHARS && !name.contains('@'));
+            forms.extend([password].into_iter().chain(is_key.then_some(name)).map(String::from));
+        }
         self.secrets.extend(forms.into_iter().filter(|form| !form.is_empty()));
     }
 
     pub fn hide_cookies(&mut self, cookies: &[(String, String)]) {
-        cookies.iter().filter(|(name, value)| is_credential(name, value)).for_each(|(_, value)| self.hide(value));
+        let credentials = cookies.iter().filter(|(name, value)| is_credential(name, value));
+        credentials.for_each(|(_, value)| self.hide_value(value));
     }
 
     pub fn mask(mut self) -> Mask {
         self.secrets.sort_by(|one, other| other.len().cmp(&one.len()).then(one.cmp(other)));
         self.secrets.dedup();
-        let pattern = |secret: String| {
-            let is_short = secret.len() < WORD_CHARS;
-            let edge = |c: Option<char>| {
-                if is_short && c.is_some_and(|c| c.is_ascii_alphanumeric()) { r"(?-u:\b)" } else { "" }
-            };
-            let body: String = secret.chars().map(spellings).collect();
-            let pattern = format!("{}{body}{}", edge(secret.chars().next()), edge(secret.chars().next_back()));
-            RegexBuilder::new(&pattern).size_limit(PATTERN_BYTES).build().map_err(|_| secret)
-        };
-        Mask(self.secrets.into_iter().map(pattern).collect())
+        Mask(self.secrets.into_iter().map(|secret| Hidden { secret, pattern: OnceLock::new() }).collect())
+    }
+}
+
+impl Hidden {
+    /// Letters and digits are the same in each spelling.
+    fn may_be_in(&self, text: &str) -> bool {
+        text.len() >= self.secret.len()
+            && self.secret.split(|c: char| !c.is_ascii_alphanumeric()).all(|word| text.contains(word))
+    }
+
+    fn build(&self) -> Option<Regex> {
+        let (secret, is_short) = (&self.secret, self.secret.len() < WORD_CHARS);
+        let edge =
+            |c: Option<char>| if is_short && c.is_some_and(|c| c.is_ascii_alphanumeric()) { r"(?-u:\b)" } else { "" };
+        let body: String = secret.chars().map(spellings).collect();
+        let pattern = format!("{}{body}{}", edge(secret.chars().next()), edge(secret.chars().next_back()));
+        RegexBuilder::new(&pattern).size_limit(PATTERN_BYTES).build().ok()
     }
 }
 
 impl Mask {
     pub fn text(&self, text: &str) -> String {
-        self.0.iter().fold(text.into(), |text, secret| match secret {
-            Ok(pattern) => pattern.replace_all(&text, MASK).into(),
-            Err(plain) => text.replace(plain, MASK),
+        self.0.iter().filter(|hidden| hidden.may_be_in(text)).fold(text.into(), |text, hidden| {
+            match hidden.pattern.get_or_init(|| hidden.build()) {
+                Some(pattern) => pattern.replace_all(&text, MASK).into(),
+                None => text.replace(&hidden.secret, MASK),
+            }
         })
     }
 

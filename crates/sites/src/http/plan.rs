@@ -2,7 +2,7 @@
 
 use super::{
     run::EXPLAIN,
-    spec::{Place, Route, Spec, flaw, is_downgrade, is_web, origin_of, site_of},
+    spec::{Place, Reading, Route, Spec, flaw, is_downgrade, is_web, origin_of, site_of},
     template::{Piece, Secret, Template, is_parameter_name, quote_bare},
 };
 use crate::Schema;
@@ -19,6 +19,8 @@ pub const MULTIPART: &str = "multipart/form-data";
 const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
 /// They say where a request goes and where it ends.
 const OWN_HEADERS: [&str; 5] = ["host", "content-length", "transfer-encoding", "connection", "accept-encoding"];
+/// A browser sets these, and drops a page's own without a word.
+pub const TAB_HEADERS: [&str; 4] = ["cookie", "origin", "referer", "user-agent"];
 const DEFAULT_SECONDS: u16 = 30;
 const MOST_SECONDS: u16 = 120;
 
@@ -106,7 +108,7 @@ impl Parser {
                 return Err(flaw(format!("its body is no JSON: {cause}"), "correct it, or set a Content-Type"));
             }
             (FORM | MULTIPART, _) => Body::Form { fields: self.pairs(body.trim())?, is_multipart: kind == MULTIPART },
-            _ => Body::Text { text: self.text(body)?, is_markup: kind.ends_with("ml") },
+            _ => Body::Text { text: self.text(body)?, is_markup: kind.ends_with("xml") || kind.ends_with("html") },
         })
     }
 }
@@ -183,8 +185,13 @@ impl Plan {
             Route::Navigate if self.method != "GET" || !self.headers.is_empty() || !self.secrets.is_empty() => {
                 Err(flaw("a navigation is a GET without headers or secrets", "run it in a tab, or direct"))
             }
-            Route::Tab if self.headers.iter().any(|(name, _)| name == "cookie") => {
-                Err(flaw("a tab sends its cookies by itself", "remove the Cookie header, or run it direct"))
+            Route::Navigate if self.select.is_some() || self.spec.response == Some(Reading::Json) => {
+                Err(flaw("a navigation gives a page, and no JSON", "run it in a tab, or direct"))
+            }
+            Route::Tab
+                if let Some((name, _)) = self.headers.iter().find(|(name, _)| TAB_HEADERS.contains(&&**name)) =>
+            {
+                Err(flaw(format!("a tab sets the header {name} by itself"), "remove it, or run the tool direct"))
             }
             // The page, and its service worker, see what is sent from it.
             Route::Tab => self.require_fit_for_secrets(&self.page).and(self.require_fit_for_secrets(&self.origin)),

@@ -4,7 +4,7 @@ use super::{
     HttpTools,
     draft::{Capture, Draft, Wish},
     folder::Found,
-    mask::{Mask, Veil},
+    mask::{Mask, Veil, names_credential},
     spec::{Group, Route, Spec, full_name, group_for, origin_of, site_of},
     vault::Vault,
 };
@@ -59,6 +59,7 @@ struct Candidate {
 fn mask_of(stores: &Stores) -> Mask {
     let mut veil = Veil::default();
     [&stores.cookies, &stores.local, &stores.session].into_iter().for_each(|entries| veil.hide_cookies(entries));
+    stores.page.iter().filter(|(name, _)| names_credential(name)).for_each(|(_, value)| veil.hide(value));
     veil.mask()
 }
 
@@ -79,8 +80,9 @@ fn capture(seen: &Seen) -> Result<Capture> {
 }
 
 fn details_of(found: &Found, page: &Url, secrets: &[(String, String)]) -> Vec<String> {
-    let Spec { description, headers, body, params, select, .. } = &found.plan.spec;
-    let mut lines = vec![found.summary(), format!("runs in a tab of {}, with its cookies", origin_of(page))];
+    let Spec { description, headers, body, params, select, cookies, .. } = &found.plan.spec;
+    let with = if *cookies == Some(false) { "without" } else { "with" };
+    let mut lines = vec![found.summary(), format!("runs in a tab of {}, {with} its cookies", origin_of(page))];
     lines.extend(headers.iter().map(|(name, value)| format!("header {name}: {value}")));
     lines.extend(body.iter().map(|body| format!("body: {body}")));
     lines.extend(secrets.iter().map(|(name, _)| format!("stores the secret {name}, as the page sent it")));
@@ -213,7 +215,7 @@ async fn draft(agent: &Agent, turn: Turn, proposal: Proposal) -> Result<(String,
     beside.set_path(capture.url.path());
     let stores = turn.stores(&beside).await?;
     let Draft { mut spec, secrets } =
-        capture.draft(&name, Route::Tab, &stores, &proposal.params, &|value| agent.holds_secret(value))?;
+        capture.draft(&name, &page, Route::Tab, &stores, &proposal.params, &|value| agent.holds_secret(value))?;
     (spec.description, spec.select) = (proposal.description, proposal.select);
     let tools = [(proposal.name, spec.written())].into_iter().collect();
     let content = Group { site: origin_of(&page), enabled: None, tools };

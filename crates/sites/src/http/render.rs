@@ -121,6 +121,13 @@ impl Values<'_> {
 
     fn url(&self, plan: &Plan, further: &Map<String, Value>) -> Result<Url> {
         let path = self.whole(&plan.path, Spot::Url)?;
+        // Without its id, an address is often that of the whole collection.
+        let gaps = |path: &str| path.split('/').filter(|segment| segment.is_empty()).count();
+        let outline: String =
+            plan.path.0.iter().map(|piece| if let Piece::Text(text) = piece { text } else { "x" }).collect();
+        if gaps(&path) > gaps(&outline) {
+            return Err(Error::bad_argument("a part of the path is empty", "give it a value"));
+        }
         // No encoding keeps these from leading to another path.
         if path.split('/').any(|segment| matches!(&*segment.to_lowercase().replace("%2e", "."), "." | "..")) {
             return Err(Error::bad_argument("a part of the path is . or ..", "give another value"));

@@ -1,9 +1,11 @@
 //! What an agent is told of an answer. It is masked before it is selected from or cut.
 
-use super::{mask::Mask, plan::Plan, spec::Reading};
+use super::{mask::Mask, pattern, plan::Plan, spec::Reading};
 use encoding_rs::{Encoding, UTF_8};
+use regex::{Captures, Regex};
 use reqwest::StatusCode;
-use serde_json::Value;
+use serde_json::{Value, json};
+use std::{borrow::Cow, sync::LazyLock};
 use tabwire_base::{
     Code, Error, Result,
     text::{clip, counted, defuse_json, quote, repair_surrogates, short_url},
@@ -20,9 +22,25 @@ fn text_of(answer: &Incoming) -> String {
     Encoding::for_label(label.trim_matches('"').as_bytes()).unwrap_or(UTF_8).decode(&answer.body).0.into()
 }
 
+/// The parser would round a whole number beyond 64 bits, such as an id or an amount.
+fn with_long_numbers_quoted(json: &str) -> Cow<'_, str> {
+    static LONG: LazyLock<Regex> = LazyLock::new(|| pattern("[0-9]{19}"));
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r#""(?:[^"\\]|\\.)*"|(-?[0-9]+)([.eE][-+eE0-9]*)?"#));
+    if !LONG.is_match(json) {
+        return json.into();
+    }
+    TOKEN.replace_all(json, |found: &Captures| match (&found[0], found.get(1), found.get(2)) {
+        (whole, Some(_), None) if whole.parse::<i64>().is_err() && whole.parse::<u64>().is_err() => {
+            format!("\"{whole}\"")
+        }
+        (other, ..) => other.into(),
+    })
+}
+
 fn json_of(text: &str) -> Option<Value> {
     // Some servers guard their JSON against being loaded as a script.
-    let mut bytes = text.strip_prefix(")]}'").map_or(text, |rest| rest.trim_start_matches(',')).as_bytes().to_vec();
+    let text = text.strip_prefix(")]}'").map_or(text, |rest| rest.trim_start_matches(','));
+    let mut bytes = with_long_numbers_quoted(text).into_owned().into_bytes();
     repair_surrogates(&mut bytes);
     serde_json::from_slice(&bytes).ok()
 }
@@ -65,7 +83,7 @@ pub fn describe(plan: &Plan, asked: &Url, answer: &Incoming, mask: &Mask) -> Res
     let reading = plan.spec.response.or(plan.select.as_ref().map(|_| Reading::Json));
     let json = matches!(reading, None | Some(Reading::Json)).then(|| json_of(&text)).flatten();
     let body = match (json, reading) {
-        (Some(value), _) => defuse_json(&selected(plan, mask.json(value)).to_string()).into(),
+        (Some(value), _) => selected(plan, &mask.json(value)),
         (None, Some(Reading::Json)) => {
             let what = format!("the answer ({status}) is no JSON: {}", gist());
             return Err(Error::new(Code::Unreadable, what, "check that you are signed in there, and what took effect"));
@@ -81,9 +99,19 @@ pub fn describe(plan: &Plan, asked: &Url, answer: &Incoming, mask: &Mask) -> Res
 }
 
 /// A path that can have one match at most gives that, and any other a list.
-fn selected(plan: &Plan, value: Value) -> Value {
-    let (Some(path), Some(spelling)) = (&plan.select, &plan.spec.select) else { return value };
-    let mut found = path.query(&value).into_iter().cloned();
-    let is_plural = spelling.contains(['*', '?', ',', ':']) || spelling.contains("..");
-    if is_plural { found.collect() } else { found.next().unwrap_or_default() }
+fn selected(plan: &Plan, value: &Value) -> String {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r#"'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*""#));
+    let spell = |value: &Value| defuse_json(&value.to_string()).into_owned();
+    let (Some(path), Some(spelling)) = (&plan.select, &plan.spec.select) else { return spell(value) };
+    let (found, signs) = (path.query(value).all(), NAME.replace_all(spelling, ""));
+    let is_plural = signs.contains(['*', '?', ',', ':']) || signs.contains("..");
+    let shown = if is_plural { json!(found) } else { json!(found.first()) };
+    // Many APIs tell of a failure under the status 200.
+    match value.as_object().filter(|_| found.is_empty()) {
+        Some(fields) => {
+            let names = fields.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
+            format!("{shown}\nselect matched nothing; the answer's fields are {}", quote(&names, FAILURE_CHARS))
+        }
+        None => spell(&shown),
+    }
 }

@@ -14,7 +14,10 @@ use super::{
 use crate::{Call, Runner, SiteTool};
 use async_trait::async_trait;
 use serde_json::{Map, Value};
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 use tabwire_base::{Code, Error, Result, home::Home, link::Output, mask::MASK, text::clip};
 use tabwire_engine::{Agent, Incoming, Outgoing, Stores, defuse_lines};
 use url::Url;
@@ -122,7 +125,10 @@ impl Exchange<'_> {
         let request = Values { arguments, secrets: &self.secrets }.request(plan)?;
         let sending = async {
             match &turn {
-                Some(turn) => turn.request(&plan.page, &request, !plan.secrets.is_empty()).await,
+                Some(turn) => {
+                    let has_cookies = plan.spec.cookies != Some(false);
+                    turn.request(&plan.page, &request, !plan.secrets.is_empty(), has_cookies).await
+                }
                 None => direct::send(plan, agent, request.clone()).await,
             }
         };
@@ -130,9 +136,11 @@ impl Exchange<'_> {
             let what = format!("{} gave no answer in {} s", origin_of(&plan.origin), plan.limit.as_secs());
             Error::new(Code::Timeout, what, "check what took effect before you try again")
         })??;
-        // The answer may have set new ones.
+        // The answer may have set new ones, and another host has its own.
         if let Some(turn) = &turn {
-            self.veil.hide_cookies(&turn.cookies(&cookie_url).await.unwrap_or_default());
+            for url in [&cookie_url, &request.url, &answer.url].into_iter().collect::<HashSet<_>>() {
+                self.veil.hide_cookies(&turn.cookies(url).await.unwrap_or_default());
+            }
         }
         Ok((request.url, answer))
     }

@@ -34,6 +34,8 @@ pub struct Spec {
     pub method: Option<String>,
     pub url: String,
     pub run: Option<Route>,
+    /// Whether a tab sends its cookies along.
+    pub cookies: Option<bool>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub headers: BTreeMap<String, String>,
     pub body: Option<String>,

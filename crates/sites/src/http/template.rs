@@ -1,6 +1,9 @@
 //! Text with placeholders. It is parsed once, so no value is ever taken for a placeholder.
 
-use super::spec::{Place, flaw};
+use super::{
+    pattern,
+    spec::{Place, flaw},
+};
 use regex::Regex;
 use serde_json::Value;
 use serde_json_path::JsonPath;
@@ -114,9 +117,8 @@ impl Template {
 
 impl Piece {
     fn parse(spelling: &str) -> Result<Self> {
-        static WITH_ORIGIN: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"^(https?://(?:\[[^\]]+\]|[^/:]+)(?::[0-9]+)?)/?:(.+)$").expect("a valid pattern")
-        });
+        static WITH_ORIGIN: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"^(https?://(?:\[[^\]]+\]|[^/:]+)(?::[0-9]+)?)/?:(.+)$"));
         if spelling == BRACE {
             return Ok(Self::Text("{".into()));
         }

@@ -1,14 +1,15 @@
 //! Recognising the credentials in a request, and where each came from.
 
 use crate::http::{
-    mask::{decoded, is_credential, names_credential},
+    mask::{credentials_in_json, decoded, is_credential, names_credential},
     template::is_parameter_name,
 };
 use serde_json::Value;
+use tabwire_base::mask::Masker;
 use tabwire_engine::Stores;
 
 /// Letters and digits mixed over this length are a token, whatever the field is called.
-const TOKEN_CHARS: usize = 32;
+pub const TOKEN_CHARS: usize = 32;
 const DEEPEST_PATH: usize = 4;
 
 pub struct Credentials<'a> {
@@ -73,15 +74,18 @@ impl<'a> Credentials<'a> {
         if let Some((_, placeholder)) = self.known.iter().find(|(known, _)| known == value) {
             return Some(placeholder.clone());
         }
-        let is_secret = !value.is_empty() && (names_credential(field) || (self.was_typed_as_secret)(value));
+        // A field may hold JSON, or an address, with credentials of its own.
+        let unknown = self.known.iter().fold(value.to_owned(), |rest, (known, _)| rest.replace(known, ""));
+        let holds_one = !credentials_in_json(&unknown).is_empty() || Masker::default().mask(&unknown) != unknown;
+        let is_secret =
+            !value.is_empty() && (holds_one || names_credential(field) || (self.was_typed_as_secret)(value));
         if is_secret { Some(self.keep(field, value)) } else { self.within(value, spell) }
     }
 
     fn within(&self, text: &str, spell: fn(&str) -> String) -> Option<String> {
-        let ((before, after), placeholder) =
-            self.known.iter().find_map(|(known, placeholder)| Some((text.split_once(known)?, placeholder)))?;
-        let [before, after] = [before, after].map(|part| self.within(part, spell).unwrap_or_else(|| spell(part)));
-        Some(format!("{before}{placeholder}{after}"))
+        let (known, placeholder) = self.known.iter().find(|(known, _)| text.contains(known))?;
+        let parts = text.split(known).map(|part| self.within(part, spell).unwrap_or_else(|| spell(part)));
+        Some(parts.collect::<Vec<_>>().join(placeholder))
     }
 
     /// Parts of a path have no field, and there such a word is mostly an id.
