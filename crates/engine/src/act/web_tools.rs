@@ -97,7 +97,8 @@ impl Agent {
             let document = tab.activity.borrow().main_document().filter(|_| !tab.is_asleep())?;
             self.closed_page(&tab).is_none().then_some(())?;
             let list = timeout(ASKING_LIMIT, tab.call_unwatched(&document, "webTools", json!({}))).await.ok()?.ok()?;
-            Some(tab.learn_web_tools(&document, list))
+            tab.learn_web_tools(&document, list);
+            Some(())
         };
         join_all(self.tabs().into_iter().chain(self.shared_tabs()).map(refresh)).await;
     }

@@ -120,7 +120,7 @@ impl Attendance<'_> {
                     beats.reset();
                 }
                 Ok(Some(Event::Log(log))) => super::audience::tell(context, log, self.log_level).await,
-                Ok(Some(Event::Question(key, question))) if asks_by_answer => drop(running.open.insert(key, question)),
+                Ok(Some(Event::Question(key, question))) if asks_by_answer => drop(running.open.insert(key, *question)),
                 Ok(Some(Event::Question(_, question))) => asking.push(question.put_to(context)),
                 Ok(None) | Err(_) => return Ok(Outcome::Asks(running.park())),
             }

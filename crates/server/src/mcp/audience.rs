@@ -21,7 +21,7 @@ const QUEUED_EVENTS: usize = 64;
 pub enum Event {
     Progress(Progress),
     Log(Log),
-    Question(String, Question),
+    Question(String, Box<Question>),
 }
 
 pub struct Question {
@@ -75,7 +75,7 @@ impl Audience for Waiting {
             let request = request
                 .map_err(|_| Error::bad_argument(format!("those are not the params of {method}"), "see MCP's"))?;
             let (answer, answered) = oneshot::channel();
-            let _ = events.send(Event::Question(key, Question { request, answer })).await;
+            let _ = events.send(Event::Question(key, Box::new(Question { request, answer }))).await;
             answered.await.map_err(|_| unanswered())?
         })
     }
