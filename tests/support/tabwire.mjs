@@ -15,7 +15,10 @@ import { ROOT, startSite } from "./site.mjs";
 
 export const TABWIRE = process.env.TABWIRE ?? join(ROOT, "target/debug/tabwire");
 /** Chromium, kept from reaching any host but loopback. */
-export const BROWSER = join(ROOT, "bench/chromium");
+export const CHROMIUM = join(ROOT, "bench/chromium");
+/** The same for Firefox. */
+export const FIREFOX = join(ROOT, "bench/firefox");
+export const BROWSER = process.env.IN_FIREFOX ? FIREFOX : CHROMIUM;
 
 export class Home {
   agents = [];
@@ -27,6 +30,7 @@ export class Home {
     this.env = {
       PATH: process.env.PATH,
       CHROMIUM: process.env.CHROMIUM ?? "chromium",
+      FIREFOX: process.env.FIREFOX ?? "firefox-esr",
       HOME: this.root,
       TABWIRE_HOME: join(this.root, "tabwire"),
       TABWIRE_BROWSER: BROWSER,

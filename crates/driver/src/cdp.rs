@@ -1,7 +1,6 @@
 //! Chromium, through the DevTools protocol.
 
 mod browser;
-pub mod connection;
 mod events;
 mod fence;
 mod input;
@@ -13,3 +12,5 @@ mod script;
 mod setup;
 mod tab;
 mod wake;
+
+use crate::connection;

@@ -14,7 +14,7 @@ pub struct Brand {
 }
 
 /// In order of preference.
-pub const BRANDS: [Brand; 4] = [
+pub const BRANDS: [Brand; 6] = [
     Brand {
         name: "chrome",
         programs: &["google-chrome", "google-chrome-stable", "chrome"],
@@ -39,14 +39,37 @@ pub const BRANDS: [Brand; 4] = [
         macos_app: "Microsoft Edge",
         windows_path: r"Microsoft\Edge\Application\msedge.exe",
     },
+    Brand {
+        name: "firefox",
+        programs: &["firefox", "firefox-esr"],
+        macos_app: "Firefox",
+        windows_path: r"Mozilla Firefox\firefox.exe",
+    },
+    Brand {
+        name: "zen",
+        programs: &["zen-browser", "zen"],
+        macos_app: "Zen",
+        windows_path: r"Zen Browser\zen.exe",
+    },
 ];
 
+/// Told by the program's name, since the two families share no switch to ask with.
+pub(crate) fn is_firefox(program: &Path) -> bool {
+    let name = program.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    name.split(|sign: char| !sign.is_alphabetic()).any(|word| matches!(word, "firefox" | "zen"))
+}
+
 impl Brand {
+    pub fn is_chromium(&self) -> bool {
+        !is_firefox(Path::new(self.name))
+    }
+
     fn places(&self) -> Vec<PathBuf> {
         let installed: Vec<PathBuf> = if cfg!(target_os = "macos") {
             let roots = [Some("/".into()), std::env::home_dir()].into_iter().flatten();
+            let (app, program) = (self.macos_app, if self.is_chromium() { self.macos_app } else { self.name });
             roots
-                .map(|root: PathBuf| root.join(format!("Applications/{0}.app/Contents/MacOS/{0}", self.macos_app)))
+                .map(|root: PathBuf| root.join(format!("Applications/{app}.app/Contents/MacOS/{program}")))
                 .collect()
         } else if cfg!(windows) {
             let roots = ["LOCALAPPDATA", "ProgramFiles", "ProgramFiles(x86)"].into_iter().filter_map(std::env::var_os);
@@ -71,7 +94,7 @@ pub fn find_browser(wanted: Option<&str>, search_path: Option<&str>, folder: &Pa
     places.iter().find_map(|place| which::which_in(place, Some(search_path), folder).ok()).ok_or_else(|| {
         let what = match wanted {
             Some(wanted) => format!("the browser {} was not found", quote(wanted, 300)),
-            None => "no Chrome, Chromium, Brave or Edge is installed".into(),
+            None => "no Chrome, Chromium, Brave, Edge, Firefox or Zen is installed".into(),
         };
         let install = match std::env::consts::OS {
             "macos" => "brew install --cask google-chrome",

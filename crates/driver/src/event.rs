@@ -4,6 +4,9 @@ use crate::{DocumentId, FrameId, Page};
 use serde::Deserialize;
 use std::{path::PathBuf, sync::Arc};
 
+/// Logs keep this much of each URL and message.
+pub const TEXT_CHARS: usize = 2000;
+
 pub enum Event {
     FrameAttached {
         frame: FrameId,
@@ -121,6 +124,12 @@ pub struct Sent {
 
 impl Sent {
     pub const MOST_BYTES: usize = 32 << 10;
+
+    pub(crate) fn bounded(url: String, headers: Vec<(String, String)>, body: Option<String>) -> Option<Arc<Self>> {
+        let size = url.len() + headers.iter().map(|(name, value)| name.len() + value.len()).sum::<usize>();
+        let body = body.filter(|body| body.len() <= Self::MOST_BYTES && !body.contains(['\0', '\u{fffd}']));
+        (size <= Self::MOST_BYTES).then(|| Arc::new(Self { url, headers, body }))
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

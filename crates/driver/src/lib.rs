@@ -1,8 +1,15 @@
-//! The few primitives that tabwire needs from a browser, and their Chromium form.
+//! The few primitives that tabwire needs from a browser, and their forms for Chromium and Firefox.
 //!
 //! Finding, checking, acting and waiting are written once, above these traits.
 
+mod audience;
+mod bidi;
+mod capability;
 mod cdp;
+mod connection;
+mod failure;
+mod forms;
+mod process;
 mod discover;
 mod event;
 pub mod extension;
@@ -10,10 +17,11 @@ mod input;
 mod keys;
 
 pub use cdp::{
-    connection::Transport,
-    launch::{LaunchOptions, launch},
     relay::{ListedTab, Preferences, Reach, Relay, Report},
 };
+pub use capability::{Capability, Kind};
+pub use connection::Transport;
+pub use process::{LaunchOptions, launch};
 pub use discover::{BRANDS, find_browser};
 pub use event::{Dialog, Event, Request, RequestKind, Sent};
 pub use input::{Button, FilePhase, Input, Point};
@@ -128,6 +136,7 @@ pub trait Page: Send + Sync {
     fn main_frame(&self) -> FrameId;
     /// Set in the user's browser. There a tab sleeps between calls, and takes no file by its path.
     fn key(&self) -> Option<TabKey>;
+    fn kind(&self) -> Kind;
 
     /// Returns once the observer knows the page's documents.
     async fn wake(&self, to_act: bool) -> Result<()>;
@@ -164,8 +173,8 @@ pub trait Page: Send + Sync {
     /// Gives up loading, without waiting.
     fn stop_loading(&self);
 
-    /// Sends trusted input back to back, and returns once the page has handled all of it.
-    async fn input(&self, inputs: &[Input]) -> Result<()>;
+    /// Sends the input that is meant for `document` back to back, and returns once the page has handled all of it.
+    async fn input(&self, document: &DocumentId, inputs: &[Input]) -> Result<()>;
     async fn set_files(&self, element: &Element, paths: &[PathBuf]) -> Result<()>;
     /// The file input that last asked for a chooser.
     async fn chooser_element(&self) -> Result<Element>;

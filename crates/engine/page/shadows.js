@@ -53,7 +53,8 @@ function hasUnexplainedHeight(element, children) {
   if (children.length > 2 || children.some((child) => !(child instanceof Text) || /[^ \t\r\n]/.test(child.data)))
     return false;
   const { width, height } = element.getBoundingClientRect();
-  if (!width || !height || String(element.computedStyleMap().get("height")) !== "auto") return false;
+  // Firefox does not tell whether the height was set, so there more elements are suspects.
+  if (!width || !height || String(element.computedStyleMap?.().get("height") ?? "auto") !== "auto") return false;
   const style = getComputedStyle(element);
   const isFilledByStyle = ["::before", "::after"].some(
     (pseudo) => getComputedStyle(element, pseudo).content !== "none",

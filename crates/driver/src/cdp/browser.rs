@@ -114,7 +114,7 @@ impl Browser {
             }
             "Fetch.requestPaused" => {
                 let Fields { request_id, frame_id, request, .. } = event.params()?;
-                if self.tab_with_frame(&frame_id).is_some_and(|tab| tab.may_load_file(&request.url)) {
+                if self.tab_with_frame(&frame_id).is_some_and(|tab| tab.audience.may_load_file(&request.url)) {
                     self.root.tell("Fetch.continueRequest", json!({ "requestId": request_id }));
                 } else {
                     self.root

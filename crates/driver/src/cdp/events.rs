@@ -6,14 +6,11 @@ use super::{
     setup::WORLD,
     tab::{Tab, World},
 };
-use crate::{Event, FrameId, Request, RequestKind, Sent};
+use crate::{Event, FrameId, Request, RequestKind, Sent, event::TEXT_CHARS};
 use serde::Deserialize;
 use serde_json::Value;
 use std::{collections::BTreeMap, sync::Arc};
 use tabwire_base::text::clip;
-
-/// Logs keep this much of each URL and message.
-const TEXT_CHARS: usize = 2000;
 
 #[derive(Deserialize, Default)]
 #[serde(rename_all = "camelCase", default)]
@@ -75,11 +72,8 @@ struct Outgoing {
 
 impl Outgoing {
     fn sent(self) -> Option<Arc<Sent>> {
-        let size = self.url.len() + self.headers.iter().map(|(name, value)| name.len() + value.len()).sum::<usize>();
-        let body = if self.has_post_data { self.post_data } else { Some(String::new()) };
-        let body = body.filter(|body| body.len() <= Sent::MOST_BYTES && !body.contains(['\0', '\u{fffd}']));
-        (size <= Sent::MOST_BYTES)
-            .then(|| Arc::new(Sent { url: self.url, headers: self.headers.into_iter().collect(), body }))
+let body = if self.has_post_data { self.post_data } else { Some(String::new()) };
+Sent::bounded(self.url, self.headers.into_iter().collect(), body)
     }
 }
 

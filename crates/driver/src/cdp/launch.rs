@@ -1,28 +1,13 @@
 //! Starting and ending a Chromium with a throw-away profile.
 
 use super::{browser::Browser, connection::Connection, pipe::Pipe};
-use crate::{Driver, Page, Scripts};
+use crate::{Driver, Page, failure, process::{HEADLESS_VIEWPORT, LaunchOptions, Launched, Opener, Process, START_LIMIT}};
 use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::json;
-use std::{
-    collections::BTreeMap,
-    fs::File,
-    path::{Path, PathBuf},
-    process::Stdio,
-    sync::Arc,
-    time::Duration,
-};
-use tabwire_base::{Code, Error, Result, home::create_private_folder, text::quote};
-use tempfile::TempDir;
-use tokio::{
-    process::{Child, Command},
-    sync::Mutex,
-    time::timeout,
-};
-
-const START_LIMIT: Duration = Duration::from_secs(30);
-const HEADLESS_VIEWPORT: (u32, u32) = (1280, 720);
+use std::{fs::File, path::Path, sync::Arc};
+use tabwire_base::Result;
+use tokio::{process::Command, time::timeout};
 
 const SWITCHES: &[&str] = &[
     "--no-startup-window",
@@ -94,43 +79,18 @@ const UNUSED_FEATURES: &[&str] = &[
     "SpareRendererForSitePerProcess",
 ];
 
-pub struct LaunchOptions {
-    pub program: PathBuf,
-    pub headless: bool,
-    /// The profile is made in here, and removed when the browser closes.
-    pub scratch: PathBuf,
-    pub environment: BTreeMap<String, String>,
-    pub scripts: Scripts,
-}
-
-struct Launched {
-    name: String,
-    browser: Arc<Browser>,
-    process_id: Option<u32>,
-    process: Mutex<Option<Process>>,
-}
-
-/// Dropping it kills the browser and removes its profile.
-struct Process {
-    child: Child,
-    folder: TempDir,
-}
-
 pub async fn launch(options: LaunchOptions) -> Result<Arc<dyn Driver>> {
     #[derive(Deserialize)]
     struct Version {
         product: String,
     }
 
-    create_private_folder(&options.scratch)?;
-    let folder =
-        TempDir::with_prefix_in("browser-", &options.scratch).map_err(|error| Error::file(&options.scratch, error))?;
+    let folder = options.folder()?;
     let spawned = command(&options, folder.path()).and_then(Pipe::spawn);
-    let (child, pipe) = spawned.map_err(|error| not_started(&options.program, &error.to_string()))?;
-    let process = Process { child, folder };
+    let (child, pipe) = spawned.map_err(|error| options.not_started(&error.to_string()))?;
+    let process = Process::new(child, folder);
 
-    let gone = Error::new(Code::TabClosed, "the browser has ended", "call browser_navigate to start it again");
-    let (connection, outgoing) = (Connection::new(gone), pipe.outgoing.clone());
+    let (connection, outgoing) = (Connection::new(failure::browser_ended()), pipe.outgoing.clone());
     connection.open(Box::new(move |command| outgoing.send(command).is_ok()));
     let browser = Browser::new(connection.session(""), options.scripts, options.headless.then_some(HEADLESS_VIEWPORT));
     browser.take_over(process.folder.path().join("downloads"));
@@ -143,16 +103,13 @@ pub async fn launch(options: LaunchOptions) -> Result<Arc<dyn Driver>> {
     let version = browser.root.ask::<Version>("Browser.getVersion", json!({}));
     let Ok(Ok(Version { product })) = timeout(START_LIMIT, version).await else {
         let log = std::fs::read_to_string(process.folder.path().join("log")).unwrap_or_default();
-        let last_lines: Vec<_> = log.lines().rev().take(3).collect();
-        return Err(not_started(&options.program, &last_lines.into_iter().rev().collect::<Vec<_>>().join("\n")));
+        return Err(options.not_started(&log));
     };
-    let major = product.split(['/', '.']).nth(1).unwrap_or_default();
-    let name = format!("{} {major}", options.program.file_stem().unwrap_or_default().to_string_lossy());
-    Ok(Arc::new(Launched { name, browser, process_id: process.child.id(), process: Mutex::new(Some(process)) }))
+    Ok(Launched::new(&options, product.split('/').nth(1).unwrap_or_default(), browser, process))
 }
 
 fn command(options: &LaunchOptions, folder: &Path) -> std::io::Result<Command> {
-    let mut command = Command::new(&options.program);
+    let mut command = options.command();
     command.args(SWITCHES).arg(format!("--disable-features={}", UNUSED_FEATURES.join(",")));
     command.arg(format!("--enable-features={}", FEATURES.join(",")));
     command.arg(format!("--user-data-dir={}", folder.join("profile").display()));
@@ -166,61 +123,17 @@ fn command(options: &LaunchOptions, folder: &Path) -> std::io::Result<Command> {
     if rustix::process::geteuid().is_root() {
         command.arg("--no-sandbox");
     }
-    command.envs(&options.environment).kill_on_drop(true);
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(folder.join("log"))?);
+    command.stderr(File::create(folder.join("log"))?);
     Ok(command)
 }
 
-fn not_started(program: &Path, output: &str) -> Error {
-    let what = format!("{} did not start: {}", program.display(), quote(output, 500));
-    Error::new(
-        Code::NoBrowser,
-        what,
-        "set TABWIRE_BROWSER to a working Chromium, or TABWIRE_HEADLESS=1 if there is no display",
-    )
-}
-
-impl Process {
-    /// The profile is thrown away, so there is nothing for the browser to save first.
-    fn kill(&mut self) {
-        #[cfg(unix)]
-        if let Some(group) = self.child.id().and_then(|id| rustix::process::Pid::from_raw(id.cast_signed())) {
-            let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
-        }
-        let _ = self.child.start_kill();
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        self.kill();
-    }
-}
-
 #[async_trait]
-impl Driver for Launched {
-    fn name(&self) -> String {
-        self.name.clone()
-    }
-
-    fn process_id(&self) -> Option<u32> {
-        self.process_id
-    }
-
+impl Opener for Browser {
     fn is_connected(&self) -> bool {
-        self.browser.root.connection.is_open()
+        self.root.connection.is_open()
     }
 
     async fn open_page(&self) -> Result<Arc<dyn Page>> {
-        Ok(self.browser.open_tab().await?)
-    }
-
-    async fn close(&self) {
-        let mut running = self.process.lock().await;
-        if let Some(mut process) = running.take() {
-            process.kill();
-            let _ = process.child.wait().await;
-            let _ = tokio::task::spawn_blocking(move || drop(process)).await;
-        }
+        Ok(self.open_tab().await?)
     }
 }

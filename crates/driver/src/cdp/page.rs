@@ -1,7 +1,7 @@
 //! The page primitives, as protocol commands.
 
 use super::{script::isolated_call, tab::Tab};
-use crate::{Capture, DocumentId, Element, Fetched, FrameId, Holder, Input, Observer, Page, Paper, TabKey};
+use crate::{Capture, DocumentId, Element, Fetched, FrameId, Holder, Input, Kind, Observer, Capability, failure, Page, Paper, TabKey};
 use async_trait::async_trait;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use futures_util::future::try_join_all;
@@ -12,7 +12,7 @@ use std::{
     path::{Path, PathBuf},
     sync::Arc,
 };
-use tabwire_base::{Code, Error, Result, site::Domains, text::short_url};
+use tabwire_base::{Error, Result, site::Domains};
 
 /// The fields that these commands' replies use between them.
 #[derive(Deserialize, Default)]
@@ -57,7 +57,7 @@ struct Saved {
 #[async_trait]
 impl Page for Tab {
     fn observe(&self, observer: Arc<dyn Observer>) {
-        self.set_observer(&observer);
+        self.audience.admit(&observer);
     }
 
     fn main_frame(&self) -> FrameId {
@@ -67,6 +67,10 @@ impl Page for Tab {
     fn key(&self) -> Option<TabKey> {
         self.key
     }
+
+    fn kind(&self) -> Kind {
+ if self.key.is_some() { Kind::Extension } else { Kind::Chromium }
+}
 
     async fn wake(&self, to_act: bool) -> Result<()> {
         self.attach().await?;
@@ -137,9 +141,7 @@ impl Page for Tab {
     }
 
     async fn interrupt(&self, document: &DocumentId) -> Result<()> {
-        if self.key.is_some() {
-            return Err(Error::new(Code::Unsupported, "no extension may end a script", "use a launched browser"));
-        }
+self.kind().require(Capability::EndScripts)?;
         self.world(document)?.session.run("Runtime.terminateExecution", json!({})).await
     }
 
@@ -152,10 +154,7 @@ impl Page for Tab {
         // An aborted navigation leaves the page as it was, and an error status is still an answer; events tell of both.
         const ANSWERS: [&str; 2] = ["net::ERR_ABORTED", "net::ERR_HTTP_RESPONSE_CODE_FAILURE"];
         match error_text.filter(|cause| !is_download && !cause.is_empty() && !ANSWERS.contains(&cause.as_str())) {
-            Some(cause) => {
-                let what = format!("{} did not load: {cause}", short_url(url));
-                Err(Error::new(Code::NavigationFailed, what, "check the address and that its server runs"))
-            }
+Some(cause) => Err(failure::not_loaded(url, &cause)),
             None => Ok(()),
         }
     }
@@ -182,7 +181,7 @@ impl Page for Tab {
         self.session.tell("Page.stopLoading", json!({}));
     }
 
-    async fn input(&self, inputs: &[Input]) -> Result<()> {
+    async fn input(&self, _: &DocumentId, inputs: &[Input]) -> Result<()> {
         let commands = inputs.iter().flat_map(|input| self.commands_for(input));
         let replies: Vec<_> = commands.map(|(method, params)| self.session.run(method, params)).collect();
         try_join_all(replies).await.map(drop)
@@ -235,8 +234,7 @@ impl Page for Tab {
     }
 
     async fn fetch(&self, url: &str, path: &Path) -> Result<Fetched> {
-        let failed =
-            |cause| Error::new(Code::DownloadFailed, format!("{} gave {cause}", short_url(url)), "check the address");
+let failed = |cause: String| failure::not_fetched(url, &cause);
         if self.key.is_some() {
             let Saved { url, name, file_path, failure } =
                 self.session.ask("Tabwire.download", json!({ "url": url })).await?;

@@ -4,7 +4,7 @@ use super::{
     connection::{Session, page_changed},
     tab::{Tab, World},
 };
-use crate::{DocumentId, Element, FrameId};
+use crate::{DocumentId, Element, FrameId, failure, forms::{self, Forms, TO_PLAIN}};
 use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -13,11 +13,10 @@ use std::{
     sync::atomic::{AtomicU64, Ordering},
 };
 use tabwire_base::{
-    Code, Error, Result,
+    Error, Result,
     text::{clip, quote},
 };
 
-const TO_PLAIN: &str = include_str!("plain.js");
 const MOST_LISTENING_NODES: usize = 2000;
 
 #[derive(Deserialize, Default)]
@@ -73,9 +72,7 @@ impl Evaluated {
     }
 
     fn agents(self) -> Result<RemoteObject> {
-        let threw = |thrown: Exception| format!("the script threw {}", quote(&thrown.message(), 500));
-        self.exception_details
-            .map_or(Ok(self.result), |thrown| Err(Error::new(Code::ScriptError, threw(thrown), "correct the script")))
+self.exception_details.map_or(Ok(self.result), |thrown| Err(failure::threw(&thrown.message())))
     }
 }
 
@@ -248,16 +245,14 @@ impl Tab {
         let (unique_id, context) = main_world.ok_or_else(page_changed)?;
         let session = handles.session();
 
-        // The element crosses into the page's world under a name that the script at once takes away again.
-        let mut preamble = "";
+        let forms = Forms { script, has_element: element.is_some() };
         if let Some(element) = element {
             let node = handles.describe(&handles.element(element).await?).await?;
-            handles.on_node(node.backend_node_id, context, "function () { window.tabwire$element = this }").await?;
-            preamble = "const element = window.tabwire$element; delete window.tabwire$element;";
+            handles.on_node(node.backend_node_id, context, forms::HAND_OVER).await?;
         }
-        let evaluate = |body: String| {
+        let evaluate = |source: String| {
             let params = json!({
-                "expression": format!("{{{preamble}\n{body}\n}}"),
+                "expression": source,
                 "uniqueContextId": unique_id,
                 "objectGroup": handles.group,
                 "replMode": true,
@@ -268,24 +263,19 @@ impl Tab {
         };
 
         // The form is chosen by compiling, so that no part of the script runs twice.
-        let expression = script.trim().trim_end_matches(';');
-        let probe = json!({ "expression": format!("async () => ({expression}\n)"), "sourceURL": "", "persistScript": false, "executionContextId": context });
+        let probe = json!({ "expression": forms.expression_probe(), "sourceURL": "", "persistScript": false, "executionContextId": context });
         let mut evaluated =
             if session.ask::<Evaluated>("Runtime.compileScript", probe).await?.exception_details.is_none() {
-                let argument = if element.is_some() { "element" } else { "" };
-                evaluate(format!(
-                    "((value) => typeof value === 'function' ? value({argument}) : value)(({expression}\n))"
-                ))
-                .await?
+evaluate(forms.expression()).await?
             } else {
-                evaluate(script.into()).await?
+                evaluate(forms.statements()).await?
             };
         if evaluated
             .exception_details
             .as_ref()
             .is_some_and(|thrown| thrown.message() == "SyntaxError: Illegal return statement")
         {
-            evaluated = evaluate(format!("(async () => {{{script}\n}})()")).await?;
+            evaluated = evaluate(forms.function_body()).await?;
         }
 
         let mut result = evaluated.agents()?;

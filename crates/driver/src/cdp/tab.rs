@@ -4,7 +4,7 @@ use super::{
     browser::Browser,
     connection::{Session, page_changed},
 };
-use crate::{DocumentId, Event, FrameId, Observer, TabKey};
+use crate::{DocumentId, Event, FrameId, TabKey, audience::Audience};
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -13,9 +13,6 @@ use std::{
     sync::{Arc, Weak},
 };
 use tabwire_base::{Result, site::Domains};
-
-/// A tab that nobody takes over must not collect events for ever.
-const EARLY_EVENTS: usize = 1000;
 
 pub struct Tab {
     pub root: Session,
@@ -27,7 +24,7 @@ pub struct Tab {
     /// Held while the debugger is being attached.
     pub waking: tokio::sync::Mutex<()>,
     pub state: Mutex<State>,
-    audience: Mutex<Audience>,
+    pub audience: Audience,
 }
 
 #[derive(Default)]
@@ -67,11 +64,6 @@ pub struct World {
     pub context: i64,
 }
 
-enum Audience {
-    Awaited(Vec<Event>),
-    Present(Arc<dyn Observer>),
-}
-
 impl Tab {
     pub fn new(browser: &Arc<Browser>, session: Session, main_frame: FrameId, key: Option<TabKey>) -> Arc<Self> {
         Arc::new_cyclic(|this| Self {
@@ -82,28 +74,13 @@ impl Tab {
             this: this.clone(),
             waking: tokio::sync::Mutex::default(),
             state: Mutex::new(State { main_frame, is_driven: key.is_none(), ..State::default() }),
-            audience: Mutex::new(Audience::Awaited(Vec::new())),
+            audience: Audience::default(),
         })
     }
 
-    pub fn set_observer(&self, observer: &Arc<dyn Observer>) {
-        let mut audience = self.audience.lock();
-        if let Audience::Awaited(early) = std::mem::replace(&mut *audience, Audience::Present(observer.clone())) {
-            early.into_iter().for_each(|event| observer.on_event(event));
-        }
-    }
-
     pub fn emit(&self, event: Event) {
-        match &mut *self.audience.lock() {
-            Audience::Present(observer) => observer.on_event(event),
-            Audience::Awaited(early) if early.len() < EARLY_EVENTS => early.push(event),
-            Audience::Awaited(_) => {}
-        }
-    }
-
-    pub fn may_load_file(&self, url: &str) -> bool {
-        matches!(&*self.audience.lock(), Audience::Present(observer) if observer.may_load_file(url))
-    }
+ self.audience.emit(event);
+ }
 
     pub fn has_frame(&self, frame: &str) -> bool {
         let state = self.state.lock();

@@ -21,7 +21,7 @@ use tabwire_base::{
     Code, Error, Result,
     text::{counted, quote},
 };
-use tabwire_driver::{DocumentId, Element, FilePhase, Input};
+use tabwire_driver::{Capability, DocumentId, Element, FilePhase, Input};
 use tokio::time::Instant;
 
 /// How long after its work has settled a button may still open a chooser.
@@ -29,14 +29,21 @@ const CHOOSER_WATCH: Duration = Duration::from_millis(300);
 const CHUNK_BYTES: u64 = 2 << 20;
 const MOST_STAGED_BYTES: u64 = 256 << 20;
 
+fn require_stageable(paths: &[PathBuf]) -> Result<()> {
+    if paths.iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum::<u64>() > MOST_STAGED_BYTES {
+        let next = "upload fewer at a time, or ask the user with browser_ask";
+        return Err(Error::new(Code::TooLarge, "this browser takes up to 256 MiB in one such upload", next));
+    }
+    Ok(())
+}
+
 impl Turn {
     pub async fn upload(&mut self, target: &str, paths: &[PathBuf]) -> Result<String> {
         let folders = &self.agent.surroundings().folders;
         let (paths, sizes): (Vec<_>, Vec<_>) =
             paths.iter().map(|path| folders.readable(path)).collect::<Result<_>>()?;
-        if self.tab.profile().is_some() && sizes.iter().sum::<u64>() > MOST_STAGED_BYTES {
-            let next = "upload fewer at a time, or ask the user with browser_ask";
-            return Err(Error::new(Code::TooLarge, "the user's browser takes up to 256 MiB in one upload", next));
+        if self.tab.profile().is_some() {
+            require_stageable(&paths)?;
         }
         let mut action = self.begin().await?;
         let target = self.resolve(target, Wanted::Anything).await?;
@@ -83,8 +90,9 @@ impl Turn {
         self.tab.call_on(input, "giveFiles", json!({})).await
     }
 
-    /// The user's browser reads no file for an extension, so the page script builds each from its bytes.
+    /// Where the browser takes no file by its path, the page script builds each from its bytes.
     async fn stage_files(&self, document: &DocumentId, paths: &[PathBuf]) -> Result<()> {
+        require_stageable(paths)?;
         self.tab.call::<()>(document, "clearFiles", json!({})).await?;
         for path in paths {
             let unreadable = |error| Error::file(path, error);
@@ -126,7 +134,7 @@ impl Turn {
         let at = self.aim(action, target, false).await?.point;
         let files = |phase| [Input::Files { phase, at, paths: paths.to_vec() }];
         self.tab.call::<()>(document, "expectDrop", json!({})).await?;
-        if self.tab.profile().is_some() {
+        if !self.tab.page.kind().can(Capability::DropFiles) {
             self.stage_files(document, paths).await?;
             if self
                 .tab

@@ -1,5 +1,7 @@
 //! Telling an agent of its tabs and its browsers.
 
+use std::collections::BTreeSet;
+use tabwire_driver::Kind;
 use super::Agent;
 use crate::{Tab, user::profile::Profile, view::label::Label};
 use futures_util::future::join_all;
@@ -89,6 +91,8 @@ impl Agent {
             vec![format!("tabwire {}; you are {}, with {others}", env!("CARGO_PKG_VERSION"), quote(&self.name(), 100))];
         let running = self.commons.launched.status();
         lines.extend(running.iter().map(|browser| Label::Browser.line(browser)));
+        let kinds: BTreeSet<_> = self.tabs().iter().map(|tab| tab.page.kind()).collect();
+        lines.extend(kinds.into_iter().filter_map(Kind::limits).map(|limits| Label::Browser.line(limits)));
         let outlook = match self.profile_for(None) {
             Ok(Some(profile)) => Ok(format!("new tabs open in {}", profile.name())),
             Ok(None) if !running.is_empty() => return lines,

@@ -8,7 +8,7 @@ use crate::{
 };
 use std::{sync::Arc, time::Duration};
 use tabwire_base::{Code, Error, Result, policy::Launching, site::Site, text::quote};
-use tabwire_driver::{BRANDS, Page};
+use tabwire_driver::{BRANDS, Capability, Kind, Page};
 use tokio::time::Instant;
 use url::Url;
 
@@ -66,11 +66,12 @@ impl Agent {
     ) -> Result<()> {
         self.require_within_lists(lease, url)?;
         let Some(profile) = profile.filter(|_| url.scheme() != "about") else { return Ok(()) };
-        if matches!(url.scheme(), "file" | "data") {
-            *self.needed_launch.lock() = Some(Instant::now());
-            let next = "open them in a launched one: browser_tabs with url, and browser=chromium or another brand";
-            return Err(Error::new(Code::Unsupported, "the user's browser shows agents no file: or data: pages", next));
-        }
+        let needed = match url.scheme() {
+            "file" => Kind::Extension.require(Capability::FilePages),
+            "data" => Kind::Extension.require(Capability::DataPages),
+            _ => Ok(()),
+        };
+        needed.inspect_err(|_| *self.needed_launch.lock() = Some(Instant::now()))?;
         self.obtain(profile, &Site::of(url.as_str()).unwrap_or_else(Site::homemade), Need::Use).await
     }
 

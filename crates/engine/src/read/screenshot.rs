@@ -20,7 +20,7 @@ use tabwire_base::{
     link::{Image, Output},
     text::grouped,
 };
-use tabwire_driver::{Capture, Rect};
+use tabwire_driver::{Capability, Capture, Rect};
 
 /// What model APIs take of a side, once a conversation holds many images.
 const LONGEST_SIDE: f64 = 2000.0;
@@ -199,7 +199,8 @@ impl Turn {
             && area.y >= viewport.y
             && area.x + area.width <= viewport.x + viewport.width
             && area.y + area.height <= viewport.y + viewport.height;
-        let is_final = boxes.is_empty() && (!is_viewport || scale == geometry.density);
+        let is_scaled = !is_viewport && self.tab.page.kind().can(Capability::ScaleCaptures);
+let is_final = boxes.is_empty() && (is_scaled || scale == geometry.density);
         let capture = Capture {
             clip: (!is_viewport).then_some((area, scale / geometry.density)),
             beyond_viewport: !is_inside,

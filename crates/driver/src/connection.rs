@@ -1,4 +1,4 @@
-//! Commands, replies and events over any transport.
+//! Commands, replies and events over any transport. CDP and WebDriver BiDi frame them alike.
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize, de::DeserializeOwned, de::IgnoredAny};
@@ -22,6 +22,8 @@ pub struct Connection {
     pending: Mutex<Pending>,
     /// What commands fail with while there is no transport.
     gone: Error,
+    /// Otherwise a session only groups the commands that are abandoned together.
+    names_sessions: bool,
 }
 
 #[derive(Default)]
@@ -47,6 +49,8 @@ struct Incoming<'a> {
     id: Option<u32>,
     result: Option<Box<RawValue>>,
     error: Option<Refusal>,
+    #[serde(default)]
+    message: String,
     method: Option<&'a str>,
     #[serde(borrow)]
     params: Option<&'a RawValue>,
@@ -55,10 +59,15 @@ struct Incoming<'a> {
 }
 
 #[derive(Deserialize)]
-struct Refusal {
-    message: String,
-    /// Set if it is the extension that refuses.
-    own: Option<Error>,
+#[serde(untagged)]
+enum Refusal {
+    /// BiDi gives the message beside it.
+    Code(String),
+    Described {
+        message: String,
+        /// Set if it is the extension that refuses.
+        own: Option<Error>,
+    },
 }
 
 pub struct Notification<'a> {
@@ -75,7 +84,11 @@ impl Notification<'_> {
 
 impl Connection {
     pub fn new(gone: Error) -> Arc<Self> {
-        Arc::new(Self { pending: Mutex::default(), gone })
+        Arc::new(Self { pending: Mutex::default(), gone, names_sessions: true })
+    }
+
+    pub fn without_sessions(gone: Error) -> Arc<Self> {
+        Arc::new(Self { pending: Mutex::default(), gone, names_sessions: false })
     }
 
     pub fn open(&self, transport: Transport) {
@@ -99,7 +112,8 @@ impl Connection {
         };
         let (_, on_reply) = self.pending.lock().replies.remove(&id)?;
         on_reply(match incoming.error {
-            Some(Refusal { message, own }) => Err(own.unwrap_or_else(|| refused(&message))),
+            Some(Refusal::Code(code)) => Err(refused(&format!("{code}: {}", incoming.message))),
+ Some(Refusal::Described { message, own }) => Err(own.unwrap_or_else(|| refused(&message))),
             None => incoming.result.ok_or_else(|| refused("nothing")),
         });
         None
@@ -156,8 +170,9 @@ impl Session {
         let mut pending = self.connection.pending.lock();
         pending.last_id = pending.last_id % i32::MAX as u32 + 1;
         let id = pending.last_id;
+        let session_id = if self.connection.names_sessions { &*self.id } else { "" };
         if let Some(transport) = &pending.transport
-            && serde_json::to_vec(&Command { id, method, params, session_id: &self.id }).is_ok_and(transport)
+            && serde_json::to_vec(&Command { id, method, params, session_id }).is_ok_and(transport)
         {
             pending.replies.insert(id, (self.id.clone(), on_reply));
         } else {
@@ -187,7 +202,7 @@ pub fn page_changed() -> Error {
 }
 
 fn refused(message: &str) -> Error {
-    const DOCUMENT_GONE: [&str; 7] = [
+    const DOCUMENT_GONE: [&str; 12] = [
         "context was destroyed",
         "Cannot find context",
         "uniqueContextId not found",
@@ -195,6 +210,11 @@ fn refused(message: &str) -> Error {
         "Session with given id not found",
         "Not attached to an active page",
         "Promise was collected",
+"no such frame",
+"no such handle",
+"no such node",
+"destroyed before query",
+"Failed to dispatch event",
     ];
     if DOCUMENT_GONE.iter().any(|sign| message.contains(sign)) {
         return page_changed();

@@ -1,0 +1,13 @@
+//! Firefox, through WebDriver BiDi. Only `launch` knows of a process or a profile.
+
+mod browser;
+mod events;
+mod fetch;
+mod input;
+pub mod launch;
+mod network;
+mod page;
+mod script;
+mod socket;
+mod tab;
+mod value;

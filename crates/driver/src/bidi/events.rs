@@ -1,0 +1,100 @@
+//! Turning the events of a tab's frames into the driver's own.
+
+use super::{tab::Tab, value::Remote};
+use crate::{Dialog, Event, FrameId, event::TEXT_CHARS};
+use serde::Deserialize;
+use std::path::PathBuf;
+use tabwire_base::text::clip;
+
+const ERROR_PAGES: [&str; 4] = ["about:neterror", "about:certerror", "about:blocked", "about:httpsonlyerror"];
+
+/// The fields that these events use between them.
+#[derive(Deserialize, Default)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Fields {
+    pub context: Option<FrameId>,
+    pub parent: Option<FrameId>,
+    pub original_opener: Option<FrameId>,
+    pub realm: String,
+    pub sandbox: Option<String>,
+    pub origin: String,
+    pub source: Source,
+    pub data: Remote,
+    pub navigation: Option<String>,
+    pub url: String,
+    pub suggested_filename: String,
+    pub filepath: Option<PathBuf>,
+    #[serde(rename = "type")]
+    kind: String,
+    message: String,
+    default_value: String,
+    accepted: bool,
+    method: String,
+    text: Option<String>,
+    element: Remote,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+pub struct Source {
+    pub realm: String,
+    pub context: Option<FrameId>,
+}
+
+impl Tab {
+    pub fn receive(&self, name: &str, frame: FrameId, fields: Fields) -> Option<()> {
+        let Fields { url, navigation, kind, .. } = fields;
+        let event = match name {
+            "navigationStarted" => {
+                self.state.lock().navigations.insert(frame.clone(), (navigation, url.clone()));
+                Event::NavigationStarted { frame, url }
+            }
+            "navigationCommitted" => self.committed(frame, url)?,
+            "navigationFailed" => {
+                self.stop_navigation(&frame, navigation.as_deref());
+                return None;
+            }
+            "fragmentNavigated" | "historyUpdated" => {
+                self.stop_navigation(&frame, navigation.as_deref());
+                Event::UrlChanged { frame, url }
+            }
+            "userPromptOpened" => {
+                let (message, suggestion) = (fields.message, fields.default_value);
+                Event::DialogOpened(Dialog { kind, message, suggestion, frame: Some(frame) })
+            }
+            "userPromptClosed" => Event::DialogClosed { accepted: fields.accepted },
+            "fileDialogOpened" => {
+                self.state.lock().chooser = Some((frame, fields.element.shared_id?));
+                Event::ChooserOpened
+            }
+            "entryAdded" => {
+                let (frame, text) = (Some(frame), clip(&fields.text?, TEXT_CHARS).into());
+                match (kind.as_str(), fields.method.as_str()) {
+                    ("javascript", _) => Event::Threw { frame, text },
+                    (_, "warn") => Event::Logged { frame, level: "warning".into(), text },
+                    _ => Event::Logged { frame, level: fields.method, text },
+                }
+            }
+            _ => return None,
+        };
+        self.emit(event);
+        Some(())
+    }
+
+    fn committed(&self, frame: FrameId, url: String) -> Option<Event> {
+        let has_document = self.document_in(&frame).is_ok();
+        let mut state = self.state.lock();
+        let wanted = state.navigations.remove(&frame).map(|(_, wanted)| wanted);
+        // No event tells of a crash. Firefox puts a page of its own in place, which nobody asked for.
+        if url.starts_with("about:tabcrashed") || (frame == self.id && wanted.is_none() && !has_document) {
+            state.is_crashed = true;
+            return Some(Event::Crashed);
+        }
+        let failed = ERROR_PAGES.iter().any(|page| url.starts_with(page));
+        let url = wanted.filter(|_| failed).unwrap_or(url);
+        if frame == self.id {
+            (state.url, state.is_crashed) = (url.clone(), false);
+        }
+        Some(Event::Navigated { frame, url, failed })
+    }
+}

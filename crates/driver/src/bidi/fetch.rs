@@ -1,0 +1,111 @@
+//! Saving what is at an address. No command does that, so a spare tab goes there and takes the answer as a download.
+
+use super::{browser::Browser, network::Named, tab::Tab};
+use crate::{Event, Fetched, Observer, Page, failure::not_fetched};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::{path::Path, sync::Arc};
+use tabwire_base::{Error, Result};
+use tokio::sync::mpsc;
+use url::Url;
+
+struct Forwarder(mpsc::UnboundedSender<Event>);
+
+impl Observer for Forwarder {
+    fn on_event(&self, event: Event) {
+        let _ = self.0.send(event);
+    }
+
+    fn may_load_file(&self, _: &str) -> bool {
+        false
+    }
+}
+
+/// Closes the tab also when the call is given up.
+struct Spare {
+    tab: Arc<Tab>,
+    intercept: Value,
+}
+
+impl Drop for Spare {
+    fn drop(&mut self) {
+        self.tab.session.tell("network.removeIntercept", self.intercept.take());
+        self.tab.close(false);
+    }
+}
+
+#[derive(Deserialize)]
+struct Cookie {
+    #[serde(flatten)]
+    named: Named,
+    domain: String,
+    path: String,
+    secure: bool,
+}
+
+impl Cookie {
+    fn is_for(&self, url: &Url) -> bool {
+        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+        let is_local = url.host().is_some_and(|host| tabwire_base::site::is_loopback(&host));
+        let rest = url.path().strip_prefix(&self.path);
+        (host == self.domain || (self.domain.starts_with('.') && format!(".{host}").ends_with(&self.domain)))
+            && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/') || self.path.ends_with('/'))
+            && (!self.secure || url.scheme() == "https" || is_local)
+    }
+}
+
+impl Browser {
+    pub fn resume_response(&self, request: &str, as_download: bool) {
+        let header = |name, value| json!({ "name": name, "value": { "type": "string", "value": value } });
+        let mut params = json!({ "request": request });
+        if as_download {
+            params["headers"] = json!([header("Content-Disposition", "attachment")]);
+        }
+        self.root.tell("network.continueResponse", params);
+    }
+}
+
+impl Tab {
+    pub async fn save(&self, url: &str, path: &Path) -> Result<Fetched> {
+        let mut spare = Spare { tab: self.browser()?.open_tab("tab").await?, intercept: json!({}) };
+        let tab = spare.tab.clone();
+        let domains = self.state.lock().domains.clone();
+        {
+            let mut state = tab.state.lock();
+            (state.domains, state.is_fetching) = (domains, true);
+        }
+        let (sender, mut events) = mpsc::unbounded_channel();
+        tab.observe(Arc::new(Forwarder(sender)));
+        let responses = json!({ "phases": ["responseStarted"], "contexts": [tab.id] });
+        spare.intercept = tab.session.ask("network.addIntercept", responses).await?;
+        tab.session.tell("browsingContext.navigate", tab.with(json!({ "url": url })));
+
+        let mut source = url.to_owned();
+        let cause = loop {
+            match events.recv().await {
+                Some(Event::RequestStarted(request)) => source = request.url,
+                Some(Event::Responded { status, .. }) if status >= 400 || status == 204 => break status.to_string(),
+                Some(Event::RequestEnded { failure: Some(cause), .. }) => break cause,
+                Some(Event::DownloadEnded { file: Some(file), .. }) => {
+                    std::fs::rename(&file, path).map_err(|error| Error::file(&file, error))?;
+                    return Ok(Fetched { url: source, name: None });
+                }
+                Some(Event::Navigated { url, .. }) if url != "about:blank" => break "no file".into(),
+                Some(Event::DownloadEnded { .. } | Event::Closed | Event::Crashed) | None => break "no file".into(),
+                Some(_) => {}
+            }
+        };
+        Err(tab.barred().unwrap_or_else(|| not_fetched(url, &cause)))
+    }
+
+    pub async fn cookies_for(&self, url: &str) -> Result<Vec<(String, String)>> {
+        #[derive(Deserialize)]
+        struct Jar {
+            cookies: Vec<Cookie>,
+        }
+        let url = Url::parse(url).map_err(Error::internal)?;
+        let partition = self.with(json!({ "type": "context" }));
+        let Jar { cookies } = self.session.ask("storage.getCookies", json!({ "partition": partition })).await?;
+        Ok(cookies.into_iter().filter(|cookie| cookie.is_for(&url)).map(|cookie| cookie.named.pair()).collect())
+    }
+}

@@ -1,0 +1,148 @@
+//! Requests: telling of them, and holding them to the domain lists.
+
+use super::{browser::Browser, tab::Tab};
+use crate::{Event, FrameId, Request, RequestKind, Sent, event::TEXT_CHARS};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde::Deserialize;
+use serde_json::json;
+use tabwire_base::{Result, site::Domains, text::clip};
+use url::Url;
+
+/// The request was given up, so no error page follows.
+pub const CANCELLED: &str = "NS_BINDING_ABORTED";
+/// What a request that the lists barred fails with.
+const BARRED: &str = "NS_ERROR_ABORT";
+
+#[derive(Deserialize, Default)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Traffic {
+    context: Option<FrameId>,
+    navigation: Option<String>,
+    is_blocked: bool,
+    request: Outgoing,
+    response: Incoming,
+    error_text: String,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(rename_all = "camelCase", default)]
+struct Outgoing {
+    request: String,
+    url: String,
+    method: String,
+    headers: Vec<Named>,
+    body_size: Option<u64>,
+    destination: String,
+    initiator_type: Option<String>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct Incoming {
+    status: u16,
+}
+
+/// A header or a cookie.
+#[derive(Deserialize)]
+pub struct Named {
+    name: String,
+    value: Bytes,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", content = "value", rename_all = "lowercase")]
+enum Bytes {
+    String(String),
+    Base64(String),
+}
+
+impl Named {
+    pub fn pair(self) -> (String, String) {
+        let text = match self.value {
+            Bytes::String(text) => text,
+            Bytes::Base64(code) => String::from_utf8_lossy(&BASE64_STANDARD.decode(code).unwrap_or_default()).into(),
+        };
+        (self.name, text)
+    }
+}
+
+impl Outgoing {
+    fn told(self, frame: FrameId, is_navigation: bool) -> Request {
+        let kind = match (self.destination.as_str(), self.initiator_type.as_deref()) {
+            _ if is_navigation => RequestKind::Document,
+            ("script" | "style", _) => RequestKind::Code,
+            (_, Some("fetch" | "xmlhttprequest")) => RequestKind::Data,
+            _ => RequestKind::Other,
+        };
+        let url = clip(&self.url, TEXT_CHARS).into();
+        let body = (self.body_size.unwrap_or_default() == 0).then(String::new);
+        let sent = matches!(kind, RequestKind::Document | RequestKind::Data)
+            .then(|| Sent::bounded(self.url, self.headers.into_iter().map(Named::pair).collect(), body));
+        Request { id: self.request, frame: Some(frame), method: self.method, url, kind, sent: sent.flatten() }
+    }
+}
+
+impl Browser {
+    /// Returns once requests wait to be checked. That holds for all tabs, since a popup's first comes at once.
+    pub async fn intercept(&self) -> Result<()> {
+        let add = || self.root.run("network.addIntercept", json!({ "phases": ["beforeRequestSent"] }));
+        self.interception.get_or_try_init(add).await.copied()
+    }
+
+    /// A request that no holder answers for must pass the lists of all.
+    fn permits(&self, tab: Option<&Tab>, url: &str) -> bool {
+        let Ok(url) = Url::parse(url) else { return false };
+        let verdict = |tab: &Tab| tab.state.lock().domains.as_ref().map(|lists: &Domains| lists.permits(&url));
+        tab.and_then(verdict).unwrap_or_else(|| self.tabs.lock().values().all(|tab| verdict(tab) != Some(false)))
+    }
+
+    pub fn traffic(&self, name: &str, traffic: Traffic) {
+        let tab = traffic.context.as_ref().and_then(|frame| self.tab_with(frame));
+        let request = &traffic.request.request;
+        if traffic.is_blocked && name == "beforeRequestSent" {
+            let is_permitted = self.permits(tab.as_deref(), &traffic.request.url);
+            let verdict = if is_permitted { "network.continueRequest" } else { "network.failRequest" };
+            self.root.tell(verdict, json!({ "request": request }));
+            if let Some(tab) = &tab
+                && traffic.navigation.is_some()
+                && traffic.context.as_ref() == Some(&tab.id)
+            {
+                tab.state.lock().barred = (!is_permitted).then(|| traffic.request.url.clone());
+            }
+        } else if traffic.is_blocked && name == "responseStarted" {
+            let is_fetched = tab.as_ref().is_some_and(|tab| tab.state.lock().is_fetching);
+            self.resume_response(request, is_fetched && (200..300).contains(&traffic.response.status));
+        }
+        tab.map(|tab| tab.traffic(name, traffic));
+    }
+}
+
+impl Tab {
+    fn traffic(&self, name: &str, traffic: Traffic) -> Option<()> {
+        let Traffic { context, navigation, request, response, error_text, .. } = traffic;
+        let frame = context?;
+        match name {
+            "beforeRequestSent" => {
+                // An error page stands for the address that redirects led to.
+                if let Some((current, url)) = self.state.lock().navigations.get_mut(&frame)
+                    && *current == navigation
+                {
+                    url.clone_from(&request.url);
+                }
+                self.emit(Event::RequestStarted(request.told(frame, navigation.is_some())));
+            }
+            "responseStarted" => self.emit(Event::Responded { request: request.request, status: response.status }),
+            "responseCompleted" => self.emit(Event::RequestEnded { request: request.request, failure: None }),
+            _ => {
+                let is_given_up = [CANCELLED, BARRED].contains(&error_text.as_str());
+                let failure = (error_text != CANCELLED).then_some(error_text);
+                self.emit(Event::RequestEnded { request: request.request, failure });
+                // Firefox says so itself only when the next navigation begins.
+                if is_given_up && navigation.is_some() {
+                    self.stop_navigation(&frame, navigation.as_deref());
+                }
+            }
+        }
+        Some(())
+    }
+}

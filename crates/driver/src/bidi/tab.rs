@@ -1,0 +1,123 @@
+//! What the driver remembers about one tab.
+
+use super::browser::Browser;
+use crate::{
+    DocumentId, Event, FrameId, Point,
+    audience::Audience,
+    connection::{Session, page_changed},
+};
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use std::{
+    collections::HashMap,
+    sync::{Arc, Weak},
+};
+use tabwire_base::{Result, site::Domains};
+
+pub struct Tab {
+    /// Also the id of its main frame.
+    pub id: FrameId,
+    /// Its commands fail when the tab closes.
+    pub session: Session,
+    pub browser: Weak<Browser>,
+    pub state: Mutex<State>,
+    pub audience: Audience,
+}
+
+#[derive(Default)]
+pub struct State {
+    pub parents: HashMap<FrameId, FrameId>,
+    pub documents: HashMap<DocumentId, FrameId>,
+    /// The id and latest address of each frame's navigation, until that commits or comes to nothing.
+    pub navigations: HashMap<FrameId, (Option<String>, String)>,
+    pub url: String,
+    pub pointer: Point,
+    pub is_crashed: bool,
+    /// Unset until it has a holder.
+    pub domains: Option<Domains>,
+    /// The address at which the lists ended the main frame's latest navigation.
+    pub barred: Option<String>,
+    /// The frame and node of the last file chooser.
+    pub chooser: Option<(FrameId, String)>,
+    /// Set if it exists only to save what it is sent to.
+    pub is_fetching: bool,
+}
+
+impl Tab {
+    pub fn new(browser: &Arc<Browser>, id: FrameId) -> Arc<Self> {
+        let session = browser.root.connection.session(&id);
+        let (state, audience) = Default::default();
+        Arc::new(Self { id, session, browser: Arc::downgrade(browser), state, audience })
+    }
+
+    pub fn emit(&self, event: Event) {
+        self.audience.emit(event);
+    }
+
+    pub fn browser(&self) -> Result<Arc<Browser>> {
+        self.browser.upgrade().ok_or_else(page_changed)
+    }
+
+    /// The parameters of a command on the whole tab.
+    pub fn with(&self, mut params: Value) -> Value {
+        params["context"] = json!(self.id);
+        params
+    }
+
+    pub fn frame_of(&self, document: &DocumentId) -> Result<FrameId> {
+        self.state.lock().documents.get(document).cloned().ok_or_else(page_changed)
+    }
+
+    pub fn document_in(&self, frame: &FrameId) -> Result<DocumentId> {
+        let state = self.state.lock();
+        let found = state.documents.iter().find(|(_, holder)| *holder == frame);
+        found.map(|(document, _)| document.clone()).ok_or_else(page_changed)
+    }
+
+    pub fn document_ready(&self, frame: FrameId, document: DocumentId, origin: String) {
+        if self.frame_of(&document).is_err() {
+            // After a move to another process, the old one may be slow to say that its document is gone.
+            self.forget_documents(|_, holder| *holder == frame);
+            self.state.lock().documents.insert(document.clone(), frame.clone());
+            self.emit(Event::DocumentReady { frame, document, origin });
+        }
+    }
+
+    pub fn forget_documents(&self, is_gone: impl Fn(&DocumentId, &FrameId) -> bool) {
+        let gone: Vec<_> = self.state.lock().documents.extract_if(|document, frame| is_gone(document, frame)).collect();
+        for (document, _) in gone {
+            self.emit(Event::DocumentGone { document: document.clone() });
+            self.session.connection.abandon(&document);
+        }
+    }
+
+    /// Gives the frame and all those within it.
+    pub fn forget_frame(&self, frame: &FrameId) -> Vec<FrameId> {
+        let mut state = self.state.lock();
+        let mut gone = vec![frame.clone()];
+        let mut next = 0;
+        while let Some(outer) = gone.get(next).cloned() {
+            state.parents.remove(&outer);
+            state.navigations.remove(&outer);
+            gone.extend(state.parents.iter().filter(|(_, parent)| **parent == outer).map(|(inner, _)| inner.clone()));
+            next += 1;
+        }
+        gone
+    }
+
+    /// Does nothing if another navigation has begun since.
+    pub fn stop_navigation(&self, frame: &FrameId, navigation: Option<&str>) {
+        let mut state = self.state.lock();
+        if state.navigations.get(frame).is_some_and(|(current, _)| current.as_deref() == navigation) {
+            state.navigations.remove(frame);
+            drop(state);
+            self.emit(Event::LoadingStopped { frame: frame.clone() });
+        }
+    }
+
+    pub fn closed(&self) {
+        self.emit(Event::Closed);
+        self.forget_documents(|_, _| true);
+        self.session.connection.abandon(&self.id);
+    }
+}

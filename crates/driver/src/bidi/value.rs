@@ -1,0 +1,39 @@
+//! Script values, as the protocol spells them.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+#[derive(Deserialize, Default)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Remote {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub value: Value,
+    pub handle: Option<String>,
+    pub shared_id: Option<String>,
+}
+
+impl Remote {
+    /// For plain data. `None` stands for `undefined`.
+    pub fn into_json(self) -> Option<Value> {
+        plain(&self.kind, self.value)
+    }
+}
+
+fn plain(kind: &str, value: Value) -> Option<Value> {
+    let inner = |mut remote: Value| plain(remote["type"].take().as_str()?, remote["value"].take());
+    Some(match (kind, value) {
+        ("undefined", _) => return None,
+        ("array", Value::Array(items)) => items.into_iter().map(|item| inner(item).unwrap_or_default()).collect(),
+        ("object", Value::Array(entries)) => {
+            let field = |mut entry: Value| Some((entry[0].as_str()?.to_owned(), inner(entry[1].take())?));
+            Value::Object(entries.into_iter().filter_map(field).collect())
+        }
+        ("bigint", Value::String(digits)) => format!("{digits}n").into(),
+        (_, value) => value,
+    })
+}
+
+pub fn text(text: &str) -> Value {
+    json!({ "type": "string", "value": text })
+}

@@ -1,0 +1,23 @@
+//! The errors that every driver gives in the same words.
+
+use tabwire_base::{
+    Code, Error,
+    text::{quote, short_url},
+};
+
+pub fn browser_ended() -> Error {
+    Error::new(Code::TabClosed, "the browser has ended", "call browser_navigate to start it again")
+}
+
+pub fn not_loaded(url: &str, cause: &str) -> Error {
+    let what = format!("{} did not load: {cause}", short_url(url));
+    Error::new(Code::NavigationFailed, what, "check the address and that its server runs")
+}
+
+pub fn not_fetched(url: &str, cause: &str) -> Error {
+    Error::new(Code::DownloadFailed, format!("{} gave {cause}", short_url(url)), "check the address")
+}
+
+pub fn threw(message: &str) -> Error {
+    Error::new(Code::ScriptError, format!("the script threw {}", quote(message, 500)), "correct the script")
+}

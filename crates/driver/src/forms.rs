@@ -1,0 +1,61 @@
+//! The forms in which an agent's script can run.
+
+pub const TO_PLAIN: &str = include_str!("plain.js");
+/// The element crosses into the page's world under a name that the script at once takes away again.
+pub const HAND_OVER: &str = "function () { window.tabwire$element = this }";
+const TAKE_OVER: &str = "const element = window.tabwire$element; delete window.tabwire$element;";
+
+#[derive(Clone, Copy)]
+pub struct Forms<'a> {
+    pub script: &'a str,
+    pub has_element: bool,
+}
+
+impl Forms<'_> {
+    /// Compiles if the script is one expression.
+    pub fn expression_probe(self) -> String {
+        format!("async () => ({}\n)", self.trimmed())
+    }
+
+    pub fn expression(self) -> String {
+        self.block(&self.value())
+    }
+
+    /// For browsers that take `await` only in a function.
+    pub fn awaiting_expression(self) -> String {
+        self.block(&format!("(async () => {})()", self.value()))
+    }
+
+    pub fn statements(self) -> String {
+        self.block(self.script)
+    }
+
+    pub fn function_body(self) -> String {
+        self.block(&format!("(async () => {{{}\n}})()", self.script))
+    }
+
+    /// The ways in which the script may part into statements and a last expression, the likeliest first.
+    pub fn endings(&self) -> impl Iterator<Item = (&str, &str)> {
+        let script = self.trimmed();
+        let parts = script.rmatch_indices([';', '\n', '}']).map(|(at, _)| script.split_at(at + 1));
+        // Without a semicolon, these signs carry the statement before them on.
+        parts.filter(|(head, last)| {
+            let goes_on = last.trim_start().starts_with(['(', '[', '`', '+', '-', '/']);
+            !last.is_empty() && (head.trim_end().ends_with(';') || !goes_on)
+        })
+    }
+
+    fn trimmed(&self) -> &str {
+        self.script.trim().trim_end_matches(';')
+    }
+
+    /// An expression that gives a function is called.
+    fn value(self) -> String {
+        let argument = if self.has_element { "element" } else { "" };
+        format!("((value) => typeof value === 'function' ? value({argument}) : value)(({}\n))", self.trimmed())
+    }
+
+    fn block(self, body: &str) -> String {
+        format!("{{{}\n{body}\n}}", if self.has_element { TAKE_OVER } else { "" })
+    }
+}
