@@ -122,9 +122,10 @@ class Tabwire extends Server {
 
   launch() {
     if (!process.env.TABWIRE) throw new Error("set TABWIRE to the path of a release build");
+    const browser = process.env.TABWIRE_BROWSER ?? CHROMIUM;
     const env = {
       TABWIRE_HOME: join(this.home, "tabwire"),
-      TABWIRE_BROWSER: process.env.TABWIRE_BROWSER ?? CHROMIUM,
+      ...(/^(firefox|zen)/.test(browser) ? { TABWIRE_BROWSER: here("firefox"), FIREFOX: browser } : { TABWIRE_BROWSER: browser }),
       TABWIRE_HEADLESS: "1",
       TABWIRE_PORT: "0",
     };

@@ -37,6 +37,10 @@ find_browser() {
   return 1
 }
 
+find_firefox() {
+  command -v firefox-esr || command -v firefox || command -v /Applications/Firefox.app/Contents/MacOS/firefox
+}
+
 need_rust() {
   has cargo || fail "Rust is missing. Install it from https://rustup.rs and run this again."
   has cc || system_install "A C linker" build-essential gcc base-devel gcc

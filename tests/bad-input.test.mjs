@@ -48,7 +48,7 @@ test("a dead URL, and a server that never answers", async () => {
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
   const url = `http://127.0.0.1:${server.address().port}/`;
   await new Promise((resolve) => server.close(resolve));
-  assert.match(await w.agent.fails("navigation_failed", "navigate", { url }), /ERR_CONNECTION_REFUSED/);
+  assert.match(await w.agent.fails("navigation_failed", "navigate", { url }), /_CONNECTION_REFUSED/);
   await w.agent.fails("navigation_failed", "navigate", { url: "reload" });
   await w.agent.fails("timeout", "navigate", { url: `${w.site.origin()}/slow?ms=99999`, seconds: 1 });
   await w.agent.fails("bad_argument", "navigate", { url: "http://" });
@@ -66,10 +66,10 @@ test("an endless loop in a click, a script or a page that loads", async () => {
 
 test("a crashed tab", async () => {
   const [{ pid }] = (await w.home.status()).browsers;
+  const groupOf = (id) => readFileSync(`/proc/${id}/stat`, "utf8").split(") ")[1].split(" ")[2];
   const isRenderer = (id) => {
     try {
-      const group = readFileSync(`/proc/${id}/stat`, "utf8").split(") ")[1].split(" ")[2];
-      return Number(group) === pid && readFileSync(`/proc/${id}/cmdline`, "utf8").includes("--type=renderer");
+return groupOf(id) === groupOf(pid) && /--type=renderer|-contentproc.*\btab\b/.test(readFileSync(`/proc/${id}/cmdline`, "utf8"));
     } catch {
       return false;
     }

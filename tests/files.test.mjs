@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
+import { inflateSync } from "node:zlib";
 import { imageSize } from "image-size";
-import { BROWSER, homeFor, refOf, suite } from "./support/tabwire.mjs";
+import { BROWSER, FIREFOX, homeFor, refOf, suite } from "./support/tabwire.mjs";
 
 const w = suite();
 const hidden = (name, args) => w.agent.ok("call_tool", { name: `browser_${name}`, args });
@@ -37,7 +38,8 @@ test("F11: at any display scale, a point of the screenshot is the point to click
     const home = homeFor(t);
     const browser = join(home.root, "scaled");
     writeFileSync(browser, `#!/bin/sh\nexec "${BROWSER}" --force-device-scale-factor=${scale} "$@"`, { mode: 0o755 });
-    const agent = await home.connect({ env: { TABWIRE_BROWSER: browser } });
+    const FIREFOX_PREFS = `user_pref("layout.css.devPixelsPerPx", "${scale}");`;
+    const agent = await home.connect({ env: BROWSER === FIREFOX ? { FIREFOX_PREFS } : { TABWIRE_BROWSER: browser } });
     await agent.ok("navigate", { url: w.site.page(RED) });
     assert.equal(await agent.value("devicePixelRatio"), scale);
     const { image } = await agent.call("screenshot", { format: "png" });
@@ -52,7 +54,8 @@ test("screenshots zoom, box the controls, and are saved", async () => {
   const view = await w.open(`${RED}<p style=height:3000px>`);
   const zoomed = await w.agent.call("screenshot", { region: "590,390,100,50", format: "png" });
   assert.deepEqual(sizeOf(zoomed.image), [400, 200]);
-  assert.deepEqual(await redIn(w.agent, zoomed.image), [40, 40, 199, 119]);
+  // An image that is enlarged after it was drawn has soft edges.
+  assert.deepEqual(await redIn(w.agent, zoomed.image), BROWSER === FIREFOX ? [41, 41, 198, 118] : [40, 40, 199, 119]);
   const boxed = await w.agent.call("screenshot", { annotate: true, format: "png" });
   assert.match(boxed.text, new RegExp(`box: \\[${refOf(view, "Dot")} button "Dot"\\]`));
   assert.ok((await redIn(w.agent, boxed.image))[1] < 395, "the label stands above the control");
@@ -68,10 +71,10 @@ test("a PDF is printed on the asked paper", async () => {
     await w.agent.ok("find_tools", { query: "pdf" }),
     /^browser_pdf\(path\?: string, format\?: a4\|letter\|legal/,
   );
-  assert.match(
-    readFileSync(savedPath(await hidden("pdf", { format: "letter", landscape: true })), "latin1"),
-    /^%PDF.*MediaBox \[0 0 792 612\]/s,
-  );
+  const pdf = readFileSync(savedPath(await hidden("pdf", { format: "letter", landscape: true })), "latin1");
+  const packed = [...pdf.matchAll(/\/ObjStm.*?stream\n(.*?)endstream/gs)];
+  const objects = packed.map(([, bytes]) => inflateSync(Buffer.from(bytes, "latin1")));
+  assert.match(pdf + objects.join(""), /^%PDF.*MediaBox \[ ?0 0 792 612 ?\]/s);
 });
 
 test("files reach an input, a button's chooser and a drop zone", async () => {

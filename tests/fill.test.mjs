@@ -238,7 +238,7 @@ test("fields under a backdrop, a text area that Enter does not send, and the bro
   await w.open(
     `<form><input aria-label=Mail type=email></form><textarea id=t aria-label=Note></textarea><div id=m hidden role=dialog aria-label=Offer style="position:fixed;inset:0"></div>`,
   );
-  assert.match(await w.agent.fill("Mail", "nobody"), /invalid="[^"]*@/);
+  assert.match(await w.agent.fill("Mail", "nobody"), /invalid="[^"]*(@|email)/);
   await w.agent.fails("not_accepted", "fill", { fields: [{ target: "Note", value: "x" }], submit: true });
   assert.equal(await w.agent.value("(m.hidden = false, t.value)"), "x");
   await w.agent.refuses("covered", "Mail", "a@b.example");

@@ -78,7 +78,7 @@ test("failed requests and uncaught errors get a line each", async () => {
   await openWith("go.onclick = () => fetch('/status/500').then(() => null.x)");
   assert.match(
     await w.agent.click("Go"),
-    /failed request: GET \S+\/status\/500 500\npage error: "TypeError: Cannot read/,
+    /failed request: GET \S+\/status\/500 500\npage error: "TypeError: (Cannot read|can't access)/,
   );
 });
 

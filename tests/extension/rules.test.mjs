@@ -1,57 +1,12 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { test } from "node:test";
+import { staysInside } from "../support/fence.mjs";
 import { BROWSER, eventually, isRunning, tabOf } from "../support/tabwire.mjs";
 import { ASKING, COUNTER, hidden, TRUSTING, userSuite } from "../support/user.mjs";
 
 const w = userSuite(TRUSTING);
 const launching = () => w.home.connect({ env: { TABWIRE_BROWSER: BROWSER } });
-const script = (body) => w.site.file(body, { "content-type": "text/javascript" });
-
-/** A page that reaches for `localhost` and for its own host in every way, and then says so. */
-function pageThatCalls() {
-  const calls = (from) => `Promise.allSettled(["localhost", "127.0.0.1"].flatMap((host) => {
-    const base = host + ":${new URL(w.site.origin()).port}/${from}-";
-    return [
-      fetch("http://" + base + "fetch", { mode: "no-cors" }),
-      fetch("${w.site.origin()}/redirect?to=http://" + base + "redirect", { mode: "no-cors" }),
-      new Promise((end) => Object.assign(new WebSocket("ws://" + base + "socket"), { onopen: end, onerror: end })),
-    ];
-  }))`;
-  const frame = w.site.page(`<script>${calls("frame")}.then(() => parent.postMessage(1, "*"))</script>`);
-  const away = w.site.origin("localhost");
-  return w.site.page(`<img src="${away}/image"><iframe src="${away}/frame"></iframe><iframe src="${frame}"></iframe>
-    <a href="${w.site.redirect(`${away}/top`)}">Leave</a><button onclick="window.open('${away}/popup')">Open</button><script>
-    const heard = (port) => new Promise((end) => (port.onmessage = end));
-    navigator.sendBeacon("${away}/beacon");
-    Promise.all([
-      ${calls("page")},
-      heard(window),
-      heard(new Worker("${script(`${calls("worker")}.then(() => postMessage(1))`)}")),
-      globalThis.SharedWorker && heard(new SharedWorker("${script(`onconnect = ({ ports }) => ${calls("shared")}.then(() => ports[0].postMessage(1))`)}").port),
-      navigator.serviceWorker.register("${script(`const done = ${calls("service")}; oninstall = (event) => event.waitUntil(done)`)}").then(() => navigator.serviceWorker.ready),
-    ]).then(() => document.body.append("All tried"))</script>`);
-}
-
-async function staysInside(agent) {
-  const tab = tabOf(await agent.ok("navigate", { url: pageThatCalls() }));
-  await agent.ok("wait", { text: "All tried" });
-  await agent.click("Open");
-  await agent.click("Leave", { tab });
-  await agent.fails("forbidden", "navigate", { url: w.site.origin("localhost") });
-  assert.match(
-    await agent.fails("forbidden", "navigate", { url: w.site.redirect(w.site.origin("localhost")) }),
-    /domain lists/,
-  );
-  await agent.fails("forbidden", ...hidden("download", { url: `${w.site.origin("localhost")}/file` }));
-  assert.deepEqual(
-    w.site.hits.filter((hit) => hit.startsWith("localhost")),
-    [],
-  );
-  for (const from of ["page", "frame", "worker", "service"])
-    for (const kind of ["fetch", "redirect", "socket"])
-      assert.ok(w.site.hits.includes(`127.0.0.1/${from}-${kind}`), `${from}-${kind}`);
-}
 
 for (const [route, connect] of [
   ["the user's browser", () => w.agent],
@@ -61,13 +16,13 @@ for (const [route, connect] of [
     w.home.configure(`${TRUSTING}block_domains = ["LOCALHOST"]`);
     const agent = await connect();
     await agent.ok(...hidden("domains", { clear: true }));
-    await staysInside(agent);
+    await staysInside(agent, w.site);
   });
 
   test(`an agent's own allow list holds for all traffic in ${route}, until it clears it`, async () => {
     const agent = await connect();
     assert.match(await agent.ok(...hidden("domains", { allow: ["127.0.0.1"] })), /your new tabs: only 127.0.0.1/);
-    await staysInside(agent);
+    await staysInside(agent, w.site);
     const tab = (await agent.ok("tabs")).match(/^t\d+/m)[0];
     await agent.ok(...hidden("domains", { tab, clear: true }));
     assert.match(await agent.ok("navigate", { tab, url: w.site.page("Free", "localhost") }), /Free/);

@@ -2,7 +2,7 @@
 
 pub const TO_PLAIN: &str = include_str!("plain.js");
 /// The element crosses into the page's world under a name that the script at once takes away again.
-pub const HAND_OVER: &str = "function () { window.tabwire$element = this }";
+pub const HAND_OVER: &str = "function (node = this) { window.tabwire$element = node }";
 const TAKE_OVER: &str = "const element = window.tabwire$element; delete window.tabwire$element;";
 
 #[derive(Clone, Copy)]

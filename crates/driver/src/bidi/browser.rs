@@ -128,6 +128,10 @@ impl Browser {
                 let place = Some((fields.context?, fields.origin));
                 self.learn_realm(fields.realm, |realm| realm.frame_and_origin = place)
             }
+            "message" if fields.channel == script::DIALOGS => {
+                let frame = fields.source.context?;
+                self.tab_with(&frame).map(|tab| tab.set_held(frame, fields.data.value == true))
+            }
             "message" => {
                 let document = fields.data.value.as_str().map(Into::into);
                 self.learn_realm(fields.source.realm, |realm| realm.document = document)

@@ -3,6 +3,7 @@
 use super::{tab::Tab, value::Remote};
 use crate::{Dialog, Event, FrameId, event::TEXT_CHARS};
 use serde::Deserialize;
+use serde_json::Value;
 use std::path::PathBuf;
 use tabwire_base::text::clip;
 
@@ -19,6 +20,7 @@ pub struct Fields {
     pub sandbox: Option<String>,
     pub origin: String,
     pub source: Source,
+    pub channel: String,
     pub data: Remote,
     pub navigation: Option<String>,
     pub url: String,
@@ -30,6 +32,8 @@ pub struct Fields {
     default_value: String,
     accepted: bool,
     method: String,
+    level: String,
+    stack_trace: Value,
     text: Option<String>,
     element: Remote,
 }
@@ -68,11 +72,14 @@ impl Tab {
                 Event::ChooserOpened
             }
             "entryAdded" => {
-                let (frame, text) = (Some(frame), clip(&fields.text?, TEXT_CHARS).into());
-                match (kind.as_str(), fields.method.as_str()) {
-                    ("javascript", _) => Event::Threw { frame, text },
+                let (frame, text): (_, String) = (Some(frame), clip(&fields.text?, TEXT_CHARS).into());
+                // The browser's own complaints come as errors of scripts too.
+                let is_thrown = fields.stack_trace["callFrames"][0].is_object() || text.starts_with("SyntaxError");
+                match (kind.as_str(), fields.level.as_str()) {
+                    ("javascript", "error") if is_thrown => Event::Threw { frame, text },
                     (_, "warn") => Event::Logged { frame, level: "warning".into(), text },
-                    _ => Event::Logged { frame, level: fields.method, text },
+                    ("console", _) => Event::Logged { frame, level: fields.method, text },
+                    _ => Event::Logged { frame, level: fields.level, text },
                 }
             }
             _ => return None,

@@ -64,7 +64,10 @@ impl Page for Tab {
     }
 
     async fn call(&self, document: &DocumentId, method: &str, argument: Value) -> Result<String> {
-        match self.call_isolated(document, method, &argument).await?.value {
+        self.until_free().await;
+        let answer = self.call_isolated(document, method, &argument).await?;
+        self.until_free().await;
+        match answer.value {
             Value::String(json) => Ok(json),
             _ => Err(Error::internal("the page script gave no text")),
         }

@@ -16,17 +16,19 @@ use serde_json::{Value, json};
 use tabwire_base::{Code, Error, Result, text::quote};
 
 pub const WORLD: &str = "tabwire";
+pub const DIALOGS: &str = "dialogs";
 /// What a call throws in any other document than the one that it was meant for.
 const ELSEWHERE: &str = "tabwire: another document";
 const MOST_ENDINGS: usize = 40;
 
 /// Naming a realm as the target makes the browser ask every tab for it, a stuck one too. So commands name the frame,
 /// and each document has a name of its own to check.
-pub fn preloads(Scripts { isolated, hook }: Scripts) -> [Value; 2] {
+pub fn preloads(Scripts { isolated, hook }: Scripts) -> [Value; 3] {
     let name = "tell(globalThis.tabwireDocument ??= crypto.getRandomValues(new Uint32Array(4)).join('-'))";
-    let channel = json!({ "type": "channel", "value": { "channel": WORLD } });
+    let channel = |name| json!({ "type": "channel", "value": { "channel": name } });
     [
-        json!({ "functionDeclaration": format!("(tell) => {{ {name};\n{isolated} }}"), "sandbox": WORLD, "arguments": [channel] }),
+        json!({ "functionDeclaration": format!("(tell) => {{ {name};\n{isolated} }}"), "sandbox": WORLD, "arguments": [channel(WORLD)] }),
+json!({ "functionDeclaration": include_str!("dialogs.js"), "arguments": [channel(DIALOGS)] }),
         // The requests of a shared worker belong to no tab, so no domain list would hold for them.
         json!({ "functionDeclaration": format!("() => {{ delete globalThis.SharedWorker;\n{hook} }}") }),
     ]
@@ -149,27 +151,33 @@ impl Tab {
         let session = self.session.connection.session(document);
         let run = async |method, mut params: Value| {
             (params["target"], params["awaitPromise"]) = (json!({ "context": self.frame_of(document)? }), true.into());
-            session.ask::<Evaluated>(method, params).await.map_err(unless_ended)
+            session.ask::<Evaluated>(method, params).await.map_err(explained)
         };
         if let Some(element) = element {
             let node = self.node(document, element).await?;
-            run("script.callFunction", json!({ "functionDeclaration": forms::HAND_OVER, "this": node })).await?.own()?;
+            run("script.callFunction", json!({ "functionDeclaration": callable(forms::HAND_OVER), "arguments": [node] })).await?.own()?;
         }
         let shallow = json!({ "maxObjectDepth": 0, "maxDomDepth": 0 });
         let params = json!({ "expression": source, "resultOwnership": "root", "serializationOptions": shallow, "userActivation": true });
         let result = run("script.evaluate", params).await?.agents()?;
         let Some(handle) = result.handle else { return Ok(result.into_json()) };
-        let params = json!({ "functionDeclaration": TO_PLAIN, "arguments": [{ "handle": handle }], "userActivation": true });
+        let params = json!({ "functionDeclaration": callable(TO_PLAIN), "arguments": [{ "handle": handle }], "userActivation": true });
         let plain = run("script.callFunction", params).await;
         drop(run("script.disown", json!({ "handles": [handle] })).await);
         Ok(plain?.agents()?.into_json())
     }
 }
 
-/// Firefox has no error of its own for a script that it ended for running too long.
-fn unless_ended(error: Error) -> Error {
+/// Firefox calls a function through `apply`, which the page may have replaced.
+fn callable(function: &str) -> String {
+    format!("((call) => ((call.apply = (_, given) => call(given[0])), call))({function})")
+}
+
+/// Firefox fails in its own code for a script that it has ended, and for an exception that has no stack.
+fn explained(error: Error) -> Error {
     if error.what.contains("right-hand side of 'in'") {
         return Error::new(Code::Unresponsive, "the script ran too long and was stopped", "give it less to do");
     }
-    error
+    let thrown = error.what.split_once("exceptionDetails for exception: ");
+    thrown.map(|(_, thrown)| failure::threw(&thrown.trim_end_matches('"').replace("\\\"", "\""))).unwrap_or(error)
 }

@@ -9,10 +9,11 @@ use crate::{
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::{Arc, Weak},
 };
 use tabwire_base::{Result, site::Domains};
+use tokio::sync::watch;
 
 pub struct Tab {
     /// Also the id of its main frame.
@@ -22,6 +23,8 @@ pub struct Tab {
     pub browser: Weak<Browser>,
     pub state: Mutex<State>,
     pub audience: Audience,
+    /// The frames whose scripts wait for a dialog.
+    held: watch::Sender<HashSet<FrameId>>,
 }
 
 #[derive(Default)]
@@ -46,8 +49,8 @@ pub struct State {
 impl Tab {
     pub fn new(browser: &Arc<Browser>, id: FrameId) -> Arc<Self> {
         let session = browser.root.connection.session(&id);
-        let (state, audience) = Default::default();
-        Arc::new(Self { id, session, browser: Arc::downgrade(browser), state, audience })
+        let (state, audience, held) = Default::default();
+        Arc::new(Self { id, session, browser: Arc::downgrade(browser), state, audience, held })
     }
 
     pub fn emit(&self, event: Event) {
@@ -85,10 +88,20 @@ impl Tab {
 
     pub fn forget_documents(&self, is_gone: impl Fn(&DocumentId, &FrameId) -> bool) {
         let gone: Vec<_> = self.state.lock().documents.extract_if(|document, frame| is_gone(document, frame)).collect();
-        for (document, _) in gone {
+        for (document, frame) in gone {
+self.set_held(frame, false);
             self.emit(Event::DocumentGone { document: document.clone() });
             self.session.connection.abandon(&document);
         }
+    }
+
+    pub fn set_held(&self, frame: FrameId, is_held: bool) {
+        self.held.send_if_modified(|frames| if is_held { frames.insert(frame) } else { frames.remove(&frame) });
+    }
+
+    /// Returns once no script waits for a dialog.
+    pub async fn until_free(&self) {
+        let _ = self.held.subscribe().wait_for(HashSet::is_empty).await;
     }
 
     /// Gives the frame and all those within it.

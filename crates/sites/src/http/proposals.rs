@@ -69,7 +69,8 @@ fn line_of(seen: &Seen, mask: &Mask) -> String {
 }
 
 fn capture(seen: &Seen) -> Result<Capture> {
-    let unkept = || Error::new(Code::Unsupported, "the request's body is long, or is no text", "propose another");
+    let unkept = || { let next = "propose another, or in Firefox's case send it again in a Chromium";
+Error::new(Code::Unsupported, "the request's body is long, or is no text, or was sent in Firefox", next) };
     Ok(Capture {
         method: seen.method.clone(),
         url: Url::parse(&seen.sent.url).map_err(Error::internal)?,

@@ -15,7 +15,7 @@ const LOAD_SECONDS: f64 = 30.0;
 pub struct Tabs {
     action: Option<TabAction>,
     url: Option<String>,
-    /// A name of the user's, or chrome, chromium, brave or edge to launch
+    /// A name of the user's, or chrome, chromium, brave, edge, firefox or zen to launch
     browser: Option<String>,
     /// The job to list or open in; the newest by default
     session: Option<String>,
