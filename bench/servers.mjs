@@ -125,7 +125,9 @@ class Tabwire extends Server {
     const browser = process.env.TABWIRE_BROWSER ?? CHROMIUM;
     const env = {
       TABWIRE_HOME: join(this.home, "tabwire"),
-      ...(/^(firefox|zen)/.test(browser) ? { TABWIRE_BROWSER: here("firefox"), FIREFOX: browser } : { TABWIRE_BROWSER: browser }),
+      ...(/^(firefox|zen)/.test(browser)
+        ? { TABWIRE_BROWSER: here("firefox"), FIREFOX: browser }
+        : { TABWIRE_BROWSER: browser }),
       TABWIRE_HEADLESS: "1",
       TABWIRE_PORT: "0",
     };

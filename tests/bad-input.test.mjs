@@ -69,7 +69,10 @@ test("a crashed tab", async () => {
   const groupOf = (id) => readFileSync(`/proc/${id}/stat`, "utf8").split(") ")[1].split(" ")[2];
   const isRenderer = (id) => {
     try {
-return groupOf(id) === groupOf(pid) && /--type=renderer|-contentproc.*\btab\b/.test(readFileSync(`/proc/${id}/cmdline`, "utf8"));
+      return (
+        groupOf(id) === groupOf(pid) &&
+        /--type=renderer|-contentproc.*\btab\b/.test(readFileSync(`/proc/${id}/cmdline`, "utf8"))
+      );
     } catch {
       return false;
     }

@@ -52,8 +52,8 @@ test("its endpoint takes no web page, and no second session", async () => {
   const words = readFileSync(`/proc/${await firefoxId()}/cmdline`, "utf8").split("\0");
   const server = join(words[words.indexOf("--profile") + 1], "WebDriverBiDiServer.json");
   const { ws_host: host, ws_port: port } = JSON.parse(readFileSync(server, "utf8"));
-  assert.equal(host, "127.0.0.1");
-  const url = `ws://${host}:${port}/session`;
+  assert.match(host, /^(127\.0\.0\.1|localhost)$/);
+  const url = `ws://127.0.0.1:${port}/session`;
   const opens = `new Promise((end) => Object.assign(new WebSocket("${url}"), { onopen: () => end(true), onerror: () => end(false) }))`;
   assert.equal(await w.agent.value(opens), false);
   const socket = new WebSocket(url);
@@ -75,9 +75,17 @@ test("domain lists hold for all traffic, also for what a page sends as it goes",
   const away = w.site.redirect(`${w.site.origin("localhost")}/file`);
   await w.agent.fails("forbidden", "call_tool", { name: "browser_download", args: { url: away, tab } });
   await w.agent.ok("navigate", { tab, url: parting });
+  await w.agent.value(
+    `(async () => { for (let round = 0; round < 10; round++) { const frame = document.body.appendChild(document.createElement("iframe"));
+    await new Promise((end) => setTimeout(end, 20)); frame.contentWindow.navigator.sendBeacon("${w.site.origin("localhost")}/removed"); frame.remove() } })()`,
+    { tab },
+  );
   await w.agent.ok("tabs", { action: "close", tab });
   await w.agent.ok("tabs", { action: "open", url: w.site.page("After") });
-  assert.deepEqual(w.site.hits.filter((hit) => hit.startsWith("localhost")), []);
+  assert.deepEqual(
+    w.site.hits.filter((hit) => hit.startsWith("localhost")),
+    [],
+  );
 });
 
 test("Firefox has reached for no host of its own", async () => {
@@ -89,10 +97,9 @@ test("a Firefox that crashes says so, while a Chromium carries on", async () => 
   const other = await w.home.connect({ env: { TABWIRE_BROWSER: CHROMIUM } });
   await other.ok("navigate", { url: w.site.page(COUNTER) });
   const tab = tabOf(await w.open(COUNTER));
-  const waiting = w.agent.fails("tab_closed", "evaluate", { tab, script: "fetch('/began'), new Promise(() => {})" });
-  await eventually(() => w.site.hits.includes("127.0.0.1/began"));
+  const waiting = w.agent.fails("tab_closed", "wait", { tab, text: "Never" });
   process.kill(await firefoxId(), "SIGKILL");
-  await waiting;
+  assert.match(await waiting, /its browser crashed/);
   assert.match(await other.click("Add"), /\+ true/);
 });
 

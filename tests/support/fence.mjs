@@ -39,7 +39,10 @@ export async function staysInside(agent, site, callers = ["page", "frame", "work
     await agent.fails("forbidden", "navigate", { url: site.redirect(site.origin("localhost")) }),
     /domain lists/,
   );
-  await agent.fails("forbidden", "call_tool", { name: "browser_download", args: { url: `${site.origin("localhost")}/file` } });
+  await agent.fails("forbidden", "call_tool", {
+    name: "browser_download",
+    args: { url: `${site.origin("localhost")}/file` },
+  });
   assert.deepEqual(
     site.hits.filter((hit) => hit.startsWith("localhost")),
     [],
@@ -48,4 +51,3 @@ export async function staysInside(agent, site, callers = ["page", "frame", "work
     for (const kind of ["fetch", "redirect", "socket"])
       assert.ok(site.hits.includes(`127.0.0.1/${from}-${kind}`), `${from}-${kind}`);
 }
-

@@ -113,7 +113,7 @@ impl Connection {
         let (_, on_reply) = self.pending.lock().replies.remove(&id)?;
         on_reply(match incoming.error {
             Some(Refusal::Code(code)) => Err(refused(&format!("{code}: {}", incoming.message))),
- Some(Refusal::Described { message, own }) => Err(own.unwrap_or_else(|| refused(&message))),
+            Some(Refusal::Described { message, own }) => Err(own.unwrap_or_else(|| refused(&message))),
             None => incoming.result.ok_or_else(|| refused("nothing")),
         });
         None
@@ -210,11 +210,11 @@ fn refused(message: &str) -> Error {
         "Session with given id not found",
         "Not attached to an active page",
         "Promise was collected",
-"no such frame",
-"no such handle",
-"no such node",
-"destroyed before query",
-"Failed to dispatch event",
+        "no such frame",
+        "no such handle",
+        "no such node",
+        "destroyed before query",
+        "Failed to dispatch event",
     ];
     if DOCUMENT_GONE.iter().any(|sign| message.contains(sign)) {
         return page_changed();

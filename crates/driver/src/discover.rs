@@ -45,12 +45,7 @@ pub const BRANDS: [Brand; 6] = [
         macos_app: "Firefox",
         windows_path: r"Mozilla Firefox\firefox.exe",
     },
-    Brand {
-        name: "zen",
-        programs: &["zen-browser", "zen"],
-        macos_app: "Zen",
-        windows_path: r"Zen Browser\zen.exe",
-    },
+    Brand { name: "zen", programs: &["zen-browser", "zen"], macos_app: "Zen", windows_path: r"Zen Browser\zen.exe" },
 ];
 
 /// Told by the program's name, since the two families share no switch to ask with.
@@ -68,9 +63,7 @@ impl Brand {
         let installed: Vec<PathBuf> = if cfg!(target_os = "macos") {
             let roots = [Some("/".into()), std::env::home_dir()].into_iter().flatten();
             let (app, program) = (self.macos_app, if self.is_chromium() { self.macos_app } else { self.name });
-            roots
-                .map(|root: PathBuf| root.join(format!("Applications/{app}.app/Contents/MacOS/{program}")))
-                .collect()
+            roots.map(|root: PathBuf| root.join(format!("Applications/{app}.app/Contents/MacOS/{program}"))).collect()
         } else if cfg!(windows) {
             let roots = ["LOCALAPPDATA", "ProgramFiles", "ProgramFiles(x86)"].into_iter().filter_map(std::env::var_os);
             roots.map(|root| Path::new(&root).join(self.windows_path)).collect()

@@ -98,6 +98,8 @@ pub enum Event {
         main_frame: FrameId,
     },
     Crashed,
+    /// `Closed` follows.
+    BrowserEnded,
     Closed,
 }
 

@@ -7,25 +7,23 @@ mod bidi;
 mod capability;
 mod cdp;
 mod connection;
-mod failure;
-mod forms;
-mod process;
 mod discover;
 mod event;
 pub mod extension;
+mod failure;
+mod forms;
 mod input;
 mod keys;
+mod process;
 
-pub use cdp::{
-    relay::{ListedTab, Preferences, Reach, Relay, Report},
-};
 pub use capability::{Capability, Kind};
+pub use cdp::relay::{ListedTab, Preferences, Reach, Relay, Report};
 pub use connection::Transport;
-pub use process::{LaunchOptions, launch};
 pub use discover::{BRANDS, find_browser};
 pub use event::{Dialog, Event, Request, RequestKind, Sent};
 pub use input::{Button, FilePhase, Input, Point};
 pub use keys::{Chord, Key, Modifiers};
+pub use process::{LaunchOptions, launch};
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};

@@ -111,7 +111,10 @@ impl Browser {
             tab.emit(Event::DownloadEnded { download, file: None, name: String::new() });
         });
         let tabs = std::mem::take(&mut *self.tabs.lock());
-        tabs.iter().filter(|(frame, tab)| **frame == tab.id).for_each(|(_, tab)| tab.closed());
+        tabs.iter().filter(|(frame, tab)| **frame == tab.id).for_each(|(_, tab)| {
+            tab.emit(Event::BrowserEnded);
+            tab.closed();
+        });
     }
 
     fn route(self: &Arc<Self>, event: &Notification) -> Option<()> {

@@ -16,5 +16,8 @@ function announceDialogs(tell) {
     }
   };
   for (const name of /** @type {const} */ (["alert", "confirm", "prompt"]))
-    window[name] = new Proxy(/** @type {any} */ (window[name]), /** @type {object} */ ({ __proto__: null, apply: announce }));
+    window[name] = new Proxy(
+      /** @type {any} */ (window[name]),
+      /** @type {object} */ ({ __proto__: null, apply: announce }),
+    );
 }

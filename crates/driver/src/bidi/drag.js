@@ -31,7 +31,8 @@ function carryDrag() {
   /** @type {(at: MouseEvent) => Element | undefined} */
   const under = ({ clientX, clientY }) => {
     let [outer, inner] = [/** @type {Element | undefined} */ (undefined), document.elementFromPoint(clientX, clientY)];
-    while (inner && inner !== outer) [outer, inner] = [inner, inner.shadowRoot?.elementFromPoint(clientX, clientY) ?? null];
+    while (inner && inner !== outer)
+      [outer, inner] = [inner, inner.shadowRoot?.elementFromPoint(clientX, clientY) ?? null];
     return outer;
   };
 
@@ -39,7 +40,8 @@ function carryDrag() {
     swallow(event);
     // The browser has put in what a link, a picture or a selection carries.
     const given = /** @type {DragEvent} */ (event).dataTransfer;
-    for (const type of given?.types ?? []) if (type.startsWith("text/")) dataTransfer.setData(type, given?.getData(type) ?? "");
+    for (const type of given?.types ?? [])
+      if (type.startsWith("text/")) dataTransfer.setData(type, given?.getData(type) ?? "");
     const [first] = event.composedPath();
     const target = first instanceof Text ? (first.parentElement ?? first) : first;
     if (!fire(target, "dragstart", event)) source = target;

@@ -74,7 +74,9 @@ impl Tab {
             "entryAdded" => {
                 let (frame, text): (_, String) = (Some(frame), clip(&fields.text?, TEXT_CHARS).into());
                 // The browser's own complaints come as errors of scripts too.
-                let is_thrown = fields.stack_trace["callFrames"][0].is_object() || text.starts_with("SyntaxError");
+                let name = text.split(':').next().unwrap_or_default();
+                let is_named = name == "uncaught exception" || (name.ends_with("Error") && !name.contains(' '));
+                let is_thrown = is_named || fields.stack_trace["callFrames"][0].is_object();
                 match (kind.as_str(), fields.level.as_str()) {
                     ("javascript", "error") if is_thrown => Event::Threw { frame, text },
                     (_, "warn") => Event::Logged { frame, level: "warning".into(), text },

@@ -76,11 +76,11 @@ fn steps_for(input: &Input, pointer: &mut Point) -> Result<Vec<Step>> {
     let key = |kind, value| Step::Act("key", json!({ "type": kind, "value": value }));
     Ok(match input {
         Input::Move(at) | Input::Drag(at) => {
-let at = Point { x: at.x.max(0.0), y: at.y.max(0.0) };
-// The browser skips a move to where the pointer is, and would take the next click for a second one.
-*pointer = if at == *pointer { Point { x: at.x + NUDGE, ..at } } else { at };
-vec![Step::Act("pointer", json!({ "type": "pointerMove", "x": pointer.x, "y": pointer.y }))]
-}
+            let at = Point { x: at.x.max(0.0), y: at.y.max(0.0) };
+            // The browser skips a move to where the pointer is, and would take the next click for a second one.
+            *pointer = if at == *pointer { Point { x: at.x + NUDGE, ..at } } else { at };
+            vec![Step::Act("pointer", json!({ "type": "pointerMove", "x": pointer.x, "y": pointer.y }))]
+        }
         Input::Click { button: which, modifiers, .. } => {
             let number = match which {
                 Button::Left => 0,

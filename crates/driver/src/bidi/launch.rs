@@ -15,6 +15,8 @@ use tokio::{
 };
 
 const PREFERENCES: &str = include_str!("firefox.prefs");
+/// Otherwise the browser paints them for nobody, at each navigation.
+const NO_TOOLBARS: &str = "#navigator-toolbox, #statuspanel { display: none !important }";
 
 pub async fn launch(options: LaunchOptions) -> Result<Arc<dyn Driver>> {
     let folder = options.folder()?;
@@ -47,12 +49,17 @@ fn command(options: &LaunchOptions, folder: &Path, downloads: &Path) -> std::io:
     let profile = folder.join("profile");
     [&profile, downloads].into_iter().try_for_each(std::fs::create_dir)?;
     std::fs::write(profile.join("user.js"), PREFERENCES)?;
+    if options.headless {
+        std::fs::create_dir(profile.join("chrome"))?;
+        std::fs::write(profile.join("chrome/userChrome.css"), NO_TOOLBARS)?;
+    }
     let mut command = options.command();
     command.args(["--no-remote", "--remote-debugging-port", "0", "--profile"]).arg(profile);
     command.args(options.headless.then_some("--headless")).args(cfg!(windows).then_some("--wait-for-browser"));
     // Without the second, a release build ignores the preference that turns its remote settings off.
     command.env("MOZ_CRASHREPORTER_DISABLE", "1").env("MOZ_REMOTE_SETTINGS_DEVTOOLS", "1");
-    command.env_remove("MOZ_REMOTE_ALLOW_SYSTEM_ACCESS").arg("about:blank").stderr(Stdio::piped());
+    // Domain lists need a script in the browser itself. No address or script of an agent gets there.
+    command.env("MOZ_REMOTE_ALLOW_SYSTEM_ACCESS", "1").arg("about:blank").stderr(Stdio::piped());
     Ok(command)
 }
 

@@ -1,10 +1,10 @@
 //! Requests: telling of them, and holding them to the domain lists.
 
 use super::{browser::Browser, tab::Tab};
-use crate::{Event, FrameId, Request, RequestKind, Sent, event::TEXT_CHARS};
+use crate::{Event, FrameId, Kind, Request, RequestKind, Sent, event::TEXT_CHARS};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use tabwire_base::{Result, site::Domains, text::clip};
 use url::Url;
 
@@ -85,8 +85,25 @@ impl Outgoing {
 impl Browser {
     /// Returns once requests wait to be checked. That holds for all tabs, since a popup's first comes at once.
     pub async fn intercept(&self) -> Result<()> {
-        let add = || self.root.run("network.addIntercept", json!({ "phases": ["beforeRequestSent"] }));
+        let add = async || {
+            self.cancel_strays()
+                .await
+                .ok_or_else(|| Kind::Firefox.refusal("hold all requests to domain lists here"))?;
+            self.root.run("network.addIntercept", json!({ "phases": ["beforeRequestSent"] })).await
+        };
         self.interception.get_or_try_init(add).await.copied()
+    }
+
+    async fn cancel_strays(&self) -> Option<()> {
+        let windows = json!({ "moz:scope": "chrome", "maxDepth": 0 });
+        let tree: Value = self.root.ask("browsingContext.getTree", windows).await.ok()?;
+        let params = json!({
+            "expression": format!("({})(globalThis)", include_str!("strays.js")),
+            "target": { "context": tree["contexts"][0]["context"] },
+            "awaitPromise": false,
+        });
+        let outcome: Value = self.root.ask("script.evaluate", params).await.ok()?;
+        (outcome["type"] == "success").then_some(())
     }
 
     /// A request that no holder answers for must pass the lists of all.

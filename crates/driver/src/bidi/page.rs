@@ -11,10 +11,11 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use std::{
     path::{Path, PathBuf},
-    sync::Arc, time::Duration
+    sync::Arc,
+    time::Duration,
 };
-use tokio::time::timeout;
 use tabwire_base::{Code, Error, Result, site::origin_only};
+use tokio::time::timeout;
 
 const FOCUS_LIMIT: Duration = Duration::from_millis(500);
 const CM_PER_INCH: f64 = 2.54;
@@ -44,7 +45,8 @@ impl Page for Tab {
 
     async fn wake(&self, to_act: bool) -> Result<()> {
         // Only the window that has the focus gets focus events.
-        let has_focus = || Ok::<_, Error>(self.browser()?.focused.lock().replace(self.id.clone()).as_ref() == Some(&self.id));
+        let has_focus =
+            || Ok::<_, Error>(self.browser()?.focused.lock().replace(self.id.clone()).as_ref() == Some(&self.id));
         if to_act && !has_focus()? {
             // A page that is stuck never answers this.
             let _ = timeout(FOCUS_LIMIT, self.show()).await;
@@ -173,7 +175,8 @@ impl Page for Tab {
         }
         if let Some((area, _)) = capture.clip {
             params["origin"] = "document".into();
-            params["clip"] = json!({ "type": "box", "x": area.x, "y": area.y, "width": area.width, "height": area.height });
+            params["clip"] =
+                json!({ "type": "box", "x": area.x, "y": area.y, "width": area.width, "height": area.height });
         }
         Ok(self.session.ask::<Encoded>("browsingContext.captureScreenshot", params).await?.data)
     }

@@ -19,6 +19,7 @@ pub const WORLD: &str = "tabwire";
 pub const DIALOGS: &str = "dialogs";
 /// What a call throws in any other document than the one that it was meant for.
 const ELSEWHERE: &str = "tabwire: another document";
+const KEYED: &str = include_str!("keyed.js");
 const MOST_ENDINGS: usize = 40;
 
 /// Naming a realm as the target makes the browser ask every tab for it, a stuck one too. So commands name the frame,
@@ -28,7 +29,7 @@ pub fn preloads(Scripts { isolated, hook }: Scripts) -> [Value; 3] {
     let channel = |name| json!({ "type": "channel", "value": { "channel": name } });
     [
         json!({ "functionDeclaration": format!("(tell) => {{ {name};\n{isolated} }}"), "sandbox": WORLD, "arguments": [channel(WORLD)] }),
-json!({ "functionDeclaration": include_str!("dialogs.js"), "arguments": [channel(DIALOGS)] }),
+        json!({ "functionDeclaration": include_str!("dialogs.js"), "arguments": [channel(DIALOGS)] }),
         // The requests of a shared worker belong to no tab, so no domain list would hold for them.
         json!({ "functionDeclaration": format!("() => {{ delete globalThis.SharedWorker;\n{hook} }}") }),
     ]
@@ -155,13 +156,19 @@ impl Tab {
         };
         if let Some(element) = element {
             let node = self.node(document, element).await?;
-            run("script.callFunction", json!({ "functionDeclaration": callable(forms::HAND_OVER), "arguments": [node] })).await?.own()?;
+            run(
+                "script.callFunction",
+                json!({ "functionDeclaration": callable(forms::HAND_OVER), "arguments": [node] }),
+            )
+            .await?
+            .own()?;
         }
         let shallow = json!({ "maxObjectDepth": 0, "maxDomDepth": 0 });
         let params = json!({ "expression": source, "resultOwnership": "root", "serializationOptions": shallow, "userActivation": true });
         let result = run("script.evaluate", params).await?.agents()?;
         let Some(handle) = result.handle else { return Ok(result.into_json()) };
-        let params = json!({ "functionDeclaration": callable(TO_PLAIN), "arguments": [{ "handle": handle }], "userActivation": true });
+        let function = format!("async (value) => ({KEYED})(await ({TO_PLAIN})(value))");
+        let params = json!({ "functionDeclaration": callable(&function), "arguments": [{ "handle": handle }], "userActivation": true });
         let plain = run("script.callFunction", params).await;
         drop(run("script.disown", json!({ "handles": [handle] })).await);
         Ok(plain?.agents()?.into_json())

@@ -18,7 +18,8 @@ pub struct Socket(WebSocketStream<MaybeTlsStream<TcpStream>>);
 impl Socket {
     pub async fn connect(url: &str) -> Result<Self> {
         let limits = WebSocketConfig::default().max_message_size(Some(MOST_BYTES)).max_frame_size(Some(MOST_BYTES));
-        let refused = |error| Error::new(Code::NoBrowser, format!("the browser took no connection: {error}"), "try again");
+        let refused =
+            |error| Error::new(Code::NoBrowser, format!("the browser took no connection: {error}"), "try again");
         Ok(Self(connect_async_with_config(url, Some(limits), true).await.map_err(refused)?.0))
     }
 

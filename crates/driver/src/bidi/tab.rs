@@ -89,7 +89,7 @@ impl Tab {
     pub fn forget_documents(&self, is_gone: impl Fn(&DocumentId, &FrameId) -> bool) {
         let gone: Vec<_> = self.state.lock().documents.extract_if(|document, frame| is_gone(document, frame)).collect();
         for (document, frame) in gone {
-self.set_held(frame, false);
+            self.set_held(frame, false);
             self.emit(Event::DocumentGone { document: document.clone() });
             self.session.connection.abandon(&document);
         }

@@ -14,7 +14,7 @@ pub struct Remote {
 }
 
 impl Remote {
-    /// For plain data. `None` stands for `undefined`.
+    /// For a primitive, or what `keyed.js` gives. `None` stands for `undefined`.
     pub fn into_json(self) -> Option<Value> {
         plain(&self.kind, self.value)
     }
@@ -24,10 +24,14 @@ fn plain(kind: &str, value: Value) -> Option<Value> {
     let inner = |mut remote: Value| plain(remote["type"].take().as_str()?, remote["value"].take());
     Some(match (kind, value) {
         ("undefined", _) => return None,
-        ("array", Value::Array(items)) => items.into_iter().map(|item| inner(item).unwrap_or_default()).collect(),
-        ("object", Value::Array(entries)) => {
-            let field = |mut entry: Value| Some((entry[0].as_str()?.to_owned(), inner(entry[1].take())?));
-            Value::Object(entries.into_iter().filter_map(field).collect())
+        ("object", mut wrapper) => {
+            let entries = wrapper.pointer_mut("/0/1/value")?.as_array_mut().map(std::mem::take)?.into_iter();
+            if wrapper[0][0] == "items" {
+                entries.map(|mut entry| inner(entry[1].take()).unwrap_or_default()).collect()
+            } else {
+                let field = |mut entry: Value| Some((entry[0].as_str()?.to_owned(), inner(entry[1].take())?));
+                Value::Object(entries.filter_map(field).collect())
+            }
         }
         ("bigint", Value::String(digits)) => format!("{digits}n").into(),
         (_, value) => value,

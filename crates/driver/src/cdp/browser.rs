@@ -97,6 +97,7 @@ impl Browser {
         self.root.connection.close();
         let tabs = std::mem::take(&mut *self.tabs.lock());
         for (session, tab) in tabs {
+            tab.emit(Event::BrowserEnded);
             tab.detached(&session);
         }
     }

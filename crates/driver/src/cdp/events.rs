@@ -72,8 +72,8 @@ struct Outgoing {
 
 impl Outgoing {
     fn sent(self) -> Option<Arc<Sent>> {
-let body = if self.has_post_data { self.post_data } else { Some(String::new()) };
-Sent::bounded(self.url, self.headers.into_iter().collect(), body)
+        let body = if self.has_post_data { self.post_data } else { Some(String::new()) };
+        Sent::bounded(self.url, self.headers.into_iter().collect(), body)
     }
 }
 

@@ -1,7 +1,10 @@
 //! Starting and ending a Chromium with a throw-away profile.
 
 use super::{browser::Browser, connection::Connection, pipe::Pipe};
-use crate::{Driver, Page, failure, process::{HEADLESS_VIEWPORT, LaunchOptions, Launched, Opener, Process, START_LIMIT}};
+use crate::{
+    Driver, Page, failure,
+    process::{HEADLESS_VIEWPORT, LaunchOptions, Launched, Opener, Process, START_LIMIT},
+};
 use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::json;

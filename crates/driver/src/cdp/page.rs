@@ -1,7 +1,10 @@
 //! The page primitives, as protocol commands.
 
 use super::{script::isolated_call, tab::Tab};
-use crate::{Capture, DocumentId, Element, Fetched, FrameId, Holder, Input, Kind, Observer, Capability, failure, Page, Paper, TabKey};
+use crate::{
+    Capability, Capture, DocumentId, Element, Fetched, FrameId, Holder, Input, Kind, Observer, Page, Paper, TabKey,
+    failure,
+};
 use async_trait::async_trait;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use futures_util::future::try_join_all;
@@ -69,8 +72,8 @@ impl Page for Tab {
     }
 
     fn kind(&self) -> Kind {
- if self.key.is_some() { Kind::Extension } else { Kind::Chromium }
-}
+        if self.key.is_some() { Kind::Extension } else { Kind::Chromium }
+    }
 
     async fn wake(&self, to_act: bool) -> Result<()> {
         self.attach().await?;
@@ -141,7 +144,7 @@ impl Page for Tab {
     }
 
     async fn interrupt(&self, document: &DocumentId) -> Result<()> {
-self.kind().require(Capability::EndScripts)?;
+        self.kind().require(Capability::EndScripts)?;
         self.world(document)?.session.run("Runtime.terminateExecution", json!({})).await
     }
 
@@ -154,7 +157,7 @@ self.kind().require(Capability::EndScripts)?;
         // An aborted navigation leaves the page as it was, and an error status is still an answer; events tell of both.
         const ANSWERS: [&str; 2] = ["net::ERR_ABORTED", "net::ERR_HTTP_RESPONSE_CODE_FAILURE"];
         match error_text.filter(|cause| !is_download && !cause.is_empty() && !ANSWERS.contains(&cause.as_str())) {
-Some(cause) => Err(failure::not_loaded(url, &cause)),
+            Some(cause) => Err(failure::not_loaded(url, &cause)),
             None => Ok(()),
         }
     }
@@ -234,7 +237,7 @@ Some(cause) => Err(failure::not_loaded(url, &cause)),
     }
 
     async fn fetch(&self, url: &str, path: &Path) -> Result<Fetched> {
-let failed = |cause: String| failure::not_fetched(url, &cause);
+        let failed = |cause: String| failure::not_fetched(url, &cause);
         if self.key.is_some() {
             let Saved { url, name, file_path, failure } =
                 self.session.ask("Tabwire.download", json!({ "url": url })).await?;

@@ -4,7 +4,10 @@ use super::{
     connection::{Session, page_changed},
     tab::{Tab, World},
 };
-use crate::{DocumentId, Element, FrameId, failure, forms::{self, Forms, TO_PLAIN}};
+use crate::{
+    DocumentId, Element, FrameId, failure,
+    forms::{self, Forms, TO_PLAIN},
+};
 use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -72,7 +75,7 @@ impl Evaluated {
     }
 
     fn agents(self) -> Result<RemoteObject> {
-self.exception_details.map_or(Ok(self.result), |thrown| Err(failure::threw(&thrown.message())))
+        self.exception_details.map_or(Ok(self.result), |thrown| Err(failure::threw(&thrown.message())))
     }
 }
 
@@ -266,7 +269,7 @@ impl Tab {
         let probe = json!({ "expression": forms.expression_probe(), "sourceURL": "", "persistScript": false, "executionContextId": context });
         let mut evaluated =
             if session.ask::<Evaluated>("Runtime.compileScript", probe).await?.exception_details.is_none() {
-evaluate(forms.expression()).await?
+                evaluate(forms.expression()).await?
             } else {
                 evaluate(forms.statements()).await?
             };

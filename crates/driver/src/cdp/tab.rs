@@ -79,8 +79,8 @@ impl Tab {
     }
 
     pub fn emit(&self, event: Event) {
- self.audience.emit(event);
- }
+        self.audience.emit(event);
+    }
 
     pub fn has_frame(&self, frame: &str) -> bool {
         let state = self.state.lock();

@@ -10,6 +10,7 @@ use crate::{
 use serde_json::json;
 use std::{path::Path, time::Duration};
 use tabwire_base::{Error, Result};
+use tabwire_driver::Capability;
 use url::Url;
 
 impl Turn {
@@ -24,6 +25,9 @@ impl Turn {
             None => (self.document().await?, url.to_owned()),
         };
         let url = self.agent.permit(&address)?;
+        if url.scheme() == "file" && self.tab.profile().is_none() {
+            self.tab.page.kind().require(Capability::FilePages)?;
+        }
         // The user's browser would ask them before a page saves a second file by itself.
         if !url.scheme().starts_with("http") && self.tab.profile().is_none() {
             self.follow(&mut action, &document).await?;

@@ -146,7 +146,10 @@ impl Turn {
     pub(crate) async fn send(&self, document: &DocumentId, inputs: &[Input]) -> Result<()> {
         self.seal_closed_frames().await?;
         self.require_in_place(document)?;
-        self.tab.watched(document, self.tab.page.input(document, inputs)).await.map_err(|error| self.tab.unless_cut_off(error))
+        self.tab
+            .watched(document, self.tab.page.input(document, inputs))
+            .await
+            .map_err(|error| self.tab.unless_cut_off(error))
     }
 
     /// Input goes to whatever the tab shows, so none is sent once the document that it was meant for is on its way out.

@@ -1,15 +1,15 @@
 //! Telling an agent of its tabs and its browsers.
 
-use std::collections::BTreeSet;
-use tabwire_driver::Kind;
 use super::Agent;
 use crate::{Tab, user::profile::Profile, view::label::Label};
 use futures_util::future::join_all;
+use std::collections::BTreeSet;
 use std::{sync::Arc, time::Duration};
 use tabwire_base::{
     Result,
     text::{counted, quote},
 };
+use tabwire_driver::Kind;
 use tokio::time::timeout;
 
 const TITLE_LIMIT: Duration = Duration::from_millis(100);

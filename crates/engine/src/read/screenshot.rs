@@ -200,7 +200,7 @@ impl Turn {
             && area.x + area.width <= viewport.x + viewport.width
             && area.y + area.height <= viewport.y + viewport.height;
         let is_scaled = !is_viewport && self.tab.page.kind().can(Capability::ScaleCaptures);
-let is_final = boxes.is_empty() && (is_scaled || scale == geometry.density);
+        let is_final = boxes.is_empty() && (is_scaled || scale == geometry.density);
         let capture = Capture {
             clip: (!is_viewport).then_some((area, scale / geometry.density)),
             beyond_viewport: !is_inside,

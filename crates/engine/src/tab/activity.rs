@@ -32,6 +32,7 @@ pub struct Activity {
     pub dialogs_closed: u64,
     pub is_crashed: bool,
     pub is_closed: bool,
+    pub has_lost_browser: bool,
     /// It has not closed, but the user has taken it back.
     pub is_revoked: bool,
     pub is_asleep: bool,
@@ -99,6 +100,7 @@ impl Activity {
             dialogs_closed: 0,
             is_crashed: false,
             is_closed: false,
+            has_lost_browser: false,
             is_revoked: false,
             is_asleep,
             arrivals: VecDeque::new(),
@@ -284,6 +286,7 @@ impl Activity {
                 self.outcomes += 1;
             }
             Event::Crashed => (self.is_crashed, self.dialog) = (true, None),
+            Event::BrowserEnded => self.has_lost_browser = true,
             Event::Closed => (self.is_closed, self.dialog) = (true, None),
             Event::FrameDetached { .. }
             | Event::PopupOpened(_)

@@ -25,7 +25,8 @@ impl Tab {
         if activity.is_revoked {
             Some(revoked(id))
         } else if activity.is_closed {
-            Some(Error::new(Code::TabClosed, format!("t{id} has closed"), "call browser_navigate to open a tab"))
+            let why = if activity.has_lost_browser { ", since its browser crashed or was ended" } else { "" };
+            Some(Error::new(Code::TabClosed, format!("t{id} has closed{why}"), "call browser_navigate to open a tab"))
         } else if activity.is_crashed {
             Some(Error::new(
                 Code::Crashed,

@@ -69,8 +69,10 @@ fn line_of(seen: &Seen, mask: &Mask) -> String {
 }
 
 fn capture(seen: &Seen) -> Result<Capture> {
-    let unkept = || { let next = "propose another, or in Firefox's case send it again in a Chromium";
-Error::new(Code::Unsupported, "the request's body is long, or is no text, or was sent in Firefox", next) };
+    let unkept = || {
+        let next = "propose another, or in Firefox's case send it again in a Chromium";
+        Error::new(Code::Unsupported, "the request's body is long, or is no text, or was sent in Firefox", next)
+    };
     Ok(Capture {
         method: seen.method.clone(),
         url: Url::parse(&seen.sent.url).map_err(Error::internal)?,
