@@ -48,6 +48,15 @@ test("what Firefox cannot do is refused, with a browser that can", async () => {
   await w.agent.fails("unsupported", "keys", { press: "F13" });
 });
 
+test("no page that an agent can open has the browser's own rights", async () => {
+  for (const url of ["data:text/html,Data", "about:blank"]) {
+    await w.agent.ok("navigate", { url });
+    assert.equal(await w.agent.value("typeof ChromeUtils"), "undefined");
+  }
+  await w.agent.fails("forbidden", "navigate", { url: "about:config" });
+  await w.open(COUNTER);
+});
+
 test("its endpoint takes no web page, and no second session", async () => {
   const words = readFileSync(`/proc/${await firefoxId()}/cmdline`, "utf8").split("\0");
   const server = join(words[words.indexOf("--profile") + 1], "WebDriverBiDiServer.json");

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { staysInside } from "../support/fence.mjs";
-import { BROWSER, eventually, isRunning, tabOf } from "../support/tabwire.mjs";
+import { BROWSER, eventually, isRunning } from "../support/tabwire.mjs";
 import { ASKING, COUNTER, hidden, TRUSTING, userSuite } from "../support/user.mjs";
 
 const w = userSuite(TRUSTING);

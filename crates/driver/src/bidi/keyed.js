@@ -8,6 +8,7 @@ function keyed(value) {
   if (typeof value !== "object" || value === null) return value;
   /** @type {Record<string, unknown>} */
   const inner = {};
+  /** @type {boolean} */
   const isArray = value instanceof [].constructor;
   if (isArray) for (let at = 0; at < value.length; at++) inner[at] = keyed(value[at]);
   else for (const key in value) inner[key] = keyed(value[key]);

@@ -25,7 +25,8 @@ const MOST_ENDINGS: usize = 40;
 /// Naming a realm as the target makes the browser ask every tab for it, a stuck one too. So commands name the frame,
 /// and each document has a name of its own to check.
 pub fn preloads(Scripts { isolated, hook }: Scripts) -> [Value; 3] {
-    let name = "tell(globalThis.tabwireDocument ??= crypto.getRandomValues(new Uint32Array(4)).join('-'))";
+    // A page with the browser's own rights, such as the one for a crash, gets no name, and so no call reaches it.
+    let name = "if ('ChromeUtils' in window) return; tell(globalThis.tabwireDocument ??= crypto.getRandomValues(new Uint32Array(4)).join('-'))";
     let channel = |name| json!({ "type": "channel", "value": { "channel": name } });
     [
         json!({ "functionDeclaration": format!("(tell) => {{ {name};\n{isolated} }}"), "sandbox": WORLD, "arguments": [channel(WORLD)] }),

@@ -2,7 +2,7 @@
 
 use crate::{Transport, connection::Connection};
 use futures_util::{SinkExt, StreamExt};
-use std::sync::Arc;
+use std::{future::ready, sync::Arc};
 use tabwire_base::{Code, Error, Result};
 use tokio::{net::TcpStream, sync::mpsc};
 use tokio_tungstenite::{
@@ -12,6 +12,7 @@ use tokio_tungstenite::{
 
 /// A screenshot or a PDF comes in one piece.
 const MOST_BYTES: usize = 512 << 20;
+const MOST_AT_ONCE: usize = 64;
 
 pub struct Socket(WebSocketStream<MaybeTlsStream<TcpStream>>);
 
@@ -29,19 +30,24 @@ impl Socket {
         receive: impl Fn(&mut [u8]) + Send + 'static,
         closed: impl FnOnce() + Send + 'static,
     ) {
-        let (mut sink, mut stream) = self.0.split();
+        let (mut sink, stream) = self.0.split();
         let (outgoing, mut queue) = mpsc::unbounded_channel();
-        let transport: Transport =
-            Box::new(move |command| String::from_utf8(command).is_ok_and(|text| outgoing.send(text).is_ok()));
+        let answers = outgoing.clone();
+        let transport: Transport = Box::new(move |command| {
+            String::from_utf8(command).is_ok_and(|text| outgoing.send(Message::text(text)).is_ok())
+        });
         connection.open(transport);
         tokio::spawn(async move {
-            while let Some(text) = queue.recv().await
-                && sink.send(Message::text(text)).await.is_ok()
+            while let Some(message) = queue.recv().await
+                && sink.send(message).await.is_ok()
             {}
         });
         tokio::spawn(async move {
-            while let Some(Ok(message)) = stream.next().await {
-                receive(&mut Vec::from(message.into_data()));
+            let mut arrivals = stream.take_while(|message| ready(message.is_ok())).ready_chunks(MOST_AT_ONCE);
+            while let Some(messages) = arrivals.next().await {
+                // Firefox holds a message back until the last is acknowledged, which takes 40 ms if nothing is sent.
+                let _ = answers.send(Message::Pong(Default::default()));
+                messages.into_iter().flatten().for_each(|message| receive(&mut Vec::from(message.into_data())));
             }
             closed();
         });
