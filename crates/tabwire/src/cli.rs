@@ -63,7 +63,7 @@ pub enum Command {
     Stop,
     /// The extension for your own browser.
     #[command(subcommand)]
-    Extension(ExtensionCommand),
+    Extension(crate::extension::Command),
     /// Pair a browser's extension where native messaging does not work.
     Pair(crate::extension::Pair),
     #[command(flatten)]
@@ -92,12 +92,6 @@ pub enum Command {
         #[arg(allow_hyphen_values = true)]
         caller: Vec<String>,
     },
-}
-
-#[derive(Subcommand)]
-pub enum ExtensionCommand {
-    /// Write the extension out, and print the folder to load it from.
-    Path,
 }
 
 #[derive(Args)]

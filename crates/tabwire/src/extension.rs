@@ -20,6 +20,16 @@ const LOOK_EVERY: Duration = Duration::from_millis(100);
 const PAIRING_LIMIT: Duration = Duration::from_secs(5 * 60);
 const LONGEST_REQUEST: u32 = 1024;
 
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Write the extension out, and print the folder to load it from.
+    Path,
+}
+
+pub fn run(home: &Home, Command::Path: Command) -> Result<()> {
+    write_out(home).map(|folder| crate::say(folder.display()))
+}
+
 #[derive(Args)]
 pub struct Pair {
     /// Print a code to paste into the extension, instead of opening a tab

@@ -19,7 +19,7 @@ mod tls;
 mod url;
 
 use clap::Parser;
-use cli::{Cli, Command, ExtensionCommand};
+use cli::{Cli, Command};
 use std::{io::Write, process::ExitCode};
 use tabwire_base::{Result, home::Home};
 
@@ -51,7 +51,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Completions { shell } => completions::print(&shell)?,
         Command::Status { json } => control::status(&home, json)?,
         Command::Stop => say(if control::stop(&home)? { "stopped" } else { "not running" }),
-        Command::Extension(ExtensionCommand::Path) => say(extension::write_out(&home)?.display()),
+        Command::Extension(command) => extension::run(&home, command)?,
         Command::Pair(arguments) => extension::pair(&home, arguments)?,
         Command::NativeHost { .. } => extension::serve_native(&home)?,
         Command::User(command) => orders::run(&home, command)?,

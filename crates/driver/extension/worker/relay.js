@@ -5,6 +5,7 @@ import { attach, attached, detach, endEarly, noteDetached, noticeLoss } from "./
 import { download } from "./downloads.js";
 import { noteHost } from "./fences.js";
 import { bringToFront, expectRaising } from "./focus.js";
+import { METHODS } from "./methods.js";
 import { showBoard } from "./notices.js";
 import { manageExtensions } from "./others.js";
 import { Refusal, send } from "./outbox.js";
@@ -14,26 +15,6 @@ import { isInReach, live, saveForReload, stored } from "./state.js";
 
 /** The daemon knows these words of the browser's. */
 const NOT_ATTACHED = "Not attached to an active page";
-
-/** Others reach past the tab, such as to all cookies, to other tabs or to local files. */
-const METHODS = new Set(
-  Object.entries({
-    DOM: "describeNode getFrameOwner resolveNode",
-    DOMDebugger: "getEventListeners",
-    Emulation: "setDeviceMetricsOverride setFocusEmulationEnabled",
-    IO: "close read",
-    Input: "dispatchDragEvent dispatchKeyEvent dispatchMouseEvent insertText setInterceptDrags",
-    Inspector: "enable",
-    Network: "emulateNetworkConditionsByRule enable getCookies",
-    Page: `addScriptToEvaluateOnNewDocument captureScreenshot close enable getFrameTree getLayoutMetrics getNavigationHistory
-      handleJavaScriptDialog navigate navigateToHistoryEntry printToPDF reload removeScriptToEvaluateOnNewDocument
-      setInterceptFileChooserDialog setWebLifecycleState startScreencast stopLoading`,
-    Performance: "getMetrics",
-    Runtime: `callFunctionOn compileScript enable evaluate getIsolateId getProperties releaseObjectGroup
-      runIfWaitingForDebugger`,
-    Target: "setAutoAttach",
-  }).flatMap(([domain, names]) => names.split(/\s+/).map((name) => `${domain}.${name}`)),
-);
 
 /** @type {Record<string, (params: any) => unknown>} */
 const BROWSER_METHODS = {
