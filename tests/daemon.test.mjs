@@ -131,7 +131,7 @@ test("a browser is found on the path, and its absence or failure is explained", 
   const navigate = (...flags) => home.run(["call", "browser_navigate", `url=${url}`, ...flags], { env: { PATH: bin } });
   assert.match(
     (await navigate()).err,
-    /^no_browser: no Chrome, Chromium, Brave or Edge is installed; install one \(`sudo apt install chromium`\)/,
+    /^no_browser: no Chrome, Chromium, Brave, Edge, Firefox or Zen is installed; install one \(`sudo apt install chromium`\)/,
   );
   writeFileSync(join(bin, "broken"), "#!/bin/sh\necho 'libfoo is missing' >&2", { mode: 0o755 });
   assert.match((await navigate("--browser", "broken")).err, /^no_browser: .*libfoo is missing/);
