@@ -55,7 +55,8 @@ test("screenshots zoom, box the controls, and are saved", async () => {
   const zoomed = await w.agent.call("screenshot", { region: "590,390,100,50", format: "png" });
   assert.deepEqual(sizeOf(zoomed.image), [400, 200]);
   // An image that is enlarged after it was drawn has soft edges.
-  assert.deepEqual(await redIn(w.agent, zoomed.image), BROWSER === FIREFOX ? [41, 41, 198, 118] : [40, 40, 199, 119]);
+  const isSoft = BROWSER === FIREFOX || process.env.REMOTE === "webdriver";
+  assert.deepEqual(await redIn(w.agent, zoomed.image), isSoft ? [41, 41, 198, 118] : [40, 40, 199, 119]);
   const boxed = await w.agent.call("screenshot", { annotate: true, format: "png" });
   assert.match(boxed.text, new RegExp(`box: \\[${refOf(view, "Dot")} button "Dot"\\]`));
   assert.ok((await redIn(w.agent, boxed.image))[1] < 395, "the label stands above the control");

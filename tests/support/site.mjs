@@ -24,6 +24,7 @@ export async function startSite() {
     if (route === "slow")
       return setTimeout(() => response.end(query.get("body") ?? "ok"), Number(query.get("ms"))).unref();
     if (route === "redirect") return response.writeHead(302, { location: query.get("to") }).end();
+    if (route === "cookies") return response.end(request.headers.cookie);
     if (route === "status") return response.writeHead(Number(rest)).end();
     if (route === "node_modules") return response.end(await readFile(join(ROOT, pathname)));
     response.writeHead(404).end();

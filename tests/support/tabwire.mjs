@@ -11,6 +11,7 @@ import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/cli
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { UserBrowser } from "./browser.mjs";
 import { eventually } from "./eventually.mjs";
+import { useRemote } from "./remote.mjs";
 import { ROOT, startSite } from "./site.mjs";
 
 export const TABWIRE = process.env.TABWIRE ?? join(ROOT, "target/debug/tabwire");
@@ -163,6 +164,7 @@ export function suite(options) {
   before(async () => {
     world.home = new Home(options);
     if (process.env.THROUGH_EXTENSION) await world.home.useOwnBrowser();
+    if (process.env.REMOTE) await useRemote(world.home, process.env.REMOTE);
     world.site = await startSite();
     world.agent = await world.home.connect();
   });

@@ -111,7 +111,8 @@ fn real_path(path: &Path) -> Option<PathBuf> {
     Some(real)
 }
 
-fn claim_name(folder: &Path, name: &str) -> Result<PathBuf> {
+/// Creates an empty file under a fresh, plain form of `name`.
+pub fn claim_name(folder: &Path, name: &str) -> Result<PathBuf> {
     let options = sanitize_filename::Options { windows: true, truncate: true, replacement: "_" };
     let name = sanitize_filename::sanitize_with_options(name.replace('[', "(").replace(']', ")"), options);
     let name = Some(name.trim_start_matches(['.', ' '])).filter(|name| !name.is_empty()).unwrap_or("download");

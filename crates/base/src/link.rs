@@ -202,11 +202,17 @@ pub struct BrowserStatus {
     pub name: String,
     pub headless: bool,
     pub pid: Option<u32>,
+    pub profile: Option<String>,
+    /// Where Playwright or Puppeteer can attach.
+    pub endpoint: Option<String>,
 }
 
 impl std::fmt::Display for BrowserStatus {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(formatter, "{}{}", self.name, if self.headless { ", headless" } else { "" })
+        let profile = self.profile.as_ref().map(|name| format!("profile {name}"));
+        let endpoint = self.endpoint.as_ref().map(|endpoint| format!("endpoint {endpoint}"));
+        let parts = [Some(self.name.clone()), self.headless.then(|| "headless".into()), profile, endpoint];
+        formatter.write_str(&parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
     }
 }
 

@@ -41,7 +41,7 @@ impl Default for Policy {
 
 impl Policy {
     pub fn allows_scripts(&self, site: &Site) -> bool {
-        self.scripts.as_ref().map_or(matches!(self.sites, Sites::All), |scripts| scripts.has(site))
+        self.sites.allows_scripts(self.scripts.as_ref(), site)
     }
 
     pub fn domains(&self) -> &Domains {
@@ -82,6 +82,11 @@ impl TryFrom<WrittenSites> for Sites {
 }
 
 impl Sites {
+    /// Without a rule of their own, scripts may run only if all sites are allowed.
+    pub fn allows_scripts(&self, scripts: Option<&Self>, site: &Site) -> bool {
+        scripts.map_or(matches!(self, Self::All), |scripts| scripts.has(site))
+    }
+
     pub fn has(&self, site: &Site) -> bool {
         match self {
             Self::All => true,

@@ -3,14 +3,16 @@
 mod extension;
 mod http;
 mod live;
+mod profile;
 
 pub use extension::ExtensionSettings;
 pub use http::{Auth, HostName, HttpSettings, TlsFiles};
 pub use live::LiveSettings;
+pub use profile::{Consent, Endpoint, Launch, ProfileSettings, Source};
 
-use crate::{Code, Error, Result, apps::AppSettings, home::Home, policy::Policy, ports::Ports};
+use crate::{Code, Error, Result, apps::AppSettings, home::Home, policy::Policy, ports::Ports, text::plain_name};
 use serde::{Deserialize, Serialize};
-use std::path::PathBuf;
+use std::{collections::BTreeMap, path::PathBuf};
 
 const SHORTEST_TOKEN: usize = 20;
 
@@ -47,7 +49,7 @@ pub struct Choices {
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
-    /// Path or name of the browser to launch, or the name of a paired one.
+    /// Path or name of the browser to launch, or the name of a paired one or of a profile.
     pub browser: Option<String>,
     pub headless: Option<bool>,
     pub tools: Vec<ToolSet>,
@@ -68,6 +70,7 @@ pub struct Settings {
     pub apps: AppSettings,
     pub policy: Policy,
     pub extension: ExtensionSettings,
+    pub profiles: BTreeMap<String, ProfileSettings>,
 }
 
 impl Default for Settings {
@@ -89,6 +92,7 @@ impl Default for Settings {
             apps: AppSettings::default(),
             policy: Policy::default(),
             extension: ExtensionSettings::default(),
+            profiles: BTreeMap::new(),
         }
     }
 }
@@ -135,7 +139,8 @@ impl Settings {
             bad(format!("line {line}: {}", error.message()), "correct that line")
         })?;
         let tls_files = settings.tls.iter_mut().flat_map(|files| [&mut files.certificate, &mut files.key]);
-        for folder in settings.folders.iter_mut().chain(tls_files) {
+        let of_profiles = settings.profiles.values_mut().flat_map(ProfileSettings::paths);
+        for folder in settings.folders.iter_mut().chain(tls_files).chain(of_profiles) {
             if let (Ok(rest), Some(user_home)) = (folder.strip_prefix("~"), std::env::home_dir()) {
                 *folder = user_home.join(rest);
             }
@@ -148,11 +153,27 @@ impl Settings {
         }) {
             return Err(bad("the extension's token is unfit".into(), "give 20 or more letters, digits, - or _"));
         }
+        // A name is also a folder's, and some disks ignore case.
+        let is_unfit = |name: &&String| {
+            plain_name(name) != Ok(name)
+                || *name == "all"
+                || settings.profile(name).is_some_and(|(first, _)| first != *name)
+        };
+        if let Some(name) = settings.profiles.keys().find(is_unfit) {
+            let next = "give each its own of up to 40 letters, digits, spaces, - and _, other than all";
+            return Err(bad(format!("the profile's name {name:?} is unfit"), next));
+        }
         // Whatever comes through a tunnel can claim to be on this machine.
         if settings.auth == Auth::Loopback && !settings.http.hosts.is_empty() {
             return Err(bad("hosts under [http] need tokens".into(), "remove hosts, or auth = \"loopback\""));
         }
         Ok(settings)
+    }
+
+    /// With its name as the file spells it.
+    pub fn profile(&self, name: &str) -> Option<(&str, &ProfileSettings)> {
+        let found = self.profiles.iter().find(|(known, _)| known.to_lowercase() == name.trim().to_lowercase());
+        found.map(|(name, profile)| (name.as_str(), profile))
     }
 
     /// `TABWIRE_PORT`, or else the file's.

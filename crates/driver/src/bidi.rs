@@ -1,13 +1,14 @@
-//! Firefox, through WebDriver BiDi. Only `launch` knows of a process or a profile.
+//! WebDriver BiDi, for a launched Firefox and for the sessions of a WebDriver server.
 
 mod browser;
+mod cookies;
 mod events;
 mod fetch;
+pub mod grid;
 mod input;
 pub mod launch;
 mod network;
 mod page;
 mod script;
-mod socket;
 mod tab;
 mod value;

@@ -8,6 +8,10 @@ pub enum Kind {
     Firefox,
     /// The user's Chromium.
     Extension,
+    /// A Chromium at a DevTools endpoint.
+    Attached,
+    /// A session of a WebDriver server.
+    Grid,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,6 +25,9 @@ pub enum Capability {
     InsertText,
     DropFiles,
     ScaleCaptures,
+    Contexts,
+    DomainLists,
+    LocalFiles,
 }
 
 struct Row {
@@ -33,59 +40,91 @@ struct Row {
 const REFUSED: &str = "refused";
 const SIMULATED: &str = "simulated";
 
-const ROWS: [Row; 9] = [
+const ROWS: &[Row] = &[
     Row {
         capability: Capability::FilePages,
         action: "open file: pages",
-        lacking: &[(Kind::Firefox, REFUSED), (Kind::Extension, REFUSED)],
+        lacking: &[
+            (Kind::Firefox, REFUSED),
+            (Kind::Extension, REFUSED),
+            (Kind::Attached, REFUSED),
+            (Kind::Grid, REFUSED),
+        ],
     },
     Row { capability: Capability::DataPages, action: "open data: pages", lacking: &[(Kind::Extension, REFUSED)] },
     Row {
         capability: Capability::EndScripts,
         action: "end a script on demand",
-        lacking: &[(Kind::Firefox, "any script ends after 6 s"), (Kind::Extension, REFUSED)],
+        lacking: &[(Kind::Firefox, "any script ends after 6 s"), (Kind::Extension, REFUSED), (Kind::Grid, REFUSED)],
     },
     Row {
         capability: Capability::BackgroundWorkers,
         action: "run service workers and shared workers",
-        lacking: &[(Kind::Firefox, "pages see neither")],
+        lacking: &[(Kind::Firefox, "pages see neither"), (Kind::Grid, "pages see no shared workers")],
     },
     Row {
         capability: Capability::RequestBodies,
         action: "make an HTTP tool from a request with a body",
-        lacking: &[(Kind::Firefox, REFUSED)],
+        lacking: &[(Kind::Firefox, REFUSED), (Kind::Grid, REFUSED)],
     },
     Row {
         capability: Capability::NativeDrags,
         action: "send trusted drag-and-drop events",
-        lacking: &[(Kind::Firefox, "simulated, within one frame")],
+        lacking: &[(Kind::Firefox, "simulated, within one frame"), (Kind::Grid, "simulated, within one frame")],
     },
     Row {
         capability: Capability::InsertText,
         action: "send a trusted beforeinput with filled text",
-        lacking: &[(Kind::Firefox, SIMULATED)],
+        lacking: &[(Kind::Firefox, SIMULATED), (Kind::Grid, SIMULATED)],
     },
     Row {
         capability: Capability::DropFiles,
         action: "drop files with trusted events",
-        lacking: &[(Kind::Firefox, SIMULATED), (Kind::Extension, SIMULATED)],
+        lacking: &[
+            (Kind::Firefox, SIMULATED),
+            (Kind::Extension, SIMULATED),
+            (Kind::Attached, SIMULATED),
+            (Kind::Grid, SIMULATED),
+        ],
     },
     Row {
         capability: Capability::ScaleCaptures,
         action: "scale a screenshot as it is drawn",
-        lacking: &[(Kind::Firefox, "scaled afterwards")],
+        lacking: &[(Kind::Firefox, "scaled afterwards"), (Kind::Grid, "scaled afterwards")],
+    },
+    Row {
+        capability: Capability::Contexts,
+        action: "isolate a job, or save and load sign-ins",
+        lacking: &[(Kind::Extension, REFUSED)],
+    },
+    Row {
+        capability: Capability::DomainLists,
+        action: "hold a tab to domain lists",
+        lacking: &[(Kind::Grid, REFUSED)],
+    },
+    Row {
+        capability: Capability::LocalFiles,
+        action: "upload more than 256 MiB at once",
+        lacking: &[(Kind::Extension, REFUSED), (Kind::Attached, REFUSED), (Kind::Grid, REFUSED)],
     },
 ];
 
 impl Kind {
-    const ALL: [Self; 3] = [Self::Chromium, Self::Firefox, Self::Extension];
+    const ALL: [Self; 5] = [Self::Chromium, Self::Firefox, Self::Extension, Self::Attached, Self::Grid];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Chromium => "a launched Chromium",
             Self::Firefox => "a launched Firefox",
             Self::Extension => "the user's browser",
+            Self::Attached => "a browser at a DevTools endpoint",
+            Self::Grid => "a WebDriver session",
         }
+    }
+
+    /// Whether its downloads may be on another machine.
+    pub fn is_remote(self) -> bool {
+        matches!(self, Self::Attached | Self::Grid)
     }
 
     fn instead(self, row: &Row) -> Option<&'static str> {
@@ -104,7 +143,7 @@ impl Kind {
         self.lack(capability).map_or(Ok(()), |row| Err(self.refusal(row.action)))
     }
 
-    pub(crate) fn refusal(self, action: &str) -> Error {
+    pub fn refusal(self, action: &str) -> Error {
         let next = format!("{} can: use browser_tabs with url, and browser=chromium", Self::Chromium.name());
         Error::new(Code::Unsupported, format!("{} cannot {action}", self.name()), next)
     }
@@ -118,9 +157,12 @@ impl Kind {
 
     /// In Markdown.
     pub fn table() -> String {
-        let line = |first: &str, cells: [&str; 3]| format!("| {first} | {} |\n", cells.join(" | "));
+        let line = |first: &str, cells: [&str; Self::ALL.len()]| format!("| {first} | {} |\n", cells.join(" | "));
         let rows = ROWS.iter().map(|row| line(row.action, Self::ALL.map(|kind| kind.instead(row).unwrap_or("yes"))));
-        [line("Can it", Self::ALL.map(Self::name)), line("---", ["---"; 3])].into_iter().chain(rows).collect()
+        [line("Can it", Self::ALL.map(Self::name)), line("---", Self::ALL.map(|_| "---"))]
+            .into_iter()
+            .chain(rows)
+            .collect()
     }
 }
 

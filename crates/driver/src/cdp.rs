@@ -1,6 +1,8 @@
 //! Chromium, through the DevTools protocol.
 
+pub mod attach;
 mod browser;
+mod driver;
 mod events;
 mod fence;
 mod input;

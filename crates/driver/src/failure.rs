@@ -1,5 +1,6 @@
 //! The errors that every driver gives in the same words.
 
+use std::path::Path;
 use tabwire_base::{
     Code, Error,
     text::{quote, short_url},
@@ -20,4 +21,14 @@ pub fn not_fetched(url: &str, cause: &str) -> Error {
 
 pub fn threw(message: &str) -> Error {
     Error::new(Code::ScriptError, format!("the script threw {}", quote(message, 500)), "correct the script")
+}
+
+pub fn link_ended() -> Error {
+    let what = "the link to the browser has ended, and this call may or may not have taken effect";
+    Error::new(Code::TabClosed, what, "open a tab there again with browser_tabs")
+}
+
+pub fn extension_refused(folder: &Path, cause: &Error) -> Error {
+    let what = format!("the extension in {} did not load: {}", folder.display(), cause.what);
+    Error::new(Code::BadSettings, what, "ask the user to correct extensions in the profile")
 }

@@ -7,21 +7,29 @@ mod bidi;
 mod capability;
 mod cdp;
 mod connection;
+mod cookie;
 mod discover;
+mod endpoint;
 mod event;
 pub mod extension;
 mod failure;
 mod forms;
 mod input;
+mod instance;
 mod keys;
 mod process;
+mod socket;
 
+pub use bidi::grid::rent;
 pub use capability::{Capability, Kind};
+pub use cdp::attach::attach;
 pub use cdp::relay::{ListedTab, Preferences, Reach, Relay, Report};
 pub use connection::Transport;
+pub use cookie::{Cookie, SameSite};
 pub use discover::{BRANDS, find_browser};
 pub use event::{Dialog, Event, Request, RequestKind, Sent};
 pub use input::{Button, FilePhase, Input, Point};
+pub use instance::Instance;
 pub use keys::{Chord, Key, Modifiers};
 pub use process::{LaunchOptions, launch};
 
@@ -38,6 +46,9 @@ use tabwire_base::{Result, site::Domains};
 pub type FrameId = Arc<str>;
 /// Names one document of a frame. No other document ever has the same id.
 pub type DocumentId = Arc<str>;
+
+/// Names a set of cookies and storage that is apart from the browser's own.
+pub type ContextId = Arc<str>;
 
 /// What the user's browser calls a tab, until it restarts.
 pub type TabKey = u32;
@@ -74,16 +85,34 @@ pub trait Observer: Send + Sync {
     fn may_load_file(&self, url: &str) -> bool;
 }
 
-/// One running browser.
+/// The connection to one browser. Without a context, a call means the browser's own cookies and storage.
 #[async_trait]
 pub trait Driver: Send + Sync {
-    /// Such as `Chromium 156`.
-    fn name(&self) -> String;
-    fn process_id(&self) -> Option<u32>;
+    fn kind(&self) -> Kind;
     fn is_connected(&self) -> bool;
-    async fn open_page(&self) -> Result<Arc<dyn Page>>;
-    /// Returns once the browser is gone.
-    async fn close(&self);
+    async fn open_page(&self, context: Option<&ContextId>) -> Result<Arc<dyn Page>>;
+    /// The tabs that were opened by others. If they are `wanted`, each is given too, and sleeps until it is woken.
+    async fn find_pages(&self, wanted: bool) -> Result<Found>;
+    async fn open_context(&self) -> Result<ContextId>;
+    /// Closes its tabs too, without waiting.
+    fn close_context(&self, context: &ContextId);
+    async fn cookies(&self, context: Option<&ContextId>) -> Result<Vec<Cookie>>;
+    async fn set_cookie(&self, context: Option<&ContextId>, cookie: &Cookie) -> Result<()>;
+    /// Has a browser of tabwire's own save and end. From any other, tabwire only withdraws.
+    async fn leave(&self);
+}
+
+#[derive(Default)]
+pub struct Found {
+    pub pages: Vec<FoundPage>,
+    /// Those that are not given.
+    pub others: usize,
+}
+
+pub struct FoundPage {
+    pub page: Arc<dyn Page>,
+    pub url: String,
+    pub title: String,
 }
 
 /// An element, by the number that the isolated script gave it.
@@ -124,6 +153,8 @@ pub struct Fetched {
     pub url: String,
     /// The browser's name for the file, if it gave one.
     pub name: Option<String>,
+    /// Set if the file is still on the browser's machine.
+    pub remote: Option<PathBuf>,
 }
 
 /// One tab. A call on a document that has gone fails with `page_changed`.
@@ -144,6 +175,13 @@ pub trait Page: Send + Sync {
     async fn hold(&self, holder: &Holder) -> Result<()>;
     /// Gives the tab to the user, or closes it where there is none.
     fn release(&self);
+    fn outlasts_release(&self) -> bool {
+        self.key().is_some()
+    }
+    /// Has every request of the tab answered with an empty page, so that storage can be reached without its site.
+    async fn serve_blanks(&self) -> Result<()> {
+        self.kind().require(Capability::Contexts)
+    }
 
     /// Awaits `tabwire.call(method, argument)` in the isolated world, and returns the JSON text that it gives.
     async fn call(&self, document: &DocumentId, method: &str, argument: Value) -> Result<String>;

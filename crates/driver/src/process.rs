@@ -1,14 +1,16 @@
-//! The process of a launched browser, and its throw-away profile.
+//! The process of a launched browser, and its profile.
 
-use crate::{Driver, Page, Scripts, bidi, cdp, discover::is_firefox};
-use async_trait::async_trait;
-use std::{collections::BTreeMap, path::PathBuf, process::Stdio, sync::Arc, time::Duration};
-use tabwire_base::{Code, Error, Result, home::create_private_folder, text::quote};
-use tempfile::TempDir;
-use tokio::{
-    process::{Child, Command},
-    sync::Mutex,
+use crate::{Driver, Instance, Scripts, bidi, cdp, discover::is_firefox, instance::Hold};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    process::Stdio,
+    sync::Arc,
+    time::Duration,
 };
+use tabwire_base::{Code, Error, Result, home::create_private_folder, settings::Launch, text::quote};
+use tempfile::TempDir;
+use tokio::process::{Child, Command};
 
 pub const START_LIMIT: Duration = Duration::from_secs(30);
 pub const HEADLESS_VIEWPORT: (u32, u32) = (1280, 720);
@@ -16,20 +18,35 @@ pub const HEADLESS_VIEWPORT: (u32, u32) = (1280, 720);
 pub struct LaunchOptions {
     pub program: PathBuf,
     pub headless: bool,
-    /// The profile is made in here, and removed when the browser closes.
+    /// A folder for this run is made in here, and removed when the browser closes.
     pub scratch: PathBuf,
+    /// Unset: the profile is in that folder.
+    pub lasting_profile: Option<PathBuf>,
+    /// It keeps a blank tab, so that closing the last of the agents' signs nobody out.
+    pub holds_window: bool,
+    pub wishes: Launch,
     pub environment: BTreeMap<String, String>,
     pub scripts: Scripts,
 }
 
-pub async fn launch(options: LaunchOptions) -> Result<Arc<dyn Driver>> {
+pub async fn launch(options: LaunchOptions) -> Result<Instance> {
     if is_firefox(&options.program) { bidi::launch::launch(options).await } else { cdp::launch::launch(options).await }
 }
 
 impl LaunchOptions {
     pub(crate) fn folder(&self) -> Result<TempDir> {
-        create_private_folder(&self.scratch)?;
+        self.lasting_profile.iter().chain([&self.scratch]).try_for_each(|folder| create_private_folder(folder))?;
         TempDir::with_prefix_in("browser-", &self.scratch).map_err(|error| Error::file(&self.scratch, error))
+    }
+
+    pub(crate) fn profile_in(&self, folder: &Path) -> PathBuf {
+        self.lasting_profile.clone().unwrap_or_else(|| folder.join("profile"))
+    }
+
+    pub(crate) fn started(&self, version: &str, driver: Arc<dyn Driver>, process: Process) -> Instance {
+        let hold = Hold::Process { process: Box::new(process), is_persistent: self.lasting_profile.is_some() };
+        let brand = self.program.file_stem().unwrap_or_default().to_string_lossy();
+        Instance::new(&brand, version, self.headless, driver, hold)
     }
 
     pub(crate) fn command(&self) -> Command {
@@ -49,7 +66,7 @@ impl LaunchOptions {
     }
 }
 
-/// Dropping it kills the browser and removes its profile.
+/// Dropping it kills the browser and removes its folder.
 pub struct Process {
     pub child: Child,
     tether: Option<Tether>,
@@ -86,7 +103,13 @@ impl Process {
         Ok(Self { child, tether: Some(job), folder })
     }
 
-    /// The profile is thrown away, so there is nothing for the browser to save first.
+    /// Returns once it is gone. It saves nothing first.
+    pub async fn end(mut self: Box<Self>) {
+        self.kill();
+        let _ = self.child.wait().await;
+        let _ = tokio::task::spawn_blocking(move || drop(self)).await;
+    }
+
     fn kill(&mut self) {
         #[cfg(unix)]
         if let Some(leader) = self.tether.as_ref().unwrap_or(&self.child).id()
@@ -102,55 +125,5 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         self.kill();
-    }
-}
-
-/// A connection to a browser, wherever that came from.
-#[async_trait]
-pub trait Opener: Send + Sync {
-    fn is_connected(&self) -> bool;
-    async fn open_page(&self) -> Result<Arc<dyn Page>>;
-}
-
-pub struct Launched {
-    name: String,
-    browser: Arc<dyn Opener>,
-    process_id: Option<u32>,
-    process: Mutex<Option<Process>>,
-}
-
-impl Launched {
-    pub fn new(options: &LaunchOptions, version: &str, browser: Arc<dyn Opener>, process: Process) -> Arc<Self> {
-        let major = version.split('.').next().unwrap_or_default();
-        let name = format!("{} {major}", options.program.file_stem().unwrap_or_default().to_string_lossy());
-        Arc::new(Self { name, browser, process_id: process.child.id(), process: Mutex::new(Some(process)) })
-    }
-}
-
-#[async_trait]
-impl Driver for Launched {
-    fn name(&self) -> String {
-        self.name.clone()
-    }
-
-    fn process_id(&self) -> Option<u32> {
-        self.process_id
-    }
-
-    fn is_connected(&self) -> bool {
-        self.browser.is_connected()
-    }
-
-    async fn open_page(&self) -> Result<Arc<dyn Page>> {
-        self.browser.open_page().await
-    }
-
-    async fn close(&self) {
-        let mut running = self.process.lock().await;
-        if let Some(mut process) = running.take() {
-            process.kill();
-            let _ = process.child.wait().await;
-            let _ = tokio::task::spawn_blocking(move || drop(process)).await;
-        }
     }
 }

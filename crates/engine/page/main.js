@@ -2,6 +2,7 @@
 
 import { aim, aimThrough, delivery, installGuard, originOf } from "./aim.js";
 import { awaitHook, noteListeners, takePrintWish } from "./bridge.js";
+import { newCarrier, readCarried } from "./carrier.js";
 import { installSeal, seal, shunPaste, veil } from "./closed.js";
 import { controlBoxes, extract, geometry, html, inspect } from "./content.js";
 import { elementOf, idOf, isShown, knownElement, Refusal } from "./dom.js";
@@ -125,7 +126,9 @@ const METHODS = {
   },
   mediaAddress,
   mutation,
+  newCarrier,
   nextFrame,
+  readCarried,
   offered,
   originOf,
   paste,

@@ -1,5 +1,6 @@
 //! One agent, and what travels with its connection.
 
+mod browsing;
 pub mod consent;
 mod extensions;
 pub mod files;
@@ -10,13 +11,21 @@ mod listing;
 pub mod opening;
 mod rules;
 pub mod run;
+pub mod sign_ins;
 
 pub use lease::Intent;
 
-use crate::{Tab, browsers::Browser, commons::Commons, downloads::Downloads, view::pager::Cursors};
+use crate::{
+    Tab,
+    browsers::{Browser, jar::Jar},
+    commons::Commons,
+    downloads::Downloads,
+    view::pager::Cursors,
+};
 use parking_lot::Mutex;
 use run::Standing;
 use std::{
+    collections::HashMap,
     path::PathBuf,
     sync::{
         Arc,
@@ -80,6 +89,8 @@ pub struct Agent {
     /// When a call last found the user's browser unable.
     needed_launch: Mutex<Option<Instant>>,
     browsers: Mutex<Vec<Arc<Browser>>>,
+    /// Those of its isolated jobs, by job.
+    jars: Mutex<HashMap<u64, Arc<Jar>>>,
     /// Those that it has opened or taken.
     tabs: Mutex<Vec<Arc<Tab>>>,
 }
@@ -101,6 +112,7 @@ impl Agent {
             saved: watch::Sender::default(),
             needed_launch: Mutex::default(),
             browsers: Mutex::default(),
+            jars: Mutex::default(),
             tabs: Mutex::default(),
         })
     }
@@ -170,19 +182,15 @@ impl Agent {
         has_asked || has_made || !self.tabs().is_empty() || !self.standing.lock().is_empty()
     }
 
-    /// Releases the agent's tabs. The future closes each launched browser that nobody else uses.
+    /// Releases the agent's tabs. The future ends once each browser that nobody else uses is closed.
     pub(crate) fn end(&self) -> impl Future<Output = ()> + use<> {
         self.commons.approvals.withdraw(|asked| asked.is_from(self));
         self.tabs().iter().for_each(|tab| tab.release());
         *self.standing.lock() = Standing::default();
         *self.cursors.lock() = Cursors::default();
         self.save();
-        let browsers = std::mem::take(&mut *self.browsers.lock());
-        async move {
-            for browser in browsers.into_iter().filter_map(Arc::into_inner) {
-                browser.close().await;
-            }
-        }
+        self.jars.lock().drain().for_each(|(_, jar)| jar.discard());
+        self.leave_browsers(None)
     }
 }
 

@@ -1,14 +1,25 @@
-//! Launched browsers: one for each program and mode, running while any agent uses it.
+//! The browsers that tabwire launches or attaches to. Each runs while any agent uses it.
 
-use crate::agent::Surroundings;
+mod browser;
+pub mod jar;
+
+pub use browser::Browser;
+
+use crate::{Agent, agent::Surroundings};
 use parking_lot::Mutex;
 use std::{
     collections::HashMap,
     path::{Path, PathBuf},
     sync::{Arc, Weak},
 };
-use tabwire_base::{Error, Result, home::create_private_folder, link::BrowserStatus};
-use tabwire_driver::{Driver, LaunchOptions, Scripts, find_browser, launch};
+use tabwire_base::{
+    Code, Error, Result,
+    home::{Home, create_private_folder},
+    link::BrowserStatus,
+    settings::{Launch, Source},
+    text::counted,
+};
+use tabwire_driver::{Scripts, find_browser};
 use tempfile::{NamedTempFile, TempPath};
 
 pub const SCRIPTS: Scripts = Scripts {
@@ -18,52 +29,98 @@ pub const SCRIPTS: Scripts = Scripts {
 
 pub struct Browsers {
     scratch: PathBuf,
-    /// By program and headless mode. The agents hold the browsers.
-    running: Mutex<HashMap<(PathBuf, bool), Weak<Browser>>>,
+    lasting: PathBuf,
+    /// The agents hold the browsers.
+    running: Mutex<HashMap<Key, Weak<Browser>>>,
+    /// Held while a persistent profile's browser starts or saves, or its folder is deleted.
+    folder_turns: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
 }
 
-/// A browser that is started when first needed, and again if it has died.
-pub struct Browser {
-    program: PathBuf,
-    is_headless: bool,
-    driver: tokio::sync::Mutex<Option<Arc<dyn Driver>>>,
+/// What agents ask for to get the same browser.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Key {
+    Plain {
+        program: PathBuf,
+        is_headless: bool,
+    },
+    /// On a grid, each agent is the tenant of a browser of its own.
+    Profile {
+        name: String,
+        tenant: Option<String>,
+    },
+}
+
+impl Key {
+    pub fn of(named: Option<&str>, agent: &Agent) -> Result<Self> {
+        let surroundings = agent.surroundings();
+        let named = named.or(surroundings.settings.browser.as_deref());
+        if let Some((name, profile)) = named.and_then(|name| surroundings.settings.profile(name)) {
+            let tenant = matches!(profile.source, Source::WebDriver { .. }).then(|| agent.key.clone());
+            return Ok(Self::Profile { name: name.into(), tenant });
+        }
+        let wishes = Launch { browser: named.map(Into::into), ..Launch::default() };
+        program_and_mode(&wishes, &surroundings).map(|(program, is_headless)| Self::Plain { program, is_headless })
+    }
+
+    pub fn profile(&self) -> Option<&str> {
+        if let Self::Profile { name, .. } = self { Some(name) } else { None }
+    }
+}
+
+/// Gives whether it is headless too.
+fn program_and_mode(wishes: &Launch, Surroundings { client, settings, .. }: &Surroundings) -> Result<(PathBuf, bool)> {
+    let folder = client.folder.as_deref().unwrap_or(Path::new("/"));
+    let program = find_browser(wishes.browser.as_deref(), client.search_path.as_deref(), folder)?;
+    let has_display = !cfg!(target_os = "linux") || client.display.keys().any(|name| name.ends_with("DISPLAY"));
+    Ok((program, wishes.headless.or(settings.headless).unwrap_or(!has_display)))
 }
 
 impl Browsers {
-    pub fn new(scratch: PathBuf) -> Self {
+    pub fn new(home: &Home) -> Self {
         // What a killed daemon left behind.
-        let _ = std::fs::remove_dir_all(&scratch);
-        Self { scratch, running: Mutex::default() }
+        let _ = std::fs::remove_dir_all(home.scratch());
+        let (running, folder_turns) = Default::default();
+        Self { scratch: home.scratch(), lasting: home.state.join("profiles"), running, folder_turns }
     }
 
-    pub fn choose(&self, brand: Option<&str>, surroundings: &Surroundings) -> Result<Arc<Browser>> {
-        let Surroundings { client, settings, .. } = surroundings;
-        let folder = client.folder.as_deref().unwrap_or(Path::new("/"));
-        let program = find_browser(brand.or(settings.browser.as_deref()), client.search_path.as_deref(), folder)?;
-        let has_display = !cfg!(target_os = "linux") || client.display.keys().any(|name| name.ends_with("DISPLAY"));
-        let is_headless = settings.headless.unwrap_or(!has_display);
+    /// It may not run yet.
+    pub fn choose(&self, key: Key, surroundings: &Surroundings) -> Result<Arc<Browser>> {
         let mut running = self.running.lock();
-        let entry = running.entry((program.clone(), is_headless)).or_default();
-        Ok(entry.upgrade().unwrap_or_else(|| {
-            let browser = Arc::new(Browser { program, is_headless, driver: tokio::sync::Mutex::default() });
-            *entry = Arc::downgrade(&browser);
-            browser
-        }))
+        running.retain(|_, browser| browser.strong_count() > 0);
+        if let Some(browser) = running.get(&key).and_then(Weak::upgrade) {
+            return Ok(browser);
+        }
+        if let Some((name, profile)) = key.profile().and_then(|name| surroundings.settings.profile(name))
+            && let Source::WebDriver { sessions, .. } = profile.source
+            && running.keys().filter(|other| other.profile() == Some(name)).count() >= sessions.into()
+        {
+            let what = format!("other agents have the {} that {name} may take", counted(sessions.into(), "browser"));
+            return Err(Error::new(Code::Busy, what, "try again once one has ended, or use another browser"));
+        }
+        let folder_turn = key.profile().map(|name| self.folder_turn(name)).unwrap_or_default();
+        let browser = Arc::new(Browser::new(key.clone(), folder_turn));
+        running.insert(key, Arc::downgrade(&browser));
+        Ok(browser)
     }
 
-    pub async fn driver(&self, browser: &Browser, surroundings: &Surroundings) -> Result<Arc<dyn Driver>> {
-        let mut current = browser.driver.lock().await;
-        if let Some(driver) = current.as_ref().filter(|driver| driver.is_connected()) {
-            return Ok(driver.clone());
+    fn folder_turn(&self, profile: &str) -> Arc<tokio::sync::Mutex<()>> {
+        self.folder_turns.lock().entry(profile.into()).or_default().clone()
+    }
+
+    pub fn folder_of(&self, profile: &str) -> PathBuf {
+        self.lasting.join(profile)
+    }
+
+    /// False if there was nothing to delete.
+    pub async fn delete(&self, profile: &str) -> Result<bool> {
+        let (_turn, folder) = (self.folder_turn(profile).lock_owned().await, self.folder_of(profile));
+        if self.all().iter().any(|browser| browser.key.profile() == Some(profile)) {
+            return Err(Error::new(Code::Busy, format!("another agent uses {profile}"), "try again once it has ended"));
         }
-        let options = LaunchOptions {
-            program: browser.program.clone(),
-            headless: browser.is_headless,
-            scratch: self.scratch.clone(),
-            environment: surroundings.client.display.clone(),
-            scripts: SCRIPTS,
-        };
-        Ok(current.insert(launch(options).await?).clone())
+        match tokio::fs::remove_dir_all(&folder).await {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(false),
+            removed => removed.map(|()| true).map_err(|error| Error::file(&folder, error)),
+        }
     }
 
     /// A file that no agent can read, and that goes when it is dropped.
@@ -72,34 +129,21 @@ impl Browsers {
         Ok(NamedTempFile::new_in(&self.scratch).map_err(|error| Error::file(&self.scratch, error))?.into_temp_path())
     }
 
-    fn all(&self) -> Vec<Arc<Browser>> {
+    pub fn all(&self) -> Vec<Arc<Browser>> {
         self.running.lock().values().filter_map(Weak::upgrade).collect()
     }
 
     pub fn status(&self) -> Vec<BrowserStatus> {
-        let describe = |browser: &Arc<Browser>| {
-            let driver = browser.driver.try_lock().ok()?.clone().filter(|driver| driver.is_connected())?;
-            Some(browser.status(&*driver))
-        };
-        self.all().iter().filter_map(describe).collect()
+        self.all().iter().filter_map(|browser| Some(browser.jar()?.running.status())).collect()
     }
 
     pub async fn close_all(&self) {
-        for browser in self.all() {
-            browser.close().await;
+        futures_util::future::join_all(self.all().iter().map(|browser| browser.close())).await;
+        // The browsers of agents that have just ended may still be saving.
+        let turns: Vec<_> = self.folder_turns.lock().values().cloned().collect();
+        for turn in turns {
+            drop(turn.lock().await);
         }
         let _ = std::fs::remove_dir_all(&self.scratch);
-    }
-}
-
-impl Browser {
-    pub fn status(&self, driver: &dyn Driver) -> BrowserStatus {
-        BrowserStatus { name: driver.name(), headless: self.is_headless, pid: driver.process_id() }
-    }
-
-    pub async fn close(&self) {
-        if let Some(driver) = self.driver.lock().await.take() {
-            driver.close().await;
-        }
     }
 }

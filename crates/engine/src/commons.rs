@@ -3,7 +3,7 @@
 use crate::{
     browsers::Browsers,
     ids::Ids,
-    user::{approvals::Approvals, petitions::Petitions, profiles::Profiles, work::Work},
+    user::{approvals::Approvals, gate::Grants, petitions::Petitions, profiles::Profiles, work::Work},
 };
 use std::sync::{Arc, OnceLock};
 use tabwire_base::{Result, home::Home, settings::LiveSettings};
@@ -13,7 +13,8 @@ pub struct Commons {
     pub home: Home,
     pub settings: LiveSettings,
     pub ids: Arc<Ids>,
-    pub launched: Browsers,
+    pub browsers: Browsers,
+    pub grants: Grants,
     pub profiles: Profiles,
     pub approvals: Approvals,
     pub petitions: Petitions,
@@ -31,7 +32,8 @@ impl Commons {
     pub fn load(home: Home) -> Result<Arc<Self>> {
         let (ids, work) = (Arc::new(Ids::load(&home)?), Arc::new(Work::load(&home)?));
         Ok(Arc::new(Self {
-            launched: Browsers::new(home.scratch()),
+            browsers: Browsers::new(&home),
+            grants: Grants::load(&home)?,
             profiles: Profiles::load(&home, &ids, &work)?,
             approvals: Approvals::default(),
             petitions: Petitions::default(),

@@ -1,6 +1,6 @@
 //! An agent's downloads, from their start to a file in its folders.
 
-use crate::{Agent, Tab, agent::consent::Need, user::profile::Profile, view::label::Label};
+use crate::{Agent, Tab, agent::consent::Need, tab::Place, view::label::Label};
 use std::{
     collections::VecDeque,
     path::{Path, PathBuf},
@@ -9,6 +9,7 @@ use std::{
 };
 use tabwire_base::{
     Code, Error, Result,
+    files::claim_name,
     site::Site,
     text::{counted, quote, short_url},
 };
@@ -23,8 +24,8 @@ pub struct Download {
     pub name: String,
     /// Unset while it runs. Then the file and its size.
     pub outcome: Option<Result<(PathBuf, u64)>>,
-    /// Set in the user's browser, where the file also stays.
-    pub profile: Option<Arc<Profile>>,
+    /// In the user's browser, the file also stays.
+    pub place: Place,
     /// Those that it may have come from.
     pub sites: Vec<Site>,
     /// One of them, while that is not allowed. Until then `outcome` is the user's own file.
@@ -80,24 +81,23 @@ impl Agent {
             |site| vec![site],
         );
         let mut download =
-            Download { id: id.into(), url, name, outcome: None, profile: tab.profile().cloned(), sites, closed: None };
+            Download { id: id.into(), url, name, outcome: None, place: tab.place.clone(), sites, closed: None };
         download.closed = self.closed_source(&download);
         self.downloads.record(download);
     }
 
-    fn closed_source(&self, Download { profile, sites, .. }: &Download) -> Option<Site> {
-        let profile = profile.as_ref()?;
-        sites.iter().find(|site| self.verdict(profile, site, Need::Use) != Some(true)).cloned()
+    fn closed_source(&self, Download { place, sites, .. }: &Download) -> Option<Site> {
+        let gate = place.gate()?;
+        sites.iter().find(|site| self.verdict(&gate, site, Need::Use) != Some(true)).cloned()
     }
 
-    /// Gives the line that tells of it. `file` is unset if it failed.
-    pub(crate) fn finish_download(&self, id: &str, file: Option<PathBuf>, name: String) -> Option<String> {
+    /// Gives the line that tells of it.
+    pub(crate) fn finish_download(&self, id: &str, file: Result<PathBuf>, name: String) -> Option<String> {
         let mut download = self.downloads.get(id)?;
         download.closed = self.closed_source(&download);
         if download.name.is_empty() {
             download.name = name;
         }
-        let file = file.ok_or_else(|| Error::new(Code::DownloadFailed, "the download broke off", "start it again"));
         download.outcome = Some(file.and_then(|file| match download.closed {
             Some(_) => Ok((file, 0)),
             None => self.keep_download(&download, &file),
@@ -106,13 +106,23 @@ impl Agent {
         Some(download.line())
     }
 
+    /// Creates the empty file.
+    pub(crate) fn claim_download(&self, place: &Place, given: Option<&Path>, name: &str) -> Result<PathBuf> {
+        match (place, given) {
+            (Place::Driven(jar), None) if let Some(folder) = jar.running.download_folder() => claim_name(&folder, name),
+            _ => self.surroundings().folders.claim_download(given, name),
+        }
+    }
+
     /// Moves the file out of a launched browser's folder, or copies it from the user's.
     fn keep_download(&self, download: &Download, file: &Path) -> Result<(PathBuf, u64)> {
-        let path = self.surroundings().folders.claim_download(None, &download.name)?;
+        let path = self.claim_download(&download.place, None, &download.name)?;
         let copy = || std::fs::copy(file, &path).map(drop);
-        let kept = match download.profile {
-            Some(_) => copy(),
-            None => std::fs::rename(file, &path).or_else(|_| copy().and_then(|()| std::fs::remove_file(file))),
+        let kept = match download.place {
+            Place::Users(_) => copy(),
+            Place::Driven(_) => {
+                std::fs::rename(file, &path).or_else(|_| copy().and_then(|()| std::fs::remove_file(file)))
+            }
         };
         let kept = kept.and_then(|()| path.metadata()).inspect_err(|_| drop(std::fs::remove_file(&path)));
         let size = kept.map_err(|error| Error::file(file, error))?.len();
@@ -122,11 +132,11 @@ impl Agent {
 
     /// Gets leave for the site of a download that has ended, and then takes its file.
     async fn open_download(self: &Arc<Self>, download: Download) -> Result<Download> {
-        let (Some(_), Some(profile), Some(outcome)) = (&download.closed, &download.profile, &download.outcome) else {
+        let (Some(_), Some(gate), Some(outcome)) = (&download.closed, download.place.gate(), &download.outcome) else {
             return Ok(download);
         };
         for site in &download.sites {
-            self.obtain(profile, site, Need::Use).await?;
+            self.obtain(&gate, site, Need::Use).await?;
         }
         let outcome = Some(outcome.clone().and_then(|(file, _)| self.keep_download(&download, &file)));
         let opened = Download { outcome, closed: None, ..download };

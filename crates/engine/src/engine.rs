@@ -184,7 +184,7 @@ impl Engine {
             version: env!("CARGO_PKG_VERSION").into(),
             port: self.commons.port.get().copied().unwrap_or_default(),
             halted: profiles.is_halted(),
-            browsers: self.commons.launched.status(),
+            browsers: self.commons.browsers.status(),
             paired: profiles.all().iter().map(describe_paired).collect(),
             agents: self.agents().iter().map(describe).collect(),
             pending_approvals: self.commons.approvals.open().len() + self.commons.petitions.open().len(),
@@ -198,7 +198,7 @@ impl Engine {
         for (_, member) in ended {
             member.agent.end().await;
         }
-        self.commons.launched.close_all().await;
+        self.commons.browsers.close_all().await;
     }
 
     /// For when no agent can still hold a tab id or a ref.

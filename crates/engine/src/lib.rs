@@ -23,7 +23,13 @@ pub use act::{
     wait::{Condition, ElementState},
     web_tools::{WebOutcome, WebTool},
 };
-pub use agent::{Agent, Intent, files::SavedFiles, opening::Opening};
+pub use agent::{
+    Agent, Intent,
+    files::SavedFiles,
+    jobs::JobWishes,
+    opening::Opening,
+    sign_ins::{Shelf, Whose},
+};
 pub use engine::{Engine, Occupant, Presence, Stay};
 pub use read::{
     content::Format,

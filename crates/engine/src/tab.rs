@@ -1,6 +1,7 @@
 //! One tab, who holds it, and the calls into its documents.
 
 pub mod activity;
+mod carry;
 mod log;
 mod observer;
 mod rest;
@@ -8,9 +9,10 @@ mod watchdog;
 
 use crate::{
     Agent,
+    browsers::jar::Jar,
     ids::Ids,
     turn::Memory,
-    user::profile::Profile,
+    user::{gate::Gate, profile::Profile},
     view::{line::Line, refs::Refs},
 };
 use activity::Activity;
@@ -23,7 +25,7 @@ use tabwire_base::{
     site::{Domains, Site},
     text::{quote, repair_surrogates, short_url},
 };
-use tabwire_driver::{DocumentId, Element, Page};
+use tabwire_driver::{DocumentId, Element, Holder, Kind, Page};
 use tokio::sync::watch;
 
 pub struct Tab {
@@ -43,10 +45,29 @@ pub struct Tab {
 }
 
 #[derive(Clone)]
-pub(crate) enum Place {
-    /// Such as `chromium 156, headless`.
-    Launched(String),
+pub enum Place {
+    /// A browser that tabwire has launched or attached to.
+    Driven(Arc<Jar>),
     Users(Arc<Profile>),
+}
+
+impl Place {
+    pub fn gate(&self) -> Option<Gate> {
+        match self {
+            Self::Driven(jar) => jar.running.gate(),
+            Self::Users(profile) => Some(Gate::Paired(profile.clone())),
+        }
+    }
+
+    pub async fn open_page(&self, holder: &Holder) -> Result<Arc<dyn Page>> {
+        match self {
+            Self::Users(profile) => profile.await_link().await.map(|()| &profile.relay)?.open_page(holder).await,
+            Self::Driven(jar) => {
+                let page = jar.open_page().await?;
+                page.hold(holder).await.inspect_err(|_| page.close(false)).map(|()| page)
+            }
+        }
+    }
 }
 
 /// The one agent that may act in a tab, and its terms.
@@ -102,14 +123,29 @@ impl Tab {
         tab
     }
 
-    /// Set in the user's browser.
+    /// Set in a paired browser.
     pub(crate) fn profile(&self) -> Option<&Arc<Profile>> {
         if let Place::Users(profile) = &self.place { Some(profile) } else { None }
     }
 
+    /// Set in any other.
+    pub(crate) fn jar(&self) -> Option<&Arc<Jar>> {
+        if let Place::Driven(jar) = &self.place { Some(jar) } else { None }
+    }
+
+    /// Set where agents need leave for each site.
+    pub(crate) fn gate(&self) -> Option<Gate> {
+        self.place.gate()
+    }
+
+    /// Whether the user may be at work in its browser, with their own focus and clipboard.
+    pub(crate) fn is_beside_user(&self) -> bool {
+        self.profile().is_some() || (self.page.kind() == Kind::Attached && self.gate().is_some())
+    }
+
     pub(crate) fn browser(&self) -> String {
         match &self.place {
-            Place::Launched(name) => name.clone(),
+            Place::Driven(jar) => jar.describe(),
             Place::Users(profile) => format!("{}, the user's own", profile.name()),
         }
     }

@@ -2,6 +2,7 @@
 
 pub mod approvals;
 mod board;
+pub mod gate;
 pub mod link;
 mod orders;
 pub mod petitions;

@@ -67,16 +67,10 @@ async fn serve(
     Ok(())
 }
 
-/// glibc keeps what has been freed, unless it is asked.
 async fn give_back_memory(mut users: watch::Receiver<usize>) {
     while users.changed().await.is_ok() {
         tokio::time::sleep(TRIM_EVERY).await;
-        #[cfg(all(target_os = "linux", target_env = "gnu"))]
-        #[expect(unsafe_code, reason = "the standard library has no way to ask")]
-        // SAFETY: the call takes no pointer, and is safe from any thread.
-        unsafe {
-            libc::malloc_trim(0);
-        }
+        crate::memory::give_back();
     }
 }
 

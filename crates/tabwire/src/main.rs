@@ -12,6 +12,7 @@ mod extension;
 mod front;
 mod http_tools;
 mod manuals;
+mod memory;
 mod orders;
 mod serve;
 mod setup;

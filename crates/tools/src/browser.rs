@@ -3,6 +3,7 @@
 mod act;
 mod files;
 mod see;
+mod session;
 mod tabs;
 mod user;
 
@@ -32,7 +33,7 @@ pub fn tools() -> Vec<Tool> {
         Tool::of::<act::Evaluate>(),
         Tool::of::<user::Ask>(),
         Tool::of::<tabs::Status>(),
-        Tool::of::<tabs::Session>(),
+        Tool::of::<session::Session>(),
         Tool::of::<user::Domains>(),
         Tool::of::<user::Extensions>(),
         Tool::of::<see::Extract>(),

@@ -1,18 +1,22 @@
 //! One session's tabs, and routing events to them.
 
-use super::{events::Fields, network::Traffic, script, socket::Socket, tab::Tab};
+use super::{cookies, events::Fields, network::Traffic, script, tab::Tab};
 use crate::{
-    Event, FrameId, Page, Scripts,
+    ContextId, Cookie, Driver, Event, Found, FrameId, Kind, Page, Scripts,
     connection::{Connection, Notification, Session, page_changed},
-    process::Opener,
+    failure,
+    process::HEADLESS_VIEWPORT,
+    socket::Socket,
 };
 use async_trait::async_trait;
 use futures_util::future::try_join_all;
 use parking_lot::Mutex;
-use serde_json::json;
-use std::{collections::HashMap, path::Path, sync::Arc};
-use tabwire_base::{Error, Result};
+use serde_json::{Value, json};
+use std::{collections::HashMap, path::PathBuf, sync::Arc};
+use tabwire_base::Result;
 use tokio::sync::OnceCell;
+
+pub const OWN_CONTEXT: &str = "default";
 
 const EVENTS: &[&str] = &[
     "browsingContext.contextCreated",
@@ -37,9 +41,17 @@ const EVENTS: &[&str] = &[
     "script.realmDestroyed",
 ];
 
+pub struct Setup {
+    pub kind: Kind,
+    pub is_firefox: bool,
+    pub has_set_viewport: bool,
+    /// Unset: downloads go where the browser puts them.
+    pub download_folder: Option<PathBuf>,
+}
+
 pub struct Browser {
     pub root: Session,
-    scripts: Scripts,
+    pub setup: Setup,
     /// A tab is here under each of its frames.
     pub tabs: Mutex<HashMap<FrameId, Arc<Tab>>>,
     /// The isolated worlds, by realm.
@@ -60,12 +72,13 @@ struct Realm {
 }
 
 impl Browser {
-    /// Commands fail with `gone` once the socket has closed.
-    pub fn new(socket: Socket, scripts: Scripts, gone: Error) -> Arc<Self> {
+    pub fn new(mut socket: Socket, setup: Setup) -> Arc<Self> {
+        socket.acknowledges = setup.is_firefox;
+        let gone = if setup.kind.is_remote() { failure::link_ended() } else { failure::browser_ended() };
         let connection = Connection::without_sessions(gone);
         let (tabs, realms, downloads, focused, interception) = Default::default();
         let root = connection.session("");
-        let browser = Arc::new(Self { root, scripts, tabs, realms, downloads, focused, interception });
+        let browser = Arc::new(Self { root, setup, tabs, realms, downloads, focused, interception });
         let (receiver, closer) = (browser.clone(), browser.clone());
         socket.serve(
             &connection,
@@ -76,26 +89,31 @@ impl Browser {
     }
 
     /// Makes a new session ready for tabs.
-    pub async fn take_over(&self, viewport: Option<(u32, u32)>, download_folder: &Path) -> Result<()> {
+    pub async fn take_over(&self, scripts: Scripts) -> Result<()> {
         // One after the other, since they run in the order in which they were added.
-        for script in script::preloads(self.scripts) {
+        for script in script::preloads(scripts, self.setup.is_firefox) {
             self.root.run("script.addPreloadScript", script).await?;
         }
-        let downloads = json!({ "type": "allowed", "destinationFolder": download_folder.to_string_lossy() });
-        let mut steps = vec![
-            self.root.run("session.subscribe", json!({ "events": EVENTS })),
-            self.root.run("browser.setDownloadBehavior", json!({ "downloadBehavior": downloads })),
-        ];
-        steps.extend(viewport.map(|(width, height)| {
-            let size = json!({ "userContexts": ["default"], "viewport": { "width": width, "height": height } });
-            self.root.run("browsingContext.setViewport", size)
-        }));
-        try_join_all(steps).await.map(drop)
+        let subscribed = self.root.run("session.subscribe", json!({ "events": EVENTS }));
+        self.prepare(OWN_CONTEXT).await.and(subscribed.await)
+    }
+
+    async fn prepare(&self, context: &str) -> Result<()> {
+        let downloads = self.setup.download_folder.as_ref().map(|folder| {
+            let behavior = json!({ "type": "allowed", "destinationFolder": folder.to_string_lossy() });
+            self.root
+                .run("browser.setDownloadBehavior", json!({ "userContexts": [context], "downloadBehavior": behavior }))
+        });
+        let viewport = self.setup.has_set_viewport.then(|| {
+            let size = json!({ "width": HEADLESS_VIEWPORT.0, "height": HEADLESS_VIEWPORT.1 });
+            self.root.run("browsingContext.setViewport", json!({ "userContexts": [context], "viewport": size }))
+        });
+        try_join_all(downloads.into_iter().chain(viewport)).await.map(drop)
     }
 
     /// `kind` is `window` or `tab`.
-    pub async fn open_tab(&self, kind: &str) -> Result<Arc<Tab>> {
-        let place = json!({ "type": kind, "background": kind == "tab" });
+    pub async fn open_tab(&self, kind: &str, context: &str) -> Result<Arc<Tab>> {
+        let place = json!({ "type": kind, "background": kind == "tab", "userContext": context });
         let Fields { context, .. } = self.root.ask("browsingContext.create", place).await?;
         // The browser tells of a new context before it answers.
         self.tab_with(&context.unwrap_or_default()).ok_or_else(page_changed)
@@ -129,7 +147,10 @@ impl Browser {
             "contextDestroyed" => self.context_destroyed(fields.context?),
             "realmCreated" if fields.sandbox.as_deref() == Some(script::WORLD) => {
                 let place = Some((fields.context?, fields.origin));
-                self.learn_realm(fields.realm, |realm| realm.frame_and_origin = place)
+                let name = (!self.setup.is_firefox).then(|| fields.realm.as_str().into());
+                self.learn_realm(fields.realm, |realm| {
+                    (realm.frame_and_origin, realm.document) = (place, realm.document.take().or(name))
+                })
             }
             "message" if fields.channel == script::DIALOGS => {
                 let frame = fields.source.context?;
@@ -177,7 +198,7 @@ impl Browser {
             tab.emit(Event::FrameAttached { frame, parent });
             return Some(());
         }
-        let tab = Tab::new(self, frame.clone());
+        let tab = Tab::new(self, frame.clone(), fields.user_context);
         self.tabs.lock().insert(frame, tab.clone());
         *self.focused.lock() = None;
         let opener = self.tab_with(&fields.original_opener?)?;
@@ -213,14 +234,52 @@ impl Browser {
     }
 }
 
+fn named(context: Option<&ContextId>) -> &str {
+    context.map_or(OWN_CONTEXT, |context| context)
+}
+
 #[async_trait]
-impl Opener for Browser {
+impl Driver for Browser {
+    fn kind(&self) -> Kind {
+        self.setup.kind
+    }
+
     fn is_connected(&self) -> bool {
         self.root.connection.is_open()
     }
 
-    async fn open_page(&self) -> Result<Arc<dyn Page>> {
+    async fn open_page(&self, context: Option<&ContextId>) -> Result<Arc<dyn Page>> {
         // A tab behind another is hidden, and pages slow down or pause for that.
-        Ok(self.open_tab("window").await?)
+        Ok(self.open_tab("window", named(context)).await?)
     }
+
+    /// A session is nobody else's.
+    async fn find_pages(&self, _: bool) -> Result<Found> {
+        Ok(Found::default())
+    }
+
+    async fn open_context(&self) -> Result<ContextId> {
+        let Fields { user_context, .. } = self.root.ask("browser.createUserContext", json!({})).await?;
+        self.prepare(&user_context).await.map(|()| user_context.into())
+    }
+
+    fn close_context(&self, context: &ContextId) {
+        self.root.tell("browser.removeUserContext", json!({ "userContext": context }));
+    }
+
+    async fn cookies(&self, context: Option<&ContextId>) -> Result<Vec<Cookie>> {
+        cookies::read(&self.root, jar(context)).await
+    }
+
+    async fn set_cookie(&self, context: Option<&ContextId>, cookie: &Cookie) -> Result<()> {
+        cookies::write(&self.root, jar(context), cookie).await
+    }
+
+    async fn leave(&self) {
+        if self.setup.kind.is_remote() { self.disconnected() } else { self.root.tell("browser.close", json!({})) }
+    }
+}
+
+fn jar(context: Option<&ContextId>) -> Value {
+    json!({ "type": "storageKey", "userContext": named(context) })
 }

@@ -7,7 +7,8 @@ use serde_json::Value;
 use std::path::PathBuf;
 use tabwire_base::text::clip;
 
-const ERROR_PAGES: [&str; 4] = ["about:neterror", "about:certerror", "about:blocked", "about:httpsonlyerror"];
+const ERROR_PAGES: [&str; 5] =
+    ["chrome-error:", "about:neterror", "about:certerror", "about:blocked", "about:httpsonlyerror"];
 
 /// The fields that these events use between them.
 #[derive(Deserialize, Default)]
@@ -16,6 +17,7 @@ pub struct Fields {
     pub context: Option<FrameId>,
     pub parent: Option<FrameId>,
     pub original_opener: Option<FrameId>,
+    pub user_context: String,
     pub realm: String,
     pub sandbox: Option<String>,
     pub origin: String,

@@ -1,13 +1,11 @@
 //! Saving what is at an address. No command does that, so a spare tab goes there and takes the answer as a download.
 
-use super::{browser::Browser, network::Named, tab::Tab};
+use super::{browser::Browser, tab::Tab};
 use crate::{Event, Fetched, Observer, Page, failure::not_fetched};
-use serde::Deserialize;
 use serde_json::{Value, json};
 use std::{path::Path, sync::Arc};
 use tabwire_base::{Error, Result};
 use tokio::sync::mpsc;
-use url::Url;
 
 struct Forwarder(mpsc::UnboundedSender<Event>);
 
@@ -34,26 +32,6 @@ impl Drop for Spare {
     }
 }
 
-#[derive(Deserialize)]
-struct Cookie {
-    #[serde(flatten)]
-    named: Named,
-    domain: String,
-    path: String,
-    secure: bool,
-}
-
-impl Cookie {
-    fn is_for(&self, url: &Url) -> bool {
-        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        let is_local = url.host().is_some_and(|host| tabwire_base::site::is_loopback(&host));
-        let rest = url.path().strip_prefix(&self.path);
-        (host == self.domain || (self.domain.starts_with('.') && format!(".{host}").ends_with(&self.domain)))
-            && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/') || self.path.ends_with('/'))
-            && (!self.secure || url.scheme() == "https" || is_local)
-    }
-}
-
 impl Browser {
     pub fn resume_response(&self, request: &str, as_download: bool) {
         let header = |name, value| json!({ "name": name, "value": { "type": "string", "value": value } });
@@ -67,7 +45,7 @@ impl Browser {
 
 impl Tab {
     pub async fn save(&self, url: &str, path: &Path) -> Result<Fetched> {
-        let mut spare = Spare { tab: self.browser()?.open_tab("tab").await?, intercept: json!({}) };
+        let mut spare = Spare { tab: self.browser()?.open_tab("tab", &self.user_context).await?, intercept: json!({}) };
         let tab = spare.tab.clone();
         let domains = self.state.lock().domains.clone();
         {
@@ -87,8 +65,10 @@ impl Tab {
                 Some(Event::Responded { status, .. }) if status >= 400 || status == 204 => break status.to_string(),
                 Some(Event::RequestEnded { failure: Some(cause), .. }) => break cause,
                 Some(Event::DownloadEnded { file: Some(file), .. }) => {
-                    std::fs::rename(&file, path).map_err(|error| Error::file(&file, error))?;
-                    return Ok(Fetched { url: source, name: None });
+                    if !self.kind.is_remote() {
+                        std::fs::rename(&file, path).map_err(|error| Error::file(&file, error))?;
+                    }
+                    return Ok(Fetched { url: source, name: None, remote: self.kind.is_remote().then_some(file) });
                 }
                 Some(Event::Navigated { url, .. }) if url != "about:blank" => break "no file".into(),
                 Some(Event::DownloadEnded { .. } | Event::Closed | Event::Crashed) | None => break "no file".into(),
@@ -96,16 +76,5 @@ impl Tab {
             }
         };
         Err(tab.barred().unwrap_or_else(|| not_fetched(url, &cause)))
-    }
-
-    pub async fn cookies_for(&self, url: &str) -> Result<Vec<(String, String)>> {
-        #[derive(Deserialize)]
-        struct Jar {
-            cookies: Vec<Cookie>,
-        }
-        let url = Url::parse(url).map_err(Error::internal)?;
-        let partition = self.with(json!({ "type": "context" }));
-        let Jar { cookies } = self.session.ask("storage.getCookies", json!({ "partition": partition })).await?;
-        Ok(cookies.into_iter().filter(|cookie| cookie.is_for(&url)).map(|cookie| cookie.named.pair()).collect())
     }
 }

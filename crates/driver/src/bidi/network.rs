@@ -1,7 +1,7 @@
 //! Requests: telling of them, and holding them to the domain lists.
 
 use super::{browser::Browser, tab::Tab};
-use crate::{Event, FrameId, Kind, Request, RequestKind, Sent, event::TEXT_CHARS};
+use crate::{Capability, Event, FrameId, Kind, Request, RequestKind, Sent, event::TEXT_CHARS};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -9,7 +9,7 @@ use tabwire_base::{Result, site::Domains, text::clip};
 use url::Url;
 
 /// The request was given up, so no error page follows.
-pub const CANCELLED: &str = "NS_BINDING_ABORTED";
+pub const CANCELLED: [&str; 2] = ["NS_BINDING_ABORTED", "net::ERR_ABORTED"];
 /// What a request that the lists barred fails with.
 const BARRED: &str = "NS_ERROR_ABORT";
 
@@ -85,6 +85,7 @@ impl Outgoing {
 impl Browser {
     /// Returns once requests wait to be checked. That holds for all tabs, since a popup's first comes at once.
     pub async fn intercept(&self) -> Result<()> {
+        self.setup.kind.require(Capability::DomainLists)?;
         let add = async || {
             self.cancel_strays()
                 .await
@@ -116,7 +117,13 @@ impl Browser {
     pub fn traffic(&self, name: &str, traffic: Traffic) {
         let tab = traffic.context.as_ref().and_then(|frame| self.tab_with(frame));
         let request = &traffic.request.request;
-        if traffic.is_blocked && name == "beforeRequestSent" {
+        if traffic.is_blocked && tab.as_ref().is_some_and(|tab| tab.state.lock().blanks_intercept.is_some()) {
+            let text = |text| json!({ "type": "string", "value": text });
+            let headers = [("Content-Type", "text/html"), ("Cache-Control", "no-store")];
+            let headers = headers.map(|(name, value)| json!({ "name": name, "value": text(value) }));
+            let blank = json!({ "request": request, "statusCode": 200, "headers": headers, "body": text("<p>") });
+            self.root.tell("network.provideResponse", blank);
+        } else if traffic.is_blocked && name == "beforeRequestSent" {
             let is_permitted = self.permits(tab.as_deref(), &traffic.request.url);
             let verdict = if is_permitted { "network.continueRequest" } else { "network.failRequest" };
             self.root.tell(verdict, json!({ "request": request }));
@@ -151,8 +158,9 @@ impl Tab {
             "responseStarted" => self.emit(Event::Responded { request: request.request, status: response.status }),
             "responseCompleted" => self.emit(Event::RequestEnded { request: request.request, failure: None }),
             _ => {
-                let is_given_up = [CANCELLED, BARRED].contains(&error_text.as_str());
-                let failure = (error_text != CANCELLED).then_some(error_text);
+                let is_cancelled = CANCELLED.contains(&error_text.as_str());
+                let is_given_up = is_cancelled || error_text == BARRED;
+                let failure = (!is_cancelled).then_some(error_text);
                 self.emit(Event::RequestEnded { request: request.request, failure });
                 // Firefox says so itself only when the next navigation begins.
                 if is_given_up && navigation.is_some() {

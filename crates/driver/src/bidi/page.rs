@@ -1,6 +1,6 @@
 //! The page primitives, as protocol commands.
 
-use super::{network::CANCELLED, tab::Tab};
+use super::{cookies, network::CANCELLED, tab::Tab};
 use crate::{
     Capability, Capture, DocumentId, Element, Fetched, FrameId, Holder, Input, Kind, Observer, Page, Paper, TabKey,
     connection::page_changed, failure,
@@ -40,14 +40,14 @@ impl Page for Tab {
     }
 
     fn kind(&self) -> Kind {
-        Kind::Firefox
+        self.kind
     }
 
     async fn wake(&self, to_act: bool) -> Result<()> {
         // Only the window that has the focus gets focus events.
         let has_focus =
             || Ok::<_, Error>(self.browser()?.focused.lock().replace(self.id.clone()).as_ref() == Some(&self.id));
-        if to_act && !has_focus()? {
+        if to_act && self.is_firefox && !has_focus()? {
             // A page that is stuck never answers this.
             let _ = timeout(FOCUS_LIMIT, self.show()).await;
         }
@@ -57,12 +57,22 @@ impl Page for Tab {
     fn rest(&self) {}
 
     async fn hold(&self, holder: &Holder) -> Result<()> {
+        if !holder.domains.is_open() {
+            self.browser()?.intercept().await?;
+        }
         self.state.lock().domains = Some(holder.domains.clone());
-        if holder.domains.is_open() { Ok(()) } else { self.browser()?.intercept().await }
+        Ok(())
     }
 
     fn release(&self) {
         self.close(false);
+    }
+
+    async fn serve_blanks(&self) -> Result<()> {
+        let requests = json!({ "phases": ["beforeRequestSent"], "contexts": [self.id] });
+        let intercept = self.session.ask("network.addIntercept", requests).await?;
+        self.state.lock().blanks_intercept = Some(intercept);
+        Ok(())
     }
 
     async fn call(&self, document: &DocumentId, method: &str, argument: Value) -> Result<String> {
@@ -102,6 +112,9 @@ impl Page for Tab {
 
     /// The browser ends a script by itself, at the limit in its preferences.
     async fn interrupt(&self, document: &DocumentId) -> Result<()> {
+        if self.kind.is_remote() {
+            self.kind.require(Capability::EndScripts)?;
+        }
         self.ping(document).await
     }
 
@@ -115,7 +128,7 @@ impl Page for Tab {
             // A navigation that is given up leaves the page as it was; events tell of that.
             Err(error) if error.code == Code::BrowserError => match (self.barred(), cause(&error)) {
                 (Some(barred), _) => Err(barred),
-                (None, Some(CANCELLED)) => Ok(()),
+                (None, Some(cause)) if CANCELLED.contains(&cause) => Ok(()),
                 (None, cause) => Err(failure::not_loaded(url, cause.unwrap_or(&error.what))),
             },
             outcome => outcome,
@@ -197,7 +210,9 @@ impl Page for Tab {
     }
 
     async fn cookies(&self, url: &str) -> Result<Vec<(String, String)>> {
-        self.cookies_for(url).await
+        let url = url::Url::parse(url).map_err(Error::internal)?;
+        let cookies = cookies::read(&self.session, self.with(json!({ "type": "context" }))).await?;
+        Ok(cookies.into_iter().filter(|cookie| cookie.is_for(&url)).map(|cookie| (cookie.name, cookie.value)).collect())
     }
 
     async fn show(&self) -> Result<()> {
@@ -219,5 +234,9 @@ impl Tab {
 
 /// The network's name for what went wrong, such as `NS_ERROR_UNKNOWN_HOST`.
 fn cause(error: &Error) -> Option<&str> {
-    error.what.split(|sign: char| !sign.is_ascii_uppercase() && sign != '_').find(|word| word.starts_with("NS_"))
+    let start = ["NS_", "net::ERR_"].into_iter().find_map(|start| error.what.find(start))?;
+    error.what[start..]
+        .split(|sign: char| !sign.is_ascii_alphanumeric() && !"_:".contains(sign))
+        .next()
+        .map(|word| word.trim_end_matches(':'))
 }

@@ -22,17 +22,21 @@ const ELSEWHERE: &str = "tabwire: another document";
 const KEYED: &str = include_str!("keyed.js");
 const MOST_ENDINGS: usize = 40;
 
-/// Naming a realm as the target makes the browser ask every tab for it, a stuck one too. So commands name the frame,
-/// and each document has a name of its own to check.
-pub fn preloads(Scripts { isolated, hook }: Scripts) -> [Value; 3] {
+/// Naming a realm as the target makes Firefox ask every tab for it, a stuck one too. So there commands name the frame,
+/// and each document has a name of its own to check. Elsewhere a document is its isolated realm.
+pub fn preloads(Scripts { isolated, hook }: Scripts, is_firefox: bool) -> Vec<Value> {
+    // The requests of a shared worker belong to no tab, so no domain list would hold for them.
+    let hook = json!({ "functionDeclaration": format!("() => {{ delete globalThis.SharedWorker;\n{hook} }}") });
+    if !is_firefox {
+        return vec![json!({ "functionDeclaration": format!("() => {{ {isolated} }}"), "sandbox": WORLD }), hook];
+    }
     // A page with the browser's own rights, such as the one for a crash, gets no name, and so no call reaches it.
     let name = "if ('ChromeUtils' in window) return; tell(globalThis.tabwireDocument ??= crypto.getRandomValues(new Uint32Array(4)).join('-'))";
     let channel = |name| json!({ "type": "channel", "value": { "channel": name } });
-    [
+    vec![
         json!({ "functionDeclaration": format!("(tell) => {{ {name};\n{isolated} }}"), "sandbox": WORLD, "arguments": [channel(WORLD)] }),
         json!({ "functionDeclaration": include_str!("dialogs.js"), "arguments": [channel(DIALOGS)] }),
-        // The requests of a shared worker belong to no tab, so no domain list would hold for them.
-        json!({ "functionDeclaration": format!("() => {{ delete globalThis.SharedWorker;\n{hook} }}") }),
+        hook,
     ]
 }
 
@@ -73,11 +77,17 @@ impl Tab {
         arguments: &[Value],
     ) -> impl Future<Output = Result<Remote>> + use<> {
         let reply = self.frame_of(document).map(|frame| {
-            let check = format!("if (globalThis.tabwireDocument !== '{document}') throw '{ELSEWHERE}'");
+            let (function, target) = if self.is_firefox {
+                let check = format!("if (globalThis.tabwireDocument !== {}) throw '{ELSEWHERE}'", json!(document));
+                let checked = format!("(...given) => {{ {check}; return ({function})(...given) }}");
+                (checked, json!({ "context": frame, "sandbox": WORLD }))
+            } else {
+                (function.into(), json!({ "realm": document }))
+            };
             let params = json!({
-                "functionDeclaration": format!("(...given) => {{ {check}; return ({function})(...given) }}"),
+                "functionDeclaration": function,
                 "arguments": arguments,
-                "target": { "context": frame, "sandbox": WORLD },
+                "target": target,
                 "awaitPromise": true,
                 "serializationOptions": { "maxDomDepth": 0, "includeShadowTree": "all" },
             });

@@ -2,7 +2,7 @@
 
 use super::browser::Browser;
 use crate::{
-    DocumentId, Event, FrameId, Point,
+    DocumentId, Event, FrameId, Kind, Point,
     audience::Audience,
     connection::{Session, page_changed},
 };
@@ -20,6 +20,9 @@ pub struct Tab {
     pub id: FrameId,
     /// Its commands fail when the tab closes.
     pub session: Session,
+    pub kind: Kind,
+    pub is_firefox: bool,
+    pub user_context: String,
     pub browser: Weak<Browser>,
     pub state: Mutex<State>,
     pub audience: Audience,
@@ -44,13 +47,25 @@ pub struct State {
     pub chooser: Option<(FrameId, String)>,
     /// Set if it exists only to save what it is sent to.
     pub is_fetching: bool,
+    /// Set if its requests are answered with empty pages.
+    pub blanks_intercept: Option<Value>,
 }
 
 impl Tab {
-    pub fn new(browser: &Arc<Browser>, id: FrameId) -> Arc<Self> {
+    pub fn new(browser: &Arc<Browser>, id: FrameId, user_context: String) -> Arc<Self> {
         let session = browser.root.connection.session(&id);
         let (state, audience, held) = Default::default();
-        Arc::new(Self { id, session, browser: Arc::downgrade(browser), state, audience, held })
+        Arc::new(Self {
+            id,
+            session,
+            kind: browser.setup.kind,
+            is_firefox: browser.setup.is_firefox,
+            user_context,
+            browser: Arc::downgrade(browser),
+            state,
+            audience,
+            held,
+        })
     }
 
     pub fn emit(&self, event: Event) {
@@ -129,6 +144,8 @@ impl Tab {
     }
 
     pub fn closed(&self) {
+        let intercept = self.state.lock().blanks_intercept.take();
+        intercept.into_iter().for_each(|intercept| self.session.tell("network.removeIntercept", intercept));
         self.emit(Event::Closed);
         self.forget_documents(|_, _| true);
         self.session.connection.abandon(&self.id);

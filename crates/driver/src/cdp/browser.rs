@@ -1,10 +1,11 @@
 //! One browser's targets: attaching to tabs and frames, and routing events to their tab.
 
 use super::{
-    connection::{Notification, Session, SessionId, page_changed},
+    connection::{Notification, Session, SessionId},
+    driver::within,
     tab::Tab,
 };
-use crate::{Event, Scripts};
+use crate::{ContextId, Event, Kind, Scripts, process::HEADLESS_VIEWPORT};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::json;
@@ -13,15 +14,39 @@ use std::{
     path::PathBuf,
     sync::{Arc, OnceLock},
 };
-use tabwire_base::Result;
+
+/// Whose browser it is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tenure {
+    Own,
+    /// It is launched, and other programs drive it too.
+    Exposed,
+    /// It was running, and nobody wants the agents' tabs after them.
+    Borrowed,
+    /// It is the user's.
+    Guest,
+}
+
+impl Tenure {
+    pub fn is_launched(self) -> bool {
+        matches!(self, Self::Own | Self::Exposed)
+    }
+
+    pub fn kind(self) -> Kind {
+        if self.is_launched() { Kind::Chromium } else { Kind::Attached }
+    }
+}
 
 pub struct Browser {
     pub root: Session,
     pub scripts: Scripts,
-    pub viewport: Option<(u32, u32)>,
+    pub tenure: Tenure,
+    is_headless: OnceLock<bool>,
     download_folder: OnceLock<PathBuf>,
     /// A tab is here under its own session, and under that of each of its workers and frames in another process.
     pub tabs: Mutex<HashMap<SessionId, Arc<Tab>>>,
+    /// The targets that are being attached to, and whether someone else opened them.
+    pub claims: Mutex<HashMap<String, bool>>,
     downloads: Mutex<HashMap<String, Arc<Tab>>>,
 }
 
@@ -33,12 +58,14 @@ struct Attached {
     waiting_for_debugger: bool,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct TargetInfo {
-    target_id: String,
-    #[serde(rename = "type", default)]
-    kind: String,
+#[derive(Deserialize, Default)]
+#[serde(rename_all = "camelCase", default)]
+pub struct TargetInfo {
+    pub target_id: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub url: String,
+    pub title: String,
     opener_id: Option<String>,
 }
 
@@ -63,34 +90,32 @@ struct Located {
 }
 
 impl Browser {
-    pub fn new(root: Session, scripts: Scripts, viewport: Option<(u32, u32)>) -> Arc<Self> {
-        let (tabs, downloads) = Default::default();
-        Arc::new(Self { root, scripts, viewport, download_folder: OnceLock::new(), tabs, downloads })
+    pub fn new(root: Session, scripts: Scripts, tenure: Tenure) -> Arc<Self> {
+        let (is_headless, download_folder, tabs, claims, downloads) = Default::default();
+        Arc::new(Self { root, scripts, tenure, is_headless, download_folder, tabs, claims, downloads })
     }
 
-    /// For a browser that is tabwire's own: every tab is attached to as it opens.
-    pub fn take_over(&self, download_folder: PathBuf) {
+    /// Has every tab wait as it opens, so that a popup runs nothing before it is ready.
+    /// Without a folder, downloads go where the browser puts them.
+    pub fn take_over(&self, is_headless: bool, download_folder: Option<PathBuf>) {
+        let _ = (self.is_headless.set(is_headless), download_folder.map(|folder| self.download_folder.set(folder)));
         let filter = json!([{ "type": "page" }]);
         let attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": filter });
         self.root.tell("Target.setAutoAttach", attach);
-        let path = self.download_folder.get_or_init(|| download_folder).to_string_lossy();
-        let downloads = json!({ "behavior": "allowAndName", "downloadPath": path, "eventsEnabled": true });
-        self.root.tell("Browser.setDownloadBehavior", downloads);
+        self.follow_downloads(None);
     }
 
-    pub async fn open_tab(&self) -> Result<Arc<Tab>> {
-        // Headless, a window of its own keeps each tab painting.
-        let needs_window = self.viewport.is_some() || self.tabs.lock().is_empty();
-        let mut place = json!({ "url": "about:blank", "newWindow": needs_window, "background": !needs_window });
-        if self.viewport.is_some() {
-            // Otherwise the browser paints a toolbar that nobody sees, at each navigation.
-            place["windowState"] = "fullscreen".into();
+    pub fn follow_downloads(&self, context: Option<&ContextId>) {
+        let mut downloads = json!({ "behavior": "default", "eventsEnabled": true });
+        if let Some(folder) = self.download_folder.get() {
+            (downloads["behavior"], downloads["downloadPath"]) =
+                ("allowAndName".into(), folder.to_string_lossy().into());
         }
-        let created: TargetInfo = self.root.ask("Target.createTarget", place).await?;
-        // The browser attaches to a new target before it answers.
-        let tab = self.tab_with_frame(&created.target_id).ok_or_else(page_changed)?;
-        // Navigating before the renderer has taken the setup can crash it.
-        tab.session.run("Runtime.getIsolateId", json!({})).await.map(|()| tab)
+        self.root.tell("Browser.setDownloadBehavior", within(context, downloads));
+    }
+
+    pub fn viewport(&self) -> Option<(u32, u32)> {
+        (self.is_headless.get() == Some(&true)).then_some(HEADLESS_VIEWPORT)
     }
 
     pub fn disconnected(&self) {
@@ -113,7 +138,7 @@ impl Browser {
                 tab.detached(&session_id);
                 self.root.connection.abandon(&session_id);
             }
-            "Fetch.requestPaused" => {
+            "Fetch.requestPaused" if event.session.is_empty() => {
                 let Fields { request_id, frame_id, request, .. } = event.params()?;
                 if self.tab_with_frame(&frame_id).is_some_and(|tab| tab.audience.may_load_file(&request.url)) {
                     self.root.tell("Fetch.continueRequest", json!({ "requestId": request_id }));
@@ -121,6 +146,13 @@ impl Browser {
                     self.root
                         .tell("Fetch.failRequest", json!({ "requestId": request_id, "errorReason": "AccessDenied" }));
                 }
+            }
+            "Fetch.requestPaused" if tab.as_ref().is_some_and(|tab| tab.state.lock().serves_blanks) => {
+                let Fields { request_id, .. } = event.params()?;
+                let headers = json!([{ "name": "Content-Type", "value": "text/html" }, { "name": "Cache-Control", "value": "no-store" }]);
+                let blank =
+                    json!({ "requestId": request_id, "responseCode": 200, "responseHeaders": headers, "body": "" });
+                tab?.session.tell("Fetch.fulfillRequest", blank);
             }
             "Browser.downloadWillBegin" | "Tabwire.downloadBegan" => {
                 let Fields { guid, frame_id, url, suggested_filename, .. } = event.params()?;
@@ -138,7 +170,7 @@ impl Browser {
                     event.params().filter(|fields: &Fields| fields.state != "inProgress")?;
                 let tab = self.downloads.lock().remove(&guid)?;
                 let own = self.download_folder.get().filter(|_| state == "completed");
-                let file = own.map(|folder| folder.join(&guid)).or(file_path);
+                let file = file_path.or_else(|| own.map(|folder| folder.join(&guid)));
                 tab.emit(Event::DownloadEnded { download: guid, file, name });
             }
             _ => tab?.receive(event),
@@ -151,12 +183,10 @@ impl Browser {
         let session = self.root.connection.session(&session_id);
         let tab = match (target_info.kind.as_str(), parent) {
             ("page", None) => {
-                let tab = Tab::new(self, session.clone(), target_info.target_id.into(), None);
-                if let Some(opener) = target_info.opener_id.and_then(|opener| self.tab_with_frame(&opener)) {
-                    tab.state.lock().domains = opener.state.lock().domains.clone();
-                    opener.emit(Event::PopupOpened(tab.clone()));
-                }
-                tab.prepare(&session, false);
+                let Some(tab) = self.page_attached(&session, target_info, waiting_for_debugger) else {
+                    session.tell("Runtime.runIfWaitingForDebugger", json!({}));
+                    return self.root.tell("Target.detachFromTarget", json!({ "sessionId": session_id }));
+                };
                 tab
             }
             ("iframe", Some(tab)) => {
@@ -172,7 +202,24 @@ impl Browser {
         self.tabs.lock().insert(session.id.clone(), tab);
     }
 
-    fn tab_with_frame(&self, frame: &str) -> Option<Arc<Tab>> {
+    /// Unset for a tab that is none of tabwire's business.
+    fn page_attached(self: &Arc<Self>, session: &Session, target: TargetInfo, is_waiting: bool) -> Option<Arc<Tab>> {
+        let new = |is_found| Tab::new(self, session.clone(), target.target_id.as_str().into(), None, is_found);
+        if let Some(is_found) = self.claims.lock().remove(&target.target_id) {
+            return Some(new(is_found)).inspect(|tab| tab.emit(Event::Asleep));
+        }
+        let opener = target.opener_id.as_ref().and_then(|opener| self.tab_with_frame(opener));
+        let opener =
+            opener.filter(|opener| self.tenure == Tenure::Own || (is_waiting && opener.state.lock().is_driven));
+        let tab = (opener.is_some() || self.tenure == Tenure::Own).then(|| new(false))?;
+        // Before the opener hears of it, since it may be woken or given up at once.
+        opener.iter().for_each(|opener| tab.state.lock().domains = opener.state.lock().domains.clone());
+        tab.prepare(session, false);
+        opener.iter().for_each(|opener| opener.emit(Event::PopupOpened(tab.clone())));
+        Some(tab)
+    }
+
+    pub fn tab_with_frame(&self, frame: &str) -> Option<Arc<Tab>> {
         self.tabs.lock().values().find(|tab| tab.has_frame(frame)).cloned()
     }
 }

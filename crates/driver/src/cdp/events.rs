@@ -168,8 +168,10 @@ impl Tab {
                 let (url, failed) = fields.frame.place();
                 self.emit(Event::Navigated { frame: fields.frame.id, url, failed });
                 // Such a page brings its frames back with no event. Waking surveys them.
-                if fields.kind == "BackForwardCacheRestore" && self.key.is_some() {
-                    self.fall_asleep();
+                match (fields.kind.as_str(), self.key) {
+                    ("BackForwardCacheRestore", Some(_)) => self.fall_asleep(),
+                    ("BackForwardCacheRestore", None) => self.survey(&self.session),
+                    _ => {}
                 }
                 return None;
             }

@@ -38,24 +38,23 @@ fn apply_to_worker(worker: &Session, domains: &Domains) {
 }
 
 impl Tab {
-    /// A tab that sleeps gets them as it wakes.
-    pub async fn fence(&self, domains: &Domains) -> Result<()> {
-        let (sessions, workers) = {
-            let mut state = self.state.lock();
-            if std::mem::replace(&mut state.domains, domains.clone()) == *domains {
-                return Ok(());
-            }
+    /// Sends at once. A tab that sleeps gets them as it wakes.
+    pub fn fence(&self, domains: &Domains) -> impl Future<Output = Result<()>> + use<> {
+        let (mut sessions, mut workers) = (Vec::new(), Vec::new());
+        if let mut state = self.state.lock()
+            && std::mem::replace(&mut state.domains, domains.clone()) != *domains
+        {
             for (session, identifier) in state.fence_scripts.drain(..) {
                 session.tell("Page.removeScriptToEvaluateOnNewDocument", json!({ "identifier": identifier }));
             }
-            (state.sessions.clone(), state.workers.clone())
-        };
+            (sessions, workers) = (state.sessions.clone(), state.workers.clone());
+        }
         // A worker that is busy answers late, but has the lists before its next task.
         workers.iter().for_each(|worker| apply_to_worker(worker, domains));
         let applied: Vec<_> = sessions.iter().map(|session| self.fence_frames(session, domains)).collect();
         sessions.iter().for_each(|session| drop(attach_children(session, domains)));
         // A frame may go meanwhile, so only the tab's own answer counts.
-        join_all(applied).await.into_iter().next().unwrap_or(Ok(()))
+        async { join_all(applied).await.into_iter().next().unwrap_or(Ok(())) }
     }
 
     pub fn fence_frames(&self, session: &Session, domains: &Domains) -> impl Future<Output = Result<()>> + use<> {

@@ -1,16 +1,22 @@
-//! Starting and ending a Chromium with a throw-away profile.
+//! Starting a Chromium.
 
-use super::{browser::Browser, connection::Connection, pipe::Pipe};
-use crate::{
-    Driver, Page, failure,
-    process::{HEADLESS_VIEWPORT, LaunchOptions, Launched, Opener, Process, START_LIMIT},
+use super::{
+    browser::{Browser, Tenure},
+    connection::Connection,
+    driver::Version,
+    pipe::Pipe,
 };
-use async_trait::async_trait;
-use serde::Deserialize;
+use crate::{
+    Instance, failure,
+    process::{HEADLESS_VIEWPORT, LaunchOptions, Process, START_LIMIT},
+};
 use serde_json::json;
-use std::{fs::File, path::Path, sync::Arc};
-use tabwire_base::Result;
+use std::{fs::File, path::Path, time::Duration};
+use tabwire_base::{Code, Error, Result, settings::Launch};
 use tokio::{process::Command, time::timeout};
+
+const LOOK_EVERY: Duration = Duration::from_millis(20);
+const MOST_LOOKS: usize = 100;
 
 const SWITCHES: &[&str] = &[
     "--no-startup-window",
@@ -27,7 +33,6 @@ const SWITCHES: &[&str] = &[
     "--disable-component-extensions-with-background-pages",
     "--disable-component-update",
     "--disable-default-apps",
-    "--disable-extensions",
     "--disable-field-trial-config",
     "--disable-sync",
     "--metrics-recording-only",
@@ -82,12 +87,7 @@ const UNUSED_FEATURES: &[&str] = &[
     "SpareRendererForSitePerProcess",
 ];
 
-pub async fn launch(options: LaunchOptions) -> Result<Arc<dyn Driver>> {
-    #[derive(Deserialize)]
-    struct Version {
-        product: String,
-    }
-
+pub async fn launch(options: LaunchOptions) -> Result<Instance> {
     let folder = options.folder()?;
     let spawned = command(&options, folder.path()).and_then(Pipe::spawn);
     let (child, pipe) = spawned.map_err(|error| options.not_started(&error.to_string()))?;
@@ -95,8 +95,9 @@ pub async fn launch(options: LaunchOptions) -> Result<Arc<dyn Driver>> {
 
     let (connection, outgoing) = (Connection::new(failure::browser_ended()), pipe.outgoing.clone());
     connection.open(Box::new(move |command| outgoing.send(command).is_ok()));
-    let browser = Browser::new(connection.session(""), options.scripts, options.headless.then_some(HEADLESS_VIEWPORT));
-    browser.take_over(process.folder.path().join("downloads"));
+    let tenure = if options.wishes.exposed_port.is_some() { Tenure::Exposed } else { Tenure::Own };
+    let browser = Browser::new(connection.session(""), options.scripts, tenure);
+    browser.take_over(options.headless, Some(process.folder.path().join("downloads")));
     let (receiver, closer) = (browser.clone(), browser.clone());
     pipe.listen(
         move |message| _ = receiver.root.connection.receive(message).and_then(|event| receiver.route(&event)),
@@ -104,18 +105,43 @@ pub async fn launch(options: LaunchOptions) -> Result<Arc<dyn Driver>> {
     );
 
     let version = browser.root.ask::<Version>("Browser.getVersion", json!({}));
-    let Ok(Ok(Version { product })) = timeout(START_LIMIT, version).await else {
-        let log = std::fs::read_to_string(process.folder.path().join("log")).unwrap_or_default();
-        return Err(options.not_started(&log));
+    let read_log = || std::fs::read_to_string(process.folder.path().join("log")).unwrap_or_default();
+    let Ok(Ok(version)) = timeout(START_LIMIT, version).await else { return Err(options.not_started(&read_log())) };
+    for folder in &options.wishes.extensions {
+        let loaded = browser.root.run("Extensions.loadUnpacked", json!({ "path": folder.to_string_lossy() }));
+        loaded.await.map_err(|error| failure::extension_refused(folder, &error))?;
+    }
+    // Chromium forgets the cookies of its run once its last window has closed.
+    if options.holds_window {
+        browser.open_tab(None).await?;
+    }
+    let endpoint = match options.wishes.exposed_port {
+        Some(port) => Some(exposed_endpoint(port, read_log).await?),
+        None => None,
     };
-    Ok(Launched::new(&options, product.split('/').nth(1).unwrap_or_default(), browser, process))
+    let mut instance = options.started(version.brand_and_number().1, browser, process);
+    instance.endpoint = endpoint;
+    Ok(instance)
+}
+
+/// Chromium says so only in its output, and listens on a thread of its own.
+async fn exposed_endpoint(port: u16, read_log: impl Fn() -> String) -> Result<String> {
+    let mut looks = tokio::time::interval(LOOK_EVERY);
+    for _ in 0..MOST_LOOKS {
+        looks.tick().await;
+        let log = read_log();
+        // Where the port is taken, it listens on the same one of IPv6, and clients would reach the wrong program.
+        if let Some(rest) = log.lines().find_map(|line| line.strip_prefix("DevTools listening on ws://127.0.0.1:")) {
+            return Ok(format!("http://127.0.0.1:{}", rest.split('/').next().unwrap_or_default()));
+        }
+    }
+    let what = format!("the browser could not listen on port {port}");
+    Err(Error::new(Code::NoBrowser, what, "ask the user to give the profile a free one, or expose = true"))
 }
 
 fn command(options: &LaunchOptions, folder: &Path) -> std::io::Result<Command> {
     let mut command = options.command();
-    command.args(SWITCHES).arg(format!("--disable-features={}", UNUSED_FEATURES.join(",")));
-    command.arg(format!("--enable-features={}", FEATURES.join(",")));
-    command.arg(format!("--user-data-dir={}", folder.join("profile").display()));
+    command.args(SWITCHES).arg(format!("--user-data-dir={}", options.profile_in(folder).display()));
     if options.headless {
         command
             .args(HEADLESS_SWITCHES)
@@ -126,17 +152,25 @@ fn command(options: &LaunchOptions, folder: &Path) -> std::io::Result<Command> {
     if rustix::process::geteuid().is_root() {
         command.arg("--no-sandbox");
     }
+    command.args(wished_switches(&options.wishes));
     command.stderr(File::create(folder.join("log"))?);
     Ok(command)
 }
 
-#[async_trait]
-impl Opener for Browser {
-    fn is_connected(&self) -> bool {
-        self.root.connection.is_open()
+fn wished_switches(wishes: &Launch) -> Vec<String> {
+    let mut switches = wishes.switches.clone();
+    // Of two such lists, Chromium takes only the last.
+    for (start, own) in [("--enable-features=", FEATURES), ("--disable-features=", UNUSED_FEATURES)] {
+        let wished = switches.extract_if(.., |switch| switch.starts_with(start));
+        let list = wished.fold(own.join(","), |list, switch| format!("{list},{}", &switch[start.len()..]));
+        switches.push(format!("{start}{list}"));
     }
-
-    async fn open_page(&self) -> Result<Arc<dyn Page>> {
-        Ok(self.open_tab().await?)
-    }
+    let extensions =
+        if wishes.extensions.is_empty() { "--disable-extensions" } else { "--enable-unsafe-extension-debugging" };
+    let proxy = wishes.proxy.as_ref().map(|proxy| format!("--proxy-server={}", proxy.as_str().trim_end_matches('/')));
+    let bypass = proxy.as_ref().map(|_| format!("--proxy-bypass-list={}", wishes.proxy_bypass.join(";")));
+    let port = wishes.exposed_port.map(|port| format!("--remote-debugging-port={port}"));
+    let devtools = wishes.opens_devtools.then(|| "--auto-open-devtools-for-tabs".into());
+    switches.extend([Some(extensions.into()), proxy, bypass, port, devtools].into_iter().flatten());
+    switches
 }

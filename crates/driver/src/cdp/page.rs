@@ -1,6 +1,6 @@
 //! The page primitives, as protocol commands.
 
-use super::{script::isolated_call, tab::Tab};
+use super::{browser::Tenure, script::isolated_call, tab::Tab};
 use crate::{
     Capability, Capture, DocumentId, Element, Fetched, FrameId, Holder, Input, Kind, Observer, Page, Paper, TabKey,
     failure,
@@ -72,13 +72,13 @@ impl Page for Tab {
     }
 
     fn kind(&self) -> Kind {
-        if self.key.is_some() { Kind::Extension } else { Kind::Chromium }
+        if self.key.is_some() { Kind::Extension } else { self.tenure.kind() }
     }
 
     async fn wake(&self, to_act: bool) -> Result<()> {
         self.attach().await?;
         if to_act {
-            self.take_choosers();
+            self.set_driven(true);
         }
         Ok(())
     }
@@ -105,8 +105,26 @@ impl Page for Tab {
                 self.state.lock().domains = Domains::default();
                 self.fall_asleep();
             }
+            None if self.is_found => {
+                self.set_driven(false);
+                drop(self.fence(&Domains::default()));
+            }
+            None if self.outlasts_release() => {
+                self.root.tell("Target.detachFromTarget", json!({ "sessionId": self.session.id }))
+            }
             None => self.close(false),
         }
+    }
+
+    fn outlasts_release(&self) -> bool {
+        self.tenure == Tenure::Guest || self.is_found
+    }
+
+    async fn serve_blanks(&self) -> Result<()> {
+        self.kind().require(Capability::Contexts)?;
+        self.state.lock().serves_blanks = true;
+        self.session.tell("Network.setBypassServiceWorker", json!({ "bypass": true }));
+        self.session.run("Fetch.enable", json!({})).await
     }
 
     async fn call(&self, document: &DocumentId, method: &str, argument: Value) -> Result<String> {
@@ -151,6 +169,7 @@ impl Page for Tab {
     async fn navigate(&self, url: &str) -> Result<()> {
         // Only a local page can load local files, so the guard can wait for the first one.
         if url.starts_with("file:") {
+            self.kind().require(Capability::FilePages)?;
             self.root.run("Fetch.enable", json!({ "patterns": [{ "urlPattern": "file:*" }] })).await?;
         }
         let Reply { error_text, is_download, .. } = self.session.ask("Page.navigate", json!({ "url": url })).await?;
@@ -243,7 +262,7 @@ impl Page for Tab {
                 self.session.ask("Tabwire.download", json!({ "url": url })).await?;
             failure.map_or(Ok(()), |cause| Err(failed(cause)))?;
             std::fs::copy(&file_path, path).map_err(|error| Error::file(&file_path, error))?;
-            return Ok(Fetched { url, name: Some(name) });
+            return Ok(Fetched { url, name: Some(name), remote: None });
         }
         let params = json!({ "frameId": self.main_frame(), "url": url, "options": { "disableCache": false, "includeCredentials": true } });
         let Reply { resource, .. } = self.session.ask("Network.loadNetworkResource", params).await?;
@@ -257,7 +276,7 @@ impl Page for Tab {
         };
         let mut file = std::fs::File::create(path).map_err(|error| Error::file(path, error))?;
         self.drain(&stream, |bytes| file.write_all(bytes).map_err(|error| Error::file(path, error))).await?;
-        Ok(Fetched { url: url.into(), name: None })
+        Ok(Fetched { url: url.into(), name: None, remote: None })
     }
 
     async fn cookies(&self, url: &str) -> Result<Vec<(String, String)>> {

@@ -1,7 +1,7 @@
 //! The user's own browser. Its extension passes the protocol on to tabs, and adds the domain `Tabwire` for the rest.
 
 use super::{
-    browser::Browser,
+    browser::{Browser, Tenure},
     connection::{Connection, Transport},
     tab::Tab,
 };
@@ -73,7 +73,7 @@ impl Relay {
     pub fn new(scripts: Scripts) -> Self {
         let what = "the link to the user's browser broke during this call, which may or may not have taken effect";
         let gone = Error::new(Code::Disconnected, what, "take a browser_snapshot; the link mends by itself");
-        Self(Browser::new(Connection::new(gone).session(""), scripts, None))
+        Self(Browser::new(Connection::new(gone).session(""), scripts, Tenure::Guest))
     }
 
     pub fn connect(&self, transport: Transport) {
@@ -116,7 +116,7 @@ impl Relay {
 
     fn tab(&self, key: TabKey) -> Arc<Tab> {
         let session = self.0.root.connection.session(&key.to_string());
-        let tab = Tab::new(&self.0, session.clone(), FrameId::default(), Some(key));
+        let tab = Tab::new(&self.0, session.clone(), FrameId::default(), Some(key), false);
         self.0.tabs.lock().insert(session.id, tab.clone());
         tab
     }

@@ -18,7 +18,7 @@ impl Tab {
             (state.is_driven, state.domains.clone())
         };
         if session.id == self.session.id {
-            self.prepare_top(browser.viewport);
+            self.prepare_top(browser.viewport().filter(|_| !self.is_found));
         }
         session.tell("Page.enable", json!({}));
         if is_running {
@@ -34,7 +34,7 @@ impl Tab {
         let hook = json!({ "source": browser.scripts.hook, "runImmediately": true });
         session.tell("Page.addScriptToEvaluateOnNewDocument", hook);
         if is_driven {
-            intercept_choosers(session);
+            intercept_choosers(session, true);
         }
         session.tell("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
         let attached = attach_children(session, &domains);
@@ -46,7 +46,7 @@ impl Tab {
 
     fn prepare_top(&self, viewport: Option<(u32, u32)>) {
         self.session.tell("Inspector.enable", json!({}));
-        if self.key.is_some() {
+        if !self.tenure.is_launched() {
             // The browser freezes tabs that have long been in the background.
             self.session.tell("Page.setWebLifecycleState", json!({ "state": "active" }));
         }
@@ -65,16 +65,16 @@ impl Tab {
     }
 
     /// While a tab is only read, its file choosers are still the user's.
-    pub fn take_choosers(&self) {
+    pub fn set_driven(&self, is_driven: bool) {
         let mut state = self.state.lock();
-        if !std::mem::replace(&mut state.is_driven, true) {
-            state.sessions.iter().for_each(intercept_choosers);
+        if std::mem::replace(&mut state.is_driven, is_driven) != is_driven {
+            state.sessions.iter().for_each(|session| intercept_choosers(session, is_driven));
         }
     }
 }
 
-fn intercept_choosers(session: &Session) {
-    session.tell("Page.setInterceptFileChooserDialog", json!({ "enabled": true }));
+fn intercept_choosers(session: &Session, enabled: bool) {
+    session.tell("Page.setInterceptFileChooserDialog", json!({ "enabled": enabled }));
 }
 
 pub fn enable_network(session: &Session) {

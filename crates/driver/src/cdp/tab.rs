@@ -1,7 +1,7 @@
 //! What the driver remembers about one tab, and the delivery of its events.
 
 use super::{
-    browser::Browser,
+    browser::{Browser, Tenure},
     connection::{Session, page_changed},
 };
 use crate::{DocumentId, Event, FrameId, TabKey, audience::Audience};
@@ -19,6 +19,9 @@ pub struct Tab {
     pub session: Session,
     /// Set in the user's browser, where the debugger comes and goes.
     pub key: Option<TabKey>,
+    pub tenure: Tenure,
+    /// Someone else opened it, in a browser that tabwire has attached to.
+    pub is_found: bool,
     pub browser: Weak<Browser>,
     pub this: Weak<Self>,
     /// Held while the debugger is being attached.
@@ -54,6 +57,7 @@ pub struct State {
     /// What a native drag carries, once the page has begun one.
     pub dragged: Option<Value>,
     pub drag_has_entered: bool,
+    pub serves_blanks: bool,
 }
 
 /// The isolated world of one document.
@@ -65,15 +69,23 @@ pub struct World {
 }
 
 impl Tab {
-    pub fn new(browser: &Arc<Browser>, session: Session, main_frame: FrameId, key: Option<TabKey>) -> Arc<Self> {
+    pub fn new(
+        browser: &Arc<Browser>,
+        session: Session,
+        main_frame: FrameId,
+        key: Option<TabKey>,
+        is_found: bool,
+    ) -> Arc<Self> {
         Arc::new_cyclic(|this| Self {
             root: browser.root.clone(),
             session,
             key,
+            tenure: browser.tenure,
+            is_found,
             browser: Arc::downgrade(browser),
             this: this.clone(),
             waking: tokio::sync::Mutex::default(),
-            state: Mutex::new(State { main_frame, is_driven: key.is_none(), ..State::default() }),
+            state: Mutex::new(State { main_frame, is_driven: key.is_none() && !is_found, ..State::default() }),
             audience: Audience::default(),
         })
     }

@@ -1,4 +1,4 @@
-//! Attaching to a tab of the user's browser that is already running, and learning what is in it.
+//! Attaching to a tab that is already running, and learning what is in it.
 
 use super::{
     connection::Session,
@@ -39,19 +39,23 @@ impl Tab {
 
     pub async fn attach(&self) -> Result<()> {
         let _waking = self.waking.lock().await;
-        let Some(tab) = self.this.upgrade().filter(|_| self.key.is_some() && !self.is_awake()) else { return Ok(()) };
-        let attached =
-            self.session.ask_then("Tabwire.attach", json!({}), move |Reply { target_id, viewport, .. }| {
-                // A call that gave up waiting may have asked too.
-                tab.fall_asleep();
-                tab.state.lock().main_frame = target_id.clone();
-                tab.emit(Event::Woke { main_frame: target_id });
-                viewport.into_iter().for_each(|size| tab.resize(size));
-                tab.state.lock().is_undrawn = viewport.is_some();
-                tab.prepare(&tab.session, true);
-                tab.force_frame();
-            });
-        attached.await?;
+        let Some(tab) = self.this.upgrade().filter(|_| !self.is_awake()) else { return Ok(()) };
+        let wake = move |Reply { target_id, viewport, .. }| {
+            // A call that gave up waiting may have asked too.
+            tab.fall_asleep();
+            tab.state.lock().main_frame = target_id.clone();
+            tab.emit(Event::Woke { main_frame: target_id });
+            viewport.into_iter().for_each(|size| tab.resize(size));
+            tab.state.lock().is_undrawn = viewport.is_some();
+            tab.prepare(&tab.session, true);
+            tab.force_frame();
+        };
+        if self.key.is_some() {
+            self.session.ask_then("Tabwire.attach", json!({}), wake).await?;
+        } else {
+            let target_id = self.state.lock().main_frame.clone();
+            wake(Reply { target_id, ..Reply::default() });
+        }
         let surveys = || std::mem::take(&mut self.state.lock().surveys);
         join_all(surveys()).await;
         let rest = async {

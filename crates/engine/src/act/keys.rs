@@ -31,7 +31,7 @@ impl Turn {
         if text.is_empty() && presses.is_empty() {
             return Err(Error::bad_argument("there is nothing to type", "give text, press or both"));
         }
-        if self.tab.profile().is_some() && presses.iter().any(Chord::pastes) {
+        if self.tab.is_beside_user() && presses.iter().any(Chord::pastes) {
             return Err(Error::new(
                 Code::Forbidden,
                 "the clipboard of the user's browser is the user's",

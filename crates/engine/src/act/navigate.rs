@@ -73,8 +73,8 @@ impl Agent {
         self.require_not_handed_over(tab)?;
         // Only under the debugger can the page's question be told and answered.
         let _ = tab.wake(self).await;
-        if let (Some(site), Some(profile), true) = (self.closed_page(tab), tab.profile(), tab.is_shared()) {
-            self.obtain(profile, &site, Need::Use).await?;
+        if let (Some(site), Some(gate), true) = (self.closed_page(tab), tab.gate(), tab.is_shared()) {
+            self.obtain(&gate, &site, Need::Use).await?;
         }
         tab.close(true).await
     }
@@ -149,7 +149,7 @@ impl Turn {
     async fn travel(&mut self, destination: &Destination, limit: Duration) -> Result<String> {
         let lease = self.tab.lease.lock().clone();
         match destination {
-            Destination::Url(url) => self.agent.clear_way(self.tab.profile(), &lease, url).await?,
+            Destination::Url(url) => self.agent.clear_way(self.tab.gate(), &lease, url).await?,
             Destination::History(0) => drop(self.open_page().await?),
             Destination::History(_) => {}
         }

@@ -28,11 +28,10 @@ pub struct Link {
 impl Turn {
     /// It is a popup like any other, but the browser's window stays where it is.
     pub(super) async fn open_link(&self, Link { url, referrer }: Link) -> Result<()> {
-        let (Some(profile), lease) = (self.tab.profile(), self.tab.lease.lock().clone()) else { return Ok(()) };
+        let holder = self.agent.as_holder(&self.tab.lease.lock().clone());
         let opened = async {
             let url = self.agent.permit(&url)?;
-            let popup =
-                self.tab.adopt_popup(&self.agent, profile.relay.open_page(&self.agent.as_holder(&lease)).await?);
+            let popup = self.tab.adopt_popup(&self.agent, self.tab.place.open_page(&holder).await?);
             popup.wake(&self.agent).await.map(|()| popup.page.follow_link(url.as_str(), &referrer))
         };
         opened.await.map_err(|error: Error| error.noting("the link was clicked, but its tab did not open"))

@@ -92,7 +92,14 @@ impl Turn {
             return Ok(false);
         }
         let mut activity = self.tab.activity.subscribe();
-        let eventful = async { drop(activity.wait_for(|activity| activity.outcomes != outcomes).await) };
+        // Some browsers tell of a frame's navigation only after the page has settled.
+        let is_leaving = |activity: &Activity, document| {
+            activity.frame_with(document).is_some_and(|(_, frame)| frame.is_navigating())
+        };
+        let stirs = |activity: &Activity| {
+            activity.outcomes != outcomes || action.followed.iter().any(|document| is_leaving(activity, document))
+        };
+        let eventful = async { drop(activity.wait_for(stirs).await) };
         tokio::select! {
             () = eventful => Ok(true),
             woken = self.unless_leaving(async { select_all(watches).await.0 }) => Ok(woken?.unwrap_or(true)),

@@ -154,7 +154,7 @@ impl Turn {
             .call_on(
                 element,
                 "aim",
-                json!({ "toClick": to_click, "begin": begin, "catchesLink": to_click && self.tab.profile().is_some() }),
+                json!({ "toClick": to_click, "begin": begin, "catchesLink": to_click && self.tab.is_beside_user() }),
             )
             .await?;
         aim.token = self.tab.spell(&element.document, &aim.token);
@@ -179,7 +179,7 @@ impl Turn {
         let mut aims = 0;
         loop {
             let aim = self.aim(action, target, true).await?;
-            if button == Button::Middle && self.tab.profile().is_some() {
+            if button == Button::Middle && self.tab.is_beside_user() {
                 self.tab.call::<()>(document, "shunPaste", json!({})).await?;
             }
             let clicks = (1..=count).map(|nth| Input::Click { at: aim.point, button, nth, modifiers });

@@ -181,7 +181,7 @@ impl Turn {
     async fn clear_request(&self, url: &Url) -> Result<()> {
         self.agent.require_reachable(url)?;
         let lease = self.tab.lease.lock().clone();
-        self.agent.clear_way(self.tab.profile(), &lease, url).await
+        self.agent.clear_way(self.tab.gate(), &lease, url).await
     }
 
     /// The page as its scripts have left it.

@@ -39,18 +39,21 @@ impl Turn {
         let lease = self.tab.lease.lock().clone();
         let clear = async |url: &Url| match url.scheme() {
             "data" => Ok(()),
-            _ => self.agent.clear_way(self.tab.profile(), &lease, url).await,
+            _ => self.agent.clear_way(self.tab.gate(), &lease, url).await,
         };
         clear(&url).await?;
         self.agent.clear_path(path)?;
         // It is the agent's only once the place that redirects led to is allowed too.
-        let fetched = self.agent.commons.launched.scratch_file()?;
+        let fetched = self.agent.commons.browsers.scratch_file()?;
         let source = self.tab.unless_blocked(self.tab.page.fetch(url.as_str(), &fetched)).await?;
         clear(&self.agent.permit(&source.url)?).await?;
+        if let Some(remote) = &source.remote {
+            self.tab.carry(remote, &fetched).await?;
+        }
         let in_url = url.path_segments().and_then(|mut segments| segments.next_back()).unwrap_or_default();
         let name =
             source.name.unwrap_or_else(|| percent_encoding::percent_decode_str(in_url).decode_utf8_lossy().into());
-        let file = self.agent.surroundings().folders.claim_download(path, &name)?;
+        let file = self.agent.claim_download(&self.tab.place, path, &name)?;
         std::fs::copy(&fetched, &file).map_err(|error| Error::file(&file, error))?;
         let size = file.metadata().map_err(|error| Error::file(&file, error))?.len();
         self.agent.note_saved(&file);
@@ -59,7 +62,7 @@ impl Turn {
             url: address,
             name,
             outcome: Some(Ok((file, size))),
-            profile: None,
+            place: self.tab.place.clone(),
             sites: Vec::new(),
             closed: None,
         };

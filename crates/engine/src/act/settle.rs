@@ -138,9 +138,9 @@ impl Turn {
         Ok(is_new.then_some(begin))
     }
 
-    /// The user's browser drops input that comes before a page's first frames.
+    /// A browser that tabwire did not launch drops input that comes before a page's first frames.
     fn needs_paint(&self) -> bool {
-        self.tab.profile().is_some()
+        self.tab.profile().is_some() || self.tab.page.kind().is_remote()
     }
 
     pub(crate) async fn send(&self, document: &DocumentId, inputs: &[Input]) -> Result<()> {

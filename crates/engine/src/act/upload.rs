@@ -42,7 +42,7 @@ impl Turn {
         let folders = &self.agent.surroundings().folders;
         let (paths, sizes): (Vec<_>, Vec<_>) =
             paths.iter().map(|path| folders.readable(path)).collect::<Result<_>>()?;
-        if self.tab.profile().is_some() {
+        if !self.tab.page.kind().can(Capability::LocalFiles) {
             require_stageable(&paths)?;
         }
         let mut action = self.begin().await?;
@@ -83,7 +83,7 @@ impl Turn {
     }
 
     async fn set_files(&self, input: &Element, paths: &[PathBuf]) -> Result<()> {
-        if self.tab.profile().is_none() {
+        if self.tab.page.kind().can(Capability::LocalFiles) {
             return self.tab.unless_blocked(self.tab.page.set_files(input, paths)).await;
         }
         self.stage_files(&input.document, paths).await?;

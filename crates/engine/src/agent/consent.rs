@@ -1,7 +1,11 @@
-//! Which sites an agent may use in the user's browser, and asking for more.
+//! Which sites an agent may use where it needs leave, and asking for more.
 
 use super::Agent;
-use crate::{Tab, tab::activity::Activity, user::profile::Profile};
+use crate::{
+    Tab,
+    tab::activity::Activity,
+    user::{gate::Gate, profile::Profile},
+};
 use serde::{Deserialize, Serialize};
 use std::{sync::Arc, time::Duration};
 use tabwire_base::{
@@ -23,7 +27,7 @@ pub enum Need {
 /// The user's answers on one site, for this agent's run.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Leave {
-    pub install: String,
+    pub gate: String,
     pub site: Site,
     to_use: Option<bool>,
     for_scripts: Option<bool>,
@@ -31,27 +35,34 @@ pub struct Leave {
 
 impl Agent {
     /// Unset until the user has decided.
-    pub(crate) fn verdict(&self, profile: &Profile, site: &Site, need: Need) -> Option<bool> {
-        let policy = &self.surroundings().settings.policy;
-        let is_meant = |leave: &&Leave| leave.install == profile.install && leave.site == *site;
+    pub(crate) fn verdict(&self, gate: &Gate, site: &Site, need: Need) -> Option<bool> {
+        let (settings, id) = (&self.surroundings().settings, gate.id());
+        let own_rule = if let Gate::Named(name) = gate { settings.profile(name) } else { None };
+        let is_standing = |with_scripts| {
+            let by_policy =
+                || if with_scripts { settings.policy.allows_scripts(site) } else { settings.policy.sites.has(site) };
+            own_rule
+                .and_then(|(_, profile)| profile.consent.as_ref()?.allows(site, with_scripts))
+                .unwrap_or_else(by_policy)
+                || gate.allows(&self.commons, site, with_scripts)
+        };
+        let is_meant = |leave: &&Leave| leave.gate == id && leave.site == *site;
         let leave = self.standing.lock().leave.iter().find(is_meant).map(|leave| (leave.to_use, leave.for_scripts));
         let (to_use, for_scripts) = leave.unwrap_or_default();
-        let to_use =
-            (policy.sites.has(site) || to_use == Some(true) || profile.allows(site)).then_some(true).or(to_use);
+        let to_use = (to_use == Some(true) || is_standing(false)).then_some(true).or(to_use);
         if need == Need::Use || to_use != Some(true) {
             return to_use.or(for_scripts.filter(|is_given| need == Need::Scripts && !is_given));
         }
-        let is_standing = policy.allows_scripts(site) || profile.record.lock().sites.get(site) == Some(&true);
-        is_standing.then_some(true).or(for_scripts)
+        is_standing(true).then_some(true).or(for_scripts)
     }
 
     pub(crate) fn may_use(&self, tab: &Tab, site: &Site) -> bool {
-        tab.profile().is_none_or(|profile| self.verdict(profile, site, Need::Use) == Some(true))
+        tab.gate().is_none_or(|gate| self.verdict(&gate, site, Need::Use) == Some(true))
     }
 
     /// The site of a frame, if the agent may not see it.
     pub(crate) fn closed_site(&self, tab: &Tab, activity: &Activity, frame: &str) -> Option<Site> {
-        tab.profile()?;
+        tab.gate()?;
         activity.sites_of(frame).into_iter().find(|site| !self.may_use(tab, site))
     }
 
@@ -78,28 +89,30 @@ impl Agent {
     }
 
     /// Asks the user unless they have decided, and waits a while.
-    pub(crate) async fn obtain(self: &Arc<Self>, profile: &Arc<Profile>, site: &Site, need: Need) -> Result<()> {
-        let (mut verdict, mut is_withdrawn) = (self.verdict(profile, site, need), false);
+    pub(crate) async fn obtain(self: &Arc<Self>, gate: &Gate, site: &Site, need: Need) -> Result<()> {
+        let (mut verdict, mut is_withdrawn) = (self.verdict(gate, site, need), false);
         if verdict.is_none() {
             // A share that the browser has yet to tell of may settle it.
-            profile.await_link().await?;
+            if let Some(profile) = gate.paired() {
+                profile.await_link().await?;
+            }
             let approvals = &self.commons.approvals;
             let id = approvals.raise(
                 self,
-                Some(profile),
+                Some(gate.clone()),
                 None,
                 Question::Site { site: site.clone(), scripts: need == Need::Scripts },
             )?;
             let is_over =
-                || self.verdict(profile, site, need).is_some() || approvals.find(|asked| asked.id == id).is_none();
+                || self.verdict(gate, site, need).is_some() || approvals.find(|asked| asked.id == id).is_none();
             is_withdrawn =
                 timeout(self.answer_time(), self.commons.await_change(|| is_over().then_some(()))).await.is_ok();
-            verdict = self.verdict(profile, site, need);
+            verdict = self.verdict(gate, site, need);
         }
         let wish = if need == Need::Scripts { "run scripts on" } else { "use" };
         match verdict {
             Some(true) => Ok(()),
-            _ if profile.is_stopped() => Err(profile.stopped()),
+            _ if let Some(stopped) = gate.stopped() => Err(stopped),
             Some(false) => {
                 Err(Error::new(Code::Denied, format!("the user does not let you {wish} {site}"), "do without it"))
             }
@@ -118,16 +131,16 @@ impl Agent {
         }
     }
 
-    pub(crate) fn take_decision(&self, profile: &Profile, site: Site, was_for_scripts: bool, decision: &Decision) {
+    pub(crate) fn take_decision(&self, gate: &Gate, site: Site, was_for_scripts: bool, decision: &Decision) {
         {
             let all = &mut self.standing.lock().leave;
-            let old = all.extract_if(.., |leave| leave.install == profile.install && leave.site == site).next();
+            let old = all.extract_if(.., |leave| leave.gate == gate.id() && leave.site == site).next();
             let (to_use, for_scripts) = old.map(|old| (old.to_use, old.for_scripts)).unwrap_or_default();
             let gives_scripts = decision.approved && decision.scripts;
             // A refusal of scripts says nothing of the site's other uses.
             let keeps_use = was_for_scripts && !decision.approved;
             all.push(Leave {
-                install: profile.install.clone(),
+                gate: gate.id(),
                 site,
                 to_use: if keeps_use { to_use } else { Some(decision.approved) },
                 for_scripts: (was_for_scripts || gives_scripts).then_some(gives_scripts).or(for_scripts),
@@ -149,6 +162,6 @@ impl Agent {
             standing.has_untold_revocation = true;
         }
         self.commons.approvals.withdraw(|asked| asked.is_from(self) && asked.is_about(profile) && asked.tab.is_none());
-        self.drop_leave(|leave| leave.install == profile.install && leave.to_use == Some(true));
+        self.drop_leave(|leave| leave.gate == profile.install && leave.to_use == Some(true));
     }
 }

@@ -1,6 +1,7 @@
 //! The other extensions of the user's browser. The extension refuses all of this until the user allows it there.
 
-use super::Agent;
+use super::{Agent, opening::Choice};
+use crate::user::gate::Gate;
 use serde_json::Value;
 use std::sync::Arc;
 use tabwire_base::{
@@ -22,13 +23,10 @@ impl Agent {
         if message.to_string().len() > MESSAGE_BYTES {
             return Err(Error::new(Code::TooLarge, "the message is over 1 MiB", "send less at a time"));
         }
-        let profile = self.profile_for(browser)?.ok_or_else(|| {
-            Error::new(
-                Code::Unsupported,
-                "a launched browser has no extensions",
-                "use the user's own browser, once one is paired",
-            )
-        })?;
+        let Choice::Paired(profile) = self.choose(browser, None)? else {
+            let next = "use the user's own browser, once one is paired";
+            return Err(Error::new(Code::Unsupported, "only a paired browser's extensions can be managed", next));
+        };
         profile.await_link().await?;
         let details = || profile.relay.manage_extensions("details", id, Value::Null);
         if action == "uninstall" {
@@ -40,7 +38,7 @@ impl Agent {
                     let name = clip(details().await?["name"].as_str().unwrap_or_default(), 80).into();
                     self.commons.approvals.raise(
                         self,
-                        Some(&profile),
+                        Some(Gate::Paired(profile.clone())),
                         None,
                         Question::Uninstall { extension: id.into(), name },
                     )?

@@ -21,7 +21,7 @@ impl Agent {
             tab.await_link().await?;
         }
         let profile = tab.as_ref().and_then(|tab| tab.profile());
-        let id = self.commons.approvals.raise(self, profile, tab.as_ref(), question)?;
+        let id = self.commons.approvals.raise(self, tab.as_ref().and_then(|tab| tab.gate()), tab.as_ref(), question)?;
         self.save();
         if let Some(tab) = &tab {
             // What the user types there is theirs, and sign-in pages balk at a debugger.

@@ -27,6 +27,18 @@ pub struct Job {
     name: String,
     color: String,
     has_group: bool,
+    /// Where its tabs open.
+    pub(super) browser: Option<String>,
+    /// It has cookies and storage of its own.
+    pub(super) is_isolated: bool,
+}
+
+pub struct JobWishes<'a> {
+    pub name: &'a str,
+    pub color: Option<String>,
+    pub has_group: bool,
+    pub browser: Option<String>,
+    pub is_isolated: bool,
 }
 
 impl Job {
@@ -35,12 +47,12 @@ impl Job {
     }
 
     pub fn label(&self) -> String {
-        format!("{} {}", self.handle(), quote(&self.name, 100))
+        format!("{} {}{}", self.handle(), quote(&self.name, 100), if self.is_isolated { " (isolated)" } else { "" })
     }
 }
 
 impl Agent {
-    pub fn start_job(&self, name: &str, color: Option<String>, has_group: bool) -> Result<Job> {
+    pub fn start_job(&self, JobWishes { name, color, has_group, browser, is_isolated }: JobWishes) -> Result<Job> {
         if let Some(color) = color.as_deref().filter(|color| !COLORS.contains(color)) {
             return Err(Error::bad_argument(
                 format!("{} is no group colour", quote(color, 30)),
@@ -55,6 +67,8 @@ impl Agent {
             name: super::fit_name(name),
             color: color.unwrap_or_else(next_color),
             has_group,
+            browser,
+            is_isolated,
         };
         self.standing.lock().jobs.push(job.clone());
         self.save();
@@ -76,6 +90,7 @@ impl Agent {
         let mut lines = vec![format!("ended {}", job.label())];
         for tab in self.tabs_of(&job) {
             // What the user has taken over is not the job's to close.
+            let closes = closes || job.is_isolated;
             let is_users =
                 self.require_not_handed_over(&tab).is_err() || (tab.is_shared() && self.closed_page(&tab).is_some());
             lines.push(if closes && !is_users { tab.close(false).await? } else { self.release(&tab).await? });
@@ -86,6 +101,7 @@ impl Agent {
 
     pub fn drop_job(&self, job: &Job) {
         self.standing.lock().jobs.retain(|other| other.id != job.id);
+        self.jars.lock().remove(&job.id).inspect(|jar| jar.discard());
         self.save();
     }
 

@@ -20,6 +20,7 @@ impl Agent {
     /// The user's shared tabs that it does not hold.
     pub(crate) fn shared_tabs(&self) -> Vec<Arc<Tab>> {
         let all = self.commons.profiles.all().into_iter().flat_map(|profile| profile.tabs());
+        let all = all.chain(self.browsers().into_iter().flat_map(|browser| browser.shared_tabs()));
         all.filter(|tab| tab.is_shared() && !tab.is_held_by(self)).collect()
     }
 
@@ -160,7 +161,7 @@ impl Agent {
 
     /// Gives up a tab. In a launched browser nobody else could use it, so it closes.
     pub async fn release(self: &Arc<Self>, tab: &Arc<Tab>) -> Result<String> {
-        if tab.profile().is_none() {
+        if !tab.page.outlasts_release() {
             return tab.close(false).await;
         }
         if !tab.is_held_by(self) {

@@ -1,6 +1,6 @@
 //! Telling an agent of its tabs and its browsers.
 
-use super::Agent;
+use super::{Agent, opening::Choice};
 use crate::{Tab, user::profile::Profile, view::label::Label};
 use futures_util::future::join_all;
 use std::collections::BTreeSet;
@@ -21,7 +21,8 @@ impl Agent {
     pub async fn list_tabs(&self, job: Option<&str>) -> Result<String> {
         let job = self.job_for(job)?;
         let profiles = self.commons.profiles.all();
-        let remarks = join_all(profiles.iter().map(|profile| self.survey(profile))).await;
+        let mut remarks = join_all(profiles.iter().map(|profile| self.survey(profile))).await;
+        remarks.extend(timeout(LISTING_LIMIT, self.survey_attached()).await.unwrap_or_default());
         let (own, shared) = (job.as_ref().map_or_else(|| self.tabs(), |job| self.tabs_of(job)), self.shared_tabs());
         let mut lines = join_all(own.iter().chain(&shared).take(MOST_LISTED).map(|tab| self.summary(tab))).await;
         if let Some(left_out) = (own.len() + shared.len()).checked_sub(MOST_LISTED + 1) {
@@ -66,10 +67,13 @@ impl Agent {
             .holder()
             .filter(|_| !tab.is_held_by(self))
             .map(|holder| format!("held by {}", quote(&holder.name(), 100)));
+        let has_several = self.browsers().len() + self.commons.profiles.all().len() > 1;
         let browser = tab
             .profile()
             .filter(|_| self.commons.profiles.all().len() > 1)
-            .map(|profile| format!("in {}", profile.name()));
+            .map(|profile| profile.name())
+            .or_else(|| tab.jar().filter(|_| has_several)?.running.profile.as_deref().map(Into::into))
+            .map(|name| format!("in {name}"));
         let marks = [tab.is_popup().then(|| "popup".into()), tab.is_shared().then(|| "shared".into()), holder, browser];
         let marks: Vec<String> = marks.into_iter().flatten().collect();
         self.introduce(tab) + &if marks.is_empty() { String::new() } else { format!(" ({})", marks.join(", ")) }
@@ -89,19 +93,15 @@ impl Agent {
         let others = counted(self.commons.agent_count.borrow().saturating_sub(1), "other agent");
         let mut lines =
             vec![format!("tabwire {}; you are {}, with {others}", env!("CARGO_PKG_VERSION"), quote(&self.name(), 100))];
-        let running = self.commons.launched.status();
+        let running = self.commons.browsers.status();
         lines.extend(running.iter().map(|browser| Label::Browser.line(browser)));
         let kinds: BTreeSet<_> = self.tabs().iter().map(|tab| tab.page.kind()).collect();
         lines.extend(kinds.into_iter().filter_map(Kind::limits).map(|limits| Label::Browser.line(limits)));
-        let outlook = match self.profile_for(None) {
-            Ok(Some(profile)) => Ok(format!("new tabs open in {}", profile.name())),
-            Ok(None) if !running.is_empty() => return lines,
-            Ok(None) => self
-                .commons
-                .launched
-                .choose(None, &self.surroundings())
-                .map(|_| "none runs yet; navigating starts one".into()),
-            Err(error) => Err(error),
+        let outlook = match self.choose(None, None) {
+            Ok(Choice::Paired(profile)) => Ok(format!("new tabs open in {}", profile.name())),
+            Ok(Choice::Driven(ref key)) if let Some(name) = key.profile() => Ok(format!("new tabs open in {name}")),
+            Ok(_) if !running.is_empty() => return lines,
+            other => other.map(|_| "none runs yet; navigating starts one".into()),
         };
         lines.push(Label::Browser.line(outlook.unwrap_or_else(|error| error.to_string())));
         lines

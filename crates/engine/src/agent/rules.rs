@@ -26,9 +26,12 @@ impl Agent {
     pub async fn admit(self: &Arc<Self>, tool: &Arc<str>) -> Result<Call> {
         self.follow_settings()?;
         if self.has_new_settings.swap(false, Relaxed) {
+            self.commons.browsers.all().iter().for_each(|browser| browser.follow(&self.surroundings()));
             for tab in self.tabs() {
                 // A browser that is away is told when it is back.
-                let _ = self.tell_hold(&tab).await;
+                if self.tell_hold(&tab).await.is_err_and(|error| error.code == Code::Unsupported) {
+                    tab.release();
+                }
             }
         }
         if self.commons.profiles.is_halted() {
@@ -104,8 +107,13 @@ impl Agent {
             (Some(tab), Some(lists)) => {
                 self.take(tab).await?;
                 tab.await_link().await?;
-                tab.lease.lock().domains = lists;
-                self.tell_hold(tab).await?;
+                let former = std::mem::replace(&mut tab.lease.lock().domains, lists);
+                let is_refused = |error: &Error| error.code == Code::Unsupported;
+                self.tell_hold(tab).await.inspect_err(|error| {
+                    if is_refused(error) {
+                        tab.lease.lock().domains = former
+                    }
+                })?;
             }
             (None, Some(lists)) => self.standing.lock().domains = lists,
             (_, None) => {}

@@ -89,7 +89,7 @@ impl Agent {
             let purpose = if is_popup { Purpose::Popup { opener: Weak::new() } } else { Purpose::Work };
             *tab.lease.lock() = Lease { holder: Arc::downgrade(self), purpose, job, domains };
             self.tabs.lock().push(tab.clone());
-            question.map(|question| self.commons.approvals.raise(self, tab.profile(), Some(tab), question));
+            question.map(|question| self.commons.approvals.raise(self, tab.gate(), Some(tab), question));
         }
     }
 }

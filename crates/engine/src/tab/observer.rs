@@ -2,8 +2,14 @@
 
 use super::{Lease, Purpose, Tab, activity::Notice};
 use crate::{Agent, view::label::Label};
-use std::sync::{Arc, Weak};
-use tabwire_base::site::{Site, origin_only};
+use std::{
+    path::PathBuf,
+    sync::{Arc, Weak},
+};
+use tabwire_base::{
+    Code, Error, Result,
+    site::{Site, origin_only},
+};
 use tabwire_driver::{Event, FrameId, Observer, Page, RequestKind};
 use tokio::time::Instant;
 
@@ -27,12 +33,18 @@ impl Observer for Follower {
                     activity.outcomes += 1;
                 });
             }
-            (Event::DownloadEnded { download, file, name }, Some((tab, agent))) => {
-                let line = agent.finish_download(&download, file, name);
-                tab.audience().activity.send_modify(|activity| {
-                    activity.downloads.retain(|(running, _)| *running != download);
-                    line.into_iter().for_each(|line| activity.notify(Notice::Line(line)));
+            (Event::DownloadEnded { download, file: Some(file), name }, Some((tab, agent)))
+                if tab.page.kind().is_remote() =>
+            {
+                let tab = tab.audience();
+                tokio::spawn(async move {
+                    let carried = tab.carry_download(&agent, &file).await;
+                    tab.end_download(&agent, &download, carried, name);
                 });
+            }
+            (Event::DownloadEnded { download, file, name }, Some((tab, agent))) => {
+                let broken = || Error::new(Code::DownloadFailed, "the download broke off", "start it again");
+                tab.audience().end_download(&agent, &download, file.ok_or_else(broken), name);
             }
             (event, _) => tab.into_iter().zip(Some(event)).for_each(|(tab, event)| tab.take_in(event)),
         }
@@ -44,10 +56,21 @@ impl Observer for Follower {
 }
 
 impl Tab {
+    fn end_download(&self, agent: &Agent, download: &str, file: Result<PathBuf>, name: String) {
+        let line = agent.finish_download(download, file, name);
+        self.activity.send_modify(|activity| {
+            activity.downloads.retain(|(running, _)| running != download);
+            line.into_iter().for_each(|line| activity.notify(Notice::Line(line)));
+        });
+    }
+
     fn take_in(&self, event: Event) {
         match &event {
             Event::DocumentGone { document } => self.refs.lock().forget(document),
-            Event::Navigated { frame, .. } if self.profile().is_some() && *frame == self.page.main_frame() => {
+            Event::DocumentReady { frame, origin, .. } if *frame == self.page.main_frame() => {
+                self.jar().into_iter().for_each(|jar| jar.note_origin(origin))
+            }
+            Event::Navigated { frame, .. } if self.gate().is_some() && *frame == self.page.main_frame() => {
                 self.title.lock().clear()
             }
             Event::Closed => self.tell_opener(),
@@ -60,10 +83,11 @@ impl Tab {
 
     /// Logs, notices and errors are made from events, so what closed sites say is taken out here.
     fn censor(&self, mut event: Event) -> Option<Event> {
-        let Some(profile) = self.profile() else { return Some(event) };
+        let Some(gate) = self.gate() else { return Some(event) };
         let holder = self.holder();
+        let is_open_to_all = |site: &Site| gate.paired().is_some_and(|profile| profile.allows(site));
         let is_closed =
-            |site: &Site| !holder.as_ref().map_or_else(|| profile.allows(site), |agent| agent.may_use(self, site));
+            |site: &Site| !holder.as_ref().map_or_else(|| is_open_to_all(site), |agent| agent.may_use(self, site));
         let activity = self.activity.borrow();
         let is_from_closed = |frame: &Option<FrameId>| match frame {
             Some(frame) => activity.sites_of(frame).iter().any(is_closed),

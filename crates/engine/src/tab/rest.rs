@@ -53,15 +53,14 @@ impl Tab {
     }
 
     pub(crate) async fn wake(self: &Arc<Self>, agent: &Agent) -> Result<()> {
-        if self.profile().is_none() {
-            return Ok(());
-        }
         let was_asleep = self.is_asleep();
         self.await_link().await?;
         if self.is_closed() {
             return Ok(());
         }
-        self.rest_when_idle(Duration::from_secs(agent.surroundings().settings.extension.detach_seconds.into()));
+        if self.profile().is_some() {
+            self.rest_when_idle(Duration::from_secs(agent.surroundings().settings.extension.detach_seconds.into()));
+        }
         match timeout(WAKE_LIMIT, self.unless_blocked(self.page.wake(self.is_held_by(agent)))).await {
             Ok(Ok(())) if was_asleep => self.sort_refs(agent).await,
             Ok(Err(error)) if self.is_asleep() => return Err(error),
@@ -87,7 +86,7 @@ impl Tab {
         };
         tokio::select! {
             result = capture => result,
-            Some(()) = undrawn, if self.profile().is_some() => {
+            Some(()) = undrawn, if self.is_beside_user() => {
                 let what = format!("the browser does not draw t{}, as with a tab that it had put away and has not shown since", self.id);
                 Err(Error::new(Code::Hidden, what, "read it as text, or show it once with browser_tabs"))
             }

@@ -144,7 +144,7 @@ impl Tab {
             }
         };
         tokio::select! {
-            () = silent, if self.profile().is_some() => self.still_loading(),
+            () = silent, if self.page.outlasts_release() => self.still_loading(),
             error = self.notice_dialog_nearby(document) => error,
             () = held => self.still_loading(),
             () = stuck => {

@@ -1,6 +1,6 @@
 //! The questions that wait for the user.
 
-use super::profile::Profile;
+use super::{gate::Gate, profile::Profile};
 use crate::{Agent, Tab, agent::consent::Need};
 use parking_lot::Mutex;
 use std::sync::Arc;
@@ -21,7 +21,7 @@ pub struct Approvals(Mutex<Vec<Asked>>);
 pub struct Asked {
     pub id: String,
     pub agent: Arc<Agent>,
-    pub profile: Option<Arc<Profile>>,
+    pub gate: Option<Gate>,
     /// The tab that is with the user meanwhile.
     pub tab: Option<Arc<Tab>>,
     pub question: Question,
@@ -31,7 +31,7 @@ pub struct Asked {
 
 impl Asked {
     pub fn approval(&self) -> Approval {
-        let browser = self.profile.as_ref().map(|profile| profile.name());
+        let browser = self.gate.as_ref().map(Gate::name);
         Approval { id: self.id.clone(), agent: self.agent.name(), browser, question: self.question.clone() }
     }
 
@@ -44,14 +44,14 @@ impl Asked {
     }
 
     pub fn is_about(&self, profile: &Profile) -> bool {
-        self.profile.as_ref().is_some_and(|own| own.install == profile.install)
+        self.gate.as_ref().is_some_and(|gate| gate.id() == profile.install)
     }
 
     /// Sharing a tab, or another answer, may have settled it.
     fn is_moot(&self) -> bool {
-        match (&self.question, &self.profile) {
-            (Question::Site { site, scripts }, Some(profile)) => {
-                self.agent.verdict(profile, site, if *scripts { Need::Scripts } else { Need::Use }).is_some()
+        match (&self.question, &self.gate) {
+            (Question::Site { site, scripts }, Some(gate)) => {
+                self.agent.verdict(gate, site, if *scripts { Need::Scripts } else { Need::Use }).is_some()
             }
             _ => self.answer.is_none() && self.tab.as_ref().is_some_and(|tab| tab.is_closed()),
         }
@@ -67,7 +67,7 @@ impl Approvals {
     pub fn raise(
         &self,
         agent: &Arc<Agent>,
-        profile: Option<&Arc<Profile>>,
+        gate: Option<Gate>,
         tab: Option<&Arc<Tab>>,
         question: Question,
     ) -> Result<String> {
@@ -75,7 +75,7 @@ impl Approvals {
         let mut all = self.0.lock();
         let own = || all.iter().filter(|asked| asked.is_from(agent));
         let is_same_place = |asked: &Asked| {
-            asked.profile.as_ref().map(Arc::as_ptr) == profile.map(Arc::as_ptr)
+            asked.gate.as_ref().map(Gate::id) == gate.as_ref().map(Gate::id)
                 && asked.tab.as_ref().map(Arc::as_ptr) == tab.map(Arc::as_ptr)
         };
         if let Some(asked) = own().find(|asked| asked.question == question && is_same_place(asked)) {
@@ -91,14 +91,7 @@ impl Approvals {
         // A tab is with the user for one reason at a time.
         all.retain(|asked| tab.is_none() || !is_same_place(asked));
         let id = new_id();
-        all.push(Asked {
-            id: id.clone(),
-            agent: agent.clone(),
-            profile: profile.cloned(),
-            tab: tab.cloned(),
-            question,
-            answer: None,
-        });
+        all.push(Asked { id: id.clone(), agent: agent.clone(), gate, tab: tab.cloned(), question, answer: None });
         agent.commons.note_change();
         Ok(id)
     }

@@ -1,6 +1,6 @@
 //! What an extension shows its user.
 
-use super::profile::Profile;
+use super::{gate::Gate, profile::Profile};
 use crate::{Agent, Engine, Tab};
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -11,7 +11,7 @@ impl Engine {
         let is_here = |other: &Arc<Profile>| Arc::ptr_eq(other, profile);
         let key_of = |tab: &Arc<Tab>| tab.page.key().filter(|_| tab.profile().is_some_and(is_here));
         let mut open = commons.approvals.open();
-        open.retain(|asked| asked.profile.as_ref().is_none_or(is_here));
+        open.retain(|asked| asked.gate.as_ref().and_then(Gate::paired).is_none_or(is_here));
         let approvals = open.iter().map(|asked| {
             let mut approval = json!(asked.approval());
             approval["tab"] = asked.tab.as_ref().and_then(key_of).into();

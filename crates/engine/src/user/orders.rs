@@ -1,12 +1,12 @@
 //! Carrying out the user's orders. No tool leads here.
 
-use super::{approvals::Asked, profile::Profile};
+use super::{approvals::Asked, gate, profile::Profile};
 use crate::Engine;
 use std::sync::Arc;
 use tabwire_base::{
     Code, Error, Result,
     link::Answer,
-    orders::{AllowedSite, Decision, Order, Question},
+    orders::{Decision, Order, Question},
     pairing::Invitation,
     site::Site,
     text::quote,
@@ -22,7 +22,13 @@ impl Engine {
                     of_agents.iter().map(Asked::approval).chain(commons.petitions.open()).collect(),
                 ));
             }
-            Order::ListSites => return Ok(Answer::Sites(profiles.all().iter().flat_map(allowed_sites).collect())),
+            Order::ListSites => {
+                let of_paired = profiles.all().into_iter().flat_map(|profile| {
+                    let record = profile.record.lock();
+                    gate::listed(&record.name, &record.sites)
+                });
+                return Ok(Answer::Sites(of_paired.chain(commons.grants.list()).collect()));
+            }
             Order::Invite => {
                 let port = commons.port.get().copied().unwrap_or_default();
                 return Ok(Answer::Invitation(Invitation { port, code: profiles.invite()? }));
@@ -58,23 +64,22 @@ impl Engine {
         let asked = approvals.open().into_iter().find(|asked| asked.id == id).ok_or_else(|| {
             Error::new(Code::NotFound, format!("no question {} is open", quote(id, 40)), "see `tabwire approvals`")
         })?;
-        let (Question::Site { site, scripts: was_for_scripts }, Some(profile)) = (asked.question, &asked.profile)
-        else {
+        let (Question::Site { site, scripts: was_for_scripts }, Some(gate)) = (asked.question, &asked.gate) else {
             approvals.answer(id, decision);
             asked.agent.save();
             return Ok(());
         };
         if decision.approved && decision.always {
-            *profile.record.lock().sites.entry(site.clone()).or_default() |= decision.scripts;
-            self.commons.profiles.save()?;
+            gate.always_allow(&self.commons, &site, decision.scripts)?;
         }
-        asked.agent.take_decision(profile, site, was_for_scripts, &decision);
+        asked.agent.take_decision(gate, site, was_for_scripts, &decision);
         Ok(())
     }
 
     fn forget_site(&self, site: &Site) -> Result<()> {
         let profiles = &self.commons.profiles;
-        if profiles.all().iter().filter_map(|profile| profile.record.lock().sites.remove(site)).count() == 0 {
+        let in_paired = profiles.all().iter().filter_map(|profile| profile.record.lock().sites.remove(site)).count();
+        if in_paired + self.commons.grants.forget(site)? == 0 {
             return Err(Error::new(Code::NotFound, format!("{site} is not always allowed"), "see `tabwire sites`"));
         }
         self.agents().iter().for_each(|agent| agent.drop_leave(|leave| leave.site == *site));
@@ -83,17 +88,7 @@ impl Engine {
 
     /// Every agent must ask anew in this browser.
     pub(super) fn withdraw_leave(&self, profile: &Profile) {
-        self.agents().iter().for_each(|agent| agent.drop_leave(|leave| leave.install == profile.install));
+        self.agents().iter().for_each(|agent| agent.drop_leave(|leave| leave.gate == profile.install));
         self.commons.approvals.withdraw(|asked| asked.is_about(profile));
     }
-}
-
-fn allowed_sites(profile: &Arc<Profile>) -> Vec<AllowedSite> {
-    let record = profile.record.lock();
-    let allowed = |(site, scripts): (&Site, &bool)| AllowedSite {
-        browser: record.name.clone(),
-        site: site.clone(),
-        scripts: *scripts,
-    };
-    record.sites.iter().map(allowed).collect()
 }

@@ -21,13 +21,13 @@ pub fn not_allowed(site: &Site) -> Error {
 
 impl Agent {
     pub(crate) fn closed_document(&self, tab: &Tab, document: &DocumentId) -> Option<Site> {
-        tab.profile()?;
+        tab.gate()?;
         let activity = tab.activity.borrow();
         self.closed_site(tab, &activity, activity.frame_with(document)?.0)
     }
 
     pub(crate) fn closed_documents(&self, tab: &Tab) -> Vec<(DocumentId, Site)> {
-        let documents = tab.profile().map(|_| tab.activity.borrow().documents()).unwrap_or_default();
+        let documents = tab.gate().map(|_| tab.activity.borrow().documents()).unwrap_or_default();
         documents
             .into_iter()
             .filter_map(|document| Some((document.clone(), self.closed_document(tab, &document)?)))
@@ -36,7 +36,7 @@ impl Agent {
 
     /// Takes a picture in which closed frames are blank. They blank themselves, where no script around them reaches.
     pub(crate) async fn picture<T, F: Future<Output = Result<T>>>(&self, tab: &Tab, take: impl Fn() -> F) -> Result<T> {
-        if tab.profile().is_none() {
+        if tab.gate().is_none() {
             return tab.unless_blocked(take()).await;
         }
         for _ in 0..PICTURE_ATTEMPTS {
@@ -108,7 +108,7 @@ impl Turn {
     /// Gets leave for the page that the tab comes to rest on. True if it was closed.
     pub(crate) async fn open_page(&self) -> Result<bool> {
         for hops in 0..MOST_HOPS {
-            let (Some(site), Some(profile)) = (self.agent.closed_page(&self.tab), self.tab.profile()) else {
+            let (Some(site), Some(gate)) = (self.agent.closed_page(&self.tab), self.tab.gate()) else {
                 return Ok(hops > 0);
             };
             let mut activity = self.tab.activity.subscribe();
@@ -126,19 +126,22 @@ impl Turn {
                 if let Some(since) = since {
                     tokio::time::sleep_until(since + HOP).await;
                 }
-                self.agent.obtain(profile, &site, Need::Use).await
+                self.agent.obtain(&gate, &site, Need::Use).await
             };
             tokio::select! {
-                            answer = asking => answer?,
-                            () = async { drop(activity.wait_for(is_elsewhere).await) } => {
-                                let question = Question::Site { site: site.clone(), scripts: false };
-                                self.agent.commons.approvals.withdraw(|asked| asked.agent.key == self.agent.key && asked.question == question);
-                                let activity = self.tab.activity.borrow();
-            self.tab.obstacle(&activity).filter(|_| activity.is_closed).map_or(Ok(()), Err)?;
-                            }
-                        }
+                answer = asking => answer?,
+                () = async { drop(activity.wait_for(is_elsewhere).await) } => self.withdraw_question(&site)?,
+            }
         }
         self.agent.closed_page(&self.tab).map_or(Ok(true), |site| Err(not_allowed(&site)))
+    }
+
+    /// For a site that the tab has left. Fails if it has closed.
+    fn withdraw_question(&self, site: &Site) -> Result<()> {
+        let question = Question::Site { site: site.clone(), scripts: false };
+        self.agent.commons.approvals.withdraw(|asked| asked.is_from(&self.agent) && asked.question == question);
+        let activity = self.tab.activity.borrow();
+        self.tab.obstacle(&activity).filter(|_| activity.is_closed).map_or(Ok(()), Err)
     }
 
     /// Gets leave for a frame that the agent targets, and brings it into the picture.
@@ -149,8 +152,8 @@ impl Turn {
     }
 
     pub(crate) async fn obtain(&self, site: &Site, need: Need) -> Result<()> {
-        match self.tab.profile() {
-            Some(profile) => self.agent.obtain(profile, site, need).await,
+        match self.tab.gate() {
+            Some(gate) => self.agent.obtain(&gate, site, need).await,
             None => Ok(()),
         }
     }

@@ -5,7 +5,7 @@ use crate::{Caller, tool::Definition};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::time::Duration;
-use tabwire_base::{Code, Error, Result, link::Output};
+use tabwire_base::{Code, Result, link::Output};
 use tabwire_engine::{Intent, Opening};
 
 const LOAD_SECONDS: f64 = 30.0;
@@ -15,7 +15,7 @@ const LOAD_SECONDS: f64 = 30.0;
 pub struct Tabs {
     action: Option<TabAction>,
     url: Option<String>,
-    /// A name of the user's, or chrome, chromium, brave, edge, firefox or zen to launch
+    /// A name of the user's, a profile, or chrome, chromium, brave, edge, firefox or zen to launch
     browser: Option<String>,
     /// The job to list or open in; the newest by default
     session: Option<String>,
@@ -40,7 +40,7 @@ impl Definition for Tabs {
         let (agent, job) = (&caller.agent, self.session.as_deref());
         let tab = || agent.tab_for(self.tab.as_deref(), &[]);
         let text = match self.action.unwrap_or(if self.url.is_some() { TabAction::Open } else { TabAction::List }) {
-            TabAction::List => agent.list_tabs(job).await?,
+            TabAction::List => agent.attach_to(self.browser.as_deref()).await.map(|()| agent.list_tabs(job))?.await?,
             TabAction::Open => open(caller, self.browser.as_deref(), job, self.url.as_deref()).await?,
             TabAction::Close => agent.close(&tab().await?).await?,
             TabAction::Show => agent.show(&tab().await?).await?,
@@ -51,7 +51,7 @@ impl Definition for Tabs {
 }
 
 /// The view of a new tab.
-async fn open(caller: &Caller, browser: Option<&str>, job: Option<&str>, url: Option<&str>) -> Result<String> {
+pub async fn open(caller: &Caller, browser: Option<&str>, job: Option<&str>, url: Option<&str>) -> Result<String> {
     let (opening, destination) =
         (Opening { browser, job, ..Opening::default() }, caller.agent.destination(url.unwrap_or("about:blank"))?);
     Ok(caller.agent.open(opening, &destination, duration(None, LOAD_SECONDS)?).await?.1)
@@ -87,57 +87,6 @@ impl Definition for Navigate {
     }
 }
 
-/// Start, end or list named jobs (sessions). A job's tabs stand in a tab group of their own, and its id works as tab.
-#[derive(Deserialize, JsonSchema)]
-pub struct Session {
-    /// start if there is a name, else list
-    action: Option<SessionAction>,
-    /// The task, which the user sees as the group's title
-    name: Option<String>,
-    /// The first page
-    url: Option<String>,
-    /// As for browser_tabs
-    browser: Option<String>,
-    /// grey, blue, red, yellow, green, pink, purple, cyan or orange
-    color: Option<String>,
-    /// false makes no group
-    group: Option<bool>,
-    /// The job to end, by id or name
-    session: Option<String>,
-    /// Close its tabs at the end, instead of leaving them to the user
-    #[serde(default)]
-    close: bool,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum SessionAction {
-    Start,
-    End,
-    List,
-}
-
-impl Definition for Session {
-    declare!("browser_session", Browses, unlisted);
-
-    async fn run(self, caller: &Caller) -> Result<Output> {
-        let Self { action, name, url, browser, color, group, session, close } = self;
-        let agent = &caller.agent;
-        let text = match action.unwrap_or(if name.is_some() { SessionAction::Start } else { SessionAction::List }) {
-            SessionAction::List => agent.list_jobs(),
-            SessionAction::End => agent.end_job(session.or(name).as_deref(), close).await?,
-            SessionAction::Start => {
-                let name = name.ok_or_else(|| Error::bad_argument("the job has no name", "give the task as name"))?;
-                let job = agent.start_job(&name, color, group.unwrap_or(true))?;
-                let opened = open(caller, browser.as_deref(), Some(&job.handle()), url.as_deref()).await;
-                let view = opened.inspect_err(|_| agent.drop_job(&job))?;
-                format!("started {}\n{view}", job.label())
-            }
-        };
-        Ok(text.into())
-    }
-}
-
 /// Status: browsers, other agents, your tabs with any open dialog, and a tab's log of recent network requests and console messages.
 #[derive(Deserialize, JsonSchema)]
 pub struct Status {
@@ -150,6 +99,7 @@ impl Definition for Status {
 
     async fn run(self, caller: &Caller) -> Result<Output> {
         let mut lines = caller.agent.overview();
+        lines.extend(caller.agent.list_profiles());
         lines.push(caller.agent.list_tabs(None).await?);
         match caller.agent.tab_for(self.tab.as_deref(), &[]).await {
             Ok(tab) => lines.extend(tab.recent_log(&caller.agent)),

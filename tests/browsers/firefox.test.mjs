@@ -7,8 +7,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { WebSocket } from "ws";
-import { staysInside } from "./support/fence.mjs";
-import { CHROMIUM, eventually, FIREFOX, isRunning, suite, tabOf } from "./support/tabwire.mjs";
+import { staysInside } from "../support/fence.mjs";
+import { CHROMIUM, eventually, FIREFOX, isRunning, suite, tabOf } from "../support/tabwire.mjs";
 
 /** What Firefox asks its proxy for, which is all that is not on loopback. None of it is passed on. */
 const outbound = [];

@@ -1,0 +1,153 @@
+//! A browser that is started when first needed, and again if it has died.
+
+use super::{
+    Browsers, Key, SCRIPTS,
+    jar::{Jar, Running},
+    program_and_mode,
+};
+use crate::{
+    Tab,
+    agent::Surroundings,
+    ids::Ids,
+    tab::{Lease, Place, Share},
+};
+use parking_lot::Mutex;
+use std::sync::Arc;
+use tabwire_base::{
+    Code, Error, Result,
+    settings::{Launch, ProfileSettings, Source},
+};
+use tabwire_driver::{FoundPage, Instance, LaunchOptions, attach, launch, rent};
+
+pub struct Browser {
+    pub key: Key,
+    /// Its own cookies and storage, once it runs.
+    jar: Mutex<Option<Arc<Jar>>>,
+    /// The tabs that it had, if the user shares them.
+    found: Mutex<Vec<Arc<Tab>>>,
+    /// Held while it starts or closes.
+    turn: Arc<tokio::sync::Mutex<()>>,
+}
+
+impl Browser {
+    pub fn new(key: Key, folder_turn: Arc<tokio::sync::Mutex<()>>) -> Self {
+        // The tenants of a grid need not wait for each other.
+        let turn = if matches!(key, Key::Profile { tenant: None, .. }) { folder_turn } else { Arc::default() };
+        Self { key, jar: Mutex::default(), found: Mutex::default(), turn }
+    }
+
+    /// Unset unless it runs.
+    pub fn jar(&self) -> Option<Arc<Jar>> {
+        self.jar.lock().clone().filter(|jar| jar.driver().is_connected())
+    }
+
+    pub async fn start(&self, browsers: &Browsers, surroundings: &Surroundings) -> Result<Arc<Jar>> {
+        let _turn = self.turn.lock().await;
+        if let Some(jar) = self.jar() {
+            return Ok(jar);
+        }
+        self.close_in_turn().await;
+        let settings = self.key.profile().and_then(|name| surroundings.settings.profile(name)).map(|(_, found)| found);
+        let instance = self.new_instance(browsers, settings, surroundings).await?;
+        let running = Running::new(instance, self.key.profile());
+        running.follow(&surroundings.settings);
+        Ok(self.jar.lock().insert(Jar::new(running, None)).clone())
+    }
+
+    async fn new_instance(
+        &self,
+        browsers: &Browsers,
+        settings: Option<&ProfileSettings>,
+        surroundings: &Surroundings,
+    ) -> Result<Instance> {
+        let options = |(program, headless), wishes: &Launch| LaunchOptions {
+            program,
+            headless,
+            scratch: browsers.scratch.clone(),
+            lasting_profile: self.key.profile().filter(|_| wishes.is_persistent).map(|name| browsers.folder_of(name)),
+            holds_window: settings.is_some(),
+            wishes: wishes.clone(),
+            environment: surroundings.client.display.clone(),
+            scripts: SCRIPTS,
+        };
+        match (&self.key, settings.map(|settings| (&settings.source, settings.consent.is_none()))) {
+            (Key::Plain { program, is_headless }, _) => {
+                launch(options((program.clone(), *is_headless), &Launch::default())).await
+            }
+            (_, Some((Source::Launch(wishes), _))) => {
+                launch(options(program_and_mode(wishes, surroundings)?, wishes)).await
+            }
+            (_, Some((Source::Cdp { endpoint, .. }, is_disposable))) => attach(endpoint, is_disposable, SCRIPTS).await,
+            (_, Some((Source::WebDriver { endpoint, capabilities, .. }, _))) => {
+                rent(endpoint, capabilities, SCRIPTS).await
+            }
+            (Key::Profile { name, .. }, None) => Err(Error::new(
+                Code::NoBrowser,
+                format!("the user has removed the profile {name}"),
+                "use another browser",
+            )),
+        }
+    }
+
+    pub fn shared_tabs(&self) -> Vec<Arc<Tab>> {
+        let mut found = self.found.lock();
+        found.retain(|tab| !tab.is_closed());
+        found.iter().filter(|tab| tab.is_shared()).cloned().collect()
+    }
+
+    /// Learns of the tabs that others have opened there, and counts those that agents cannot see.
+    pub async fn survey(&self, jar: &Arc<Jar>, ids: &Arc<Ids>) -> Result<usize> {
+        let found = jar.driver().find_pages(jar.running.shares_tabs()).await?;
+        let mut known = self.found.lock();
+        known.iter().for_each(|tab| *tab.share.lock() = None);
+        for FoundPage { page, url, title } in found.pages {
+            let at = known.iter().position(|tab| !tab.is_closed() && tab.page.main_frame() == page.main_frame());
+            let tab = match at {
+                Some(at) => &known[at],
+                None => {
+                    known.push_mut(Tab::new(ids, ids.next_tab(), page, Place::Driven(jar.clone()), Lease::default()))
+                }
+            };
+            *tab.share.lock() = Some(Share { site: None });
+            if tab.activity.send_if_modified(|activity| activity.learn_address(&url)) {
+                *tab.title.lock() = title;
+            }
+        }
+        Ok(found.others)
+    }
+
+    /// Takes in the user's changes to its profile.
+    pub fn follow(&self, surroundings: &Surroundings) {
+        let Some(jar) = self.jar() else { return };
+        jar.running.follow(&surroundings.settings);
+        if !jar.running.shares_tabs() {
+            for tab in self.shared_tabs() {
+                *tab.share.lock() = None;
+                tab.release();
+            }
+        }
+    }
+
+    pub async fn close(&self) {
+        let _turn = self.turn.lock().await;
+        self.close_in_turn().await;
+    }
+
+    /// As `close`, for its last user. Whoever asks for its profile next waits until that is saved.
+    pub fn retire(self) -> impl Future<Output = ()> + use<> {
+        let turn = self.turn.clone().try_lock_owned();
+        let closing = tokio::spawn(async move {
+            let _turn = if let Ok(turn) = turn { turn } else { self.turn.clone().lock_owned().await };
+            self.close_in_turn().await;
+        });
+        async { _ = closing.await }
+    }
+
+    async fn close_in_turn(&self) {
+        self.found.lock().clear();
+        let jar = self.jar.lock().take();
+        if let Some(jar) = jar {
+            jar.running.instance.close().await;
+        }
+    }
+}

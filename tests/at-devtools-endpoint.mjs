@@ -1,0 +1,5 @@
+// Runs the suite of the browser tools in a Chromium that tabwire attaches to.
+import { runSuite } from "./support/gaps.mjs";
+
+process.env.REMOTE = "cdp";
+await runSuite("at a DevTools endpoint", {});
