@@ -198,6 +198,15 @@ class TabwireHeaded extends Tabwire {
   }
 }
 
+class TabwireFirefox extends Tabwire {
+  name = "tabwire-firefox";
+
+  launch() {
+    const { command, args, env } = super.launch();
+    return { command, args, env: { ...env, TABWIRE_BROWSER: here("firefox") } };
+  }
+}
+
 /** In a background tab of a headed browser that was running before, as the user's is. */
 class TabwireExtension extends Tabwire {
   name = "tabwire-extension";
@@ -384,6 +393,7 @@ export const SERVERS = {
   tabwire: Tabwire,
   "tabwire-headed": TabwireHeaded,
   "tabwire-extension": TabwireExtension,
+  "tabwire-firefox": TabwireFirefox,
   "playwright-mcp": PlaywrightMcp,
   "chrome-devtools-mcp": ChromeDevtoolsMcp,
   "agent-browser": AgentBrowser,

@@ -203,13 +203,15 @@ for (const [measure, byServer] of Object.entries(samples)) {
   const row = Object.fromEntries(
     Object.entries(byServer).map(([name, values]) => [name, Number(summarise(measure, values).toFixed(1))]),
   );
-  const { tabwire, "tabwire-headed": headed, "tabwire-extension": extension, "tabwire-shell": shell, ...peers } = row;
+  const { tabwire, "tabwire-headed": headed, "tabwire-extension": extension, "tabwire-shell": shell, ...others } = row;
+  const { "tabwire-firefox": firefox, ...peers } = others;
   const ratios = {
     lead: Math.min(...Object.values(peers)) / Math.max(tabwire, 0.1),
     "shell's lead": peers["agent-browser-shell"] / shell,
     "extension's lead": peers["playwright-mcp"] / extension,
     "cost to headless": extension / tabwire,
     "cost to headed": extension / headed,
+    "Firefox's cost": firefox / tabwire,
   };
   const known = Object.entries(ratios).filter(([, ratio]) => Number.isFinite(ratio) && !isShare(measure));
   table[measure] = { ...row, ...Object.fromEntries(known.map(([name, ratio]) => [name, Number(ratio.toFixed(2))])) };

@@ -64,8 +64,9 @@ test("an endless loop in a click, a script or a page that loads", async () => {
   await new Promise((resolve) => setTimeout(resolve, 500));
 });
 
-test("a crashed tab", async () => {
-  const [{ pid }] = (await w.home.status()).browsers;
+test("a crashed tab", async (t) => {
+  t.after(() => w.agent.call("tabs", { action: "close" }));
+  const pid = w.home.remotePid ?? (await w.home.status()).browsers[0].pid;
   const groupOf = (id) => readFileSync(`/proc/${id}/stat`, "utf8").split(") ")[1].split(" ")[2];
   const isRenderer = (id) => {
     try {

@@ -35,7 +35,7 @@ test("a URL is read in a temporary tab, and can still be paged", async () => {
   assert.match(await read({ cursor: first.match(/cursor=(\w+)/)[1] }), /The end$/);
   assert.equal(plain(await w.agent.ok("snapshot")), "Mine");
   await read({ url: w.site.page("Kept"), keep: true });
-  assert.equal((await w.agent.ok("tabs")).split("\n").length, 2);
+  assert.equal((await w.agent.ok("tabs")).match(/^t\d+ /gm).length, 2);
 });
 
 test("find matches names, values, text across elements, and selectors", async () => {

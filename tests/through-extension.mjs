@@ -12,10 +12,6 @@ const GAPS = {
   ],
   "a crashed tab": NO_PROCESS,
   "a browser that is killed": NO_PROCESS,
-  "a URL is read in a temporary tab, and can still be paged": [
-    "its last check does not expect the line that counts the user's tabs",
-    /3 !== 2/,
-  ],
   "F47: no path leads out of the allowed folders": [
     "its last part opens a file: page, which the user's browser shows no agent",
     /cannot open file:/,

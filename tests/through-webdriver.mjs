@@ -1,5 +1,24 @@
 // Runs the suite of the browser tools in a Chromium that a chromedriver lends.
 import { runSuite } from "./support/gaps.mjs";
+import { REMOTE_GAPS } from "./support/remote.mjs";
 
 process.env.REMOTE = "webdriver";
-await runSuite("through WebDriver", {});
+await runSuite("through WebDriver", {
+  ...REMOTE_GAPS,
+  "an endless loop in a click, a script or a page that loads": [
+    "BiDi cannot end a script; the call fails as unresponsive, and the tab can be left or closed",
+    /does not let it be stopped/,
+  ],
+  "a crashed tab": [
+    "chromedriver tells of no crash, so calls fail as on a page that is stuck until the tab is closed",
+    /unresponsive|timeout/,
+  ],
+  "F5: every reply is well-formed Unicode": [
+    "chromedriver never passes on a script's value that holds half a surrogate pair, so the call runs out of time",
+    /^timeout/,
+  ],
+  "fields under a backdrop, a text area that Enter does not send, and the browser's own complaints": [
+    "Chromium does not count simulated text as the user's, so it has no complaint about the value yet",
+    /invalid=/,
+  ],
+});

@@ -6,7 +6,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { chromium as playwright } from "playwright-core";
-import { ask, SHOWS_USER, session, signIn, signedInAs } from "../support/profiles.mjs";
+import { ask, SHOWS_USER, session, signedInAs, signIn } from "../support/profiles.mjs";
 import { freePorts, startSite } from "../support/site.mjs";
 import { CHROMIUM, eventually, FIREFOX, homeFor, isRunning, tabOf } from "../support/tabwire.mjs";
 
@@ -31,7 +31,10 @@ for (const [family, program] of Object.entries({ Chromium: CHROMIUM, Firefox: FI
 
     const agent = await home.connect();
     assert.match(await agent.ok("tabs", { browser: "work", url: page }), signedInAs("ada"));
-    assert.match(await agent.ok(...session({ action: "close", browser: "work" })), /^closed \w+ \d+, headless, profile work$/);
+    assert.match(
+      await agent.ok(...session({ action: "close", browser: "work" })),
+      /^closed \w+ \d+, headless, profile work$/,
+    );
     assert.deepEqual((await home.status()).browsers, []);
     assert.match(await agent.ok("tabs", { browser: "work", url: page }), signedInAs("ada"));
     await agent.ok(...session({ action: "delete", browser: "work" }));
@@ -43,7 +46,9 @@ for (const [family, program] of Object.entries({ Chromium: CHROMIUM, Firefox: FI
     const proxy = createServer((request, response) => {
       const isFile = request.url.endsWith("/report");
       const headers = isFile ? { "content-disposition": "attachment; filename=report.txt" } : {};
-      response.writeHead(200, { "content-type": "text/html", ...headers }).end(`<p>proxied ${request.url}</p><a href=/report>Get</a>`);
+      response
+        .writeHead(200, { "content-type": "text/html", ...headers })
+        .end(`<p>proxied ${request.url}</p><a href=/report>Get</a>`);
     }).listen(0, "127.0.0.1");
     await once(proxy, "listening");
     t.after(() => proxy.close().closeAllConnections());
@@ -51,7 +56,10 @@ for (const [family, program] of Object.entries({ Chromium: CHROMIUM, Firefox: FI
     const extension = join(home.root, "marker");
     mkdirSync(extension);
     const content_scripts = [{ matches: ["http://*/*"], js: ["mark.js"], run_at: "document_end" }];
-    writeFileSync(join(extension, "manifest.json"), JSON.stringify({ manifest_version: 3, name: "Marker", version: "1", content_scripts }));
+    writeFileSync(
+      join(extension, "manifest.json"),
+      JSON.stringify({ manifest_version: 3, name: "Marker", version: "1", content_scripts }),
+    );
     writeFileSync(join(extension, "mark.js"), "document.body.append('marked')");
     const keys = `persistent = false\nproxy = "http://127.0.0.1:${proxy.address().port}"\nextensions = ["~/marker"]
       downloads = "~/inbox"\nstart_url = "http://shop.example/start"`;
@@ -107,17 +115,32 @@ test("Playwright reads a saved state and attaches to an exposed profile, and its
   await page.goto(signIn(site, "bob"));
   await context.storageState({ path: join(home.folder, "theirs.json") });
   assert.equal((await agent.ok("tabs")).match(/^t\d+/gm).length, 1);
-  assert.match(await agent.ok(...session({ name: "bob", browser: "open", path: "theirs.json", url })), signedInAs("bob"));
+  assert.match(
+    await agent.ok(...session({ name: "bob", browser: "open", path: "theirs.json", url })),
+    signedInAs("bob"),
+  );
 });
 
 test("a state as people save it loads, and a bad one is refused without its content", async (t) => {
   const home = homeFor(t);
   const [agent, url] = [await home.connect(), site.page(SHOWS_USER)];
   const cookie = { name: "user", value: "ada", domain: "127.0.0.1", path: "/" };
-  const text = JSON.stringify({
-    cookies: [cookie, { ...cookie, name: "old", expires: 1000 }, { ...cookie, name: "a;b" }],
-    origins: [{ origin: site.origin(), localStorage: [{ name: "user", value: "ada" }, { name: "x", value: "</script>'\"`${" }] }],
-  }, null, 1);
+  const text = JSON.stringify(
+    {
+      cookies: [cookie, { ...cookie, name: "old", expires: 1000 }, { ...cookie, name: "a;b" }],
+      origins: [
+        {
+          origin: site.origin(),
+          localStorage: [
+            { name: "user", value: "ada" },
+            { name: "x", value: "</script>'\"`${" },
+          ],
+        },
+      ],
+    },
+    null,
+    1,
+  );
   const load = (content) => {
     writeFileSync(join(home.folder, "state.json"), content);
     return session({ name: "job", path: "state.json", url });
@@ -149,7 +172,10 @@ test("profiles run side by side, and one that another agent uses is neither clos
   const tab = tabOf(await other.ok("tabs", { browser: "one", url: page }));
   await agent.fails("busy", ...session({ action: "delete", browser: "one" }));
   assert.match(await agent.ok(...session({ action: "close", browser: "all" })), /^closed .*profile two$/);
-  assert.match(await agent.ok(...session({})), /^profile one, persistent; in use: .*\nprofile two, persistent; not in use$/m);
+  assert.match(
+    await agent.ok(...session({})),
+    /^profile one, persistent; in use: .*\nprofile two, persistent; not in use$/m,
+  );
   assert.match(await other.ok("navigate", { tab, url: "reload" }), /user=ada/);
 });
 
@@ -180,7 +206,10 @@ test("a profile's sites rule holds whatever the policy says, from the moment it 
 test("a profile's mistakes are named, and a taken port is left to its owner", async (t) => {
   const home = homeFor(t);
   for (const [config, message] of [
-    ['[profiles.a]\ncdp = "http://127.0.0.1:1"\nheadless = true', /line 1: headless is only for a profile that is launched/],
+    [
+      '[profiles.a]\ncdp = "http://127.0.0.1:1"\nheadless = true',
+      /line 1: headless is only for a profile that is launched/,
+    ],
     ['[profiles.a]\nproxy = "http://ada:hunter2@127.0.0.1:1"', /take no name or password/],
     ['[profiles.a]\nwebdriver = "ada:hunter2@grid"', /webdriver must be an address that starts with http/],
     ['[profiles.a]\nexpose = true\nsites = "ask"', /sites is only for a profile that is not exposed/],
@@ -197,8 +226,14 @@ test("a profile's mistakes are named, and a taken port is left to its owner", as
   t.after(() => owner.close());
   home.configure(profile("a", CHROMIUM, `expose = ${port}`) + profile("b", CHROMIUM, 'extensions = ["~/missing"]'));
   const agent = await home.connect();
-  assert.match(await agent.fails("no_browser", "tabs", { browser: "a", url: "about:blank" }), /could not listen on port/);
+  assert.match(
+    await agent.fails("no_browser", "tabs", { browser: "a", url: "about:blank" }),
+    /could not listen on port/,
+  );
   assert.match(await agent.fails("bad_settings", "tabs", { browser: "b", url: "about:blank" }), /missing did not load/);
-  assert.match(await agent.fails("bad_argument", "tabs", { browser: "c", url: "about:blank" }), /use one of a, b, chrome/);
+  assert.match(
+    await agent.fails("bad_argument", "tabs", { browser: "c", url: "about:blank" }),
+    /use one of a, b, chrome/,
+  );
   await eventually(async () => (await home.status()).browsers.length === 0);
 });

@@ -6,7 +6,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
-import { ask, SHOWS_USER, session, signIn, signedInAs } from "../support/profiles.mjs";
+import { chromium as playwright } from "playwright-core";
+import { ask, SHOWS_USER, session, signedInAs, signIn } from "../support/profiles.mjs";
 import { startEndpoint, startGrid } from "../support/remote.mjs";
 import { freePorts, startSite } from "../support/site.mjs";
 import { eventually, FIREFOX, homeFor, tabOf } from "../support/tabwire.mjs";
@@ -29,7 +30,9 @@ test("an attached browser is the user's: its tabs are only counted, sites need l
   assert.doesNotMatch(listed, /localhost|Private/);
 
   const [popup, hits] = [site.page("<p>the popup</p>"), site.hits.length];
-  const url = site.page(`<a target=_blank href="${popup}">Open</a><iframe src="${site.page("secret", "localhost")}"></iframe>`);
+  const url = site.page(
+    `<a target=_blank href="${popup}">Open</a><iframe src="${site.page("secret", "localhost")}"></iframe>`,
+  );
   await agent.fails("pending", "tabs", { browser: "mine", url });
   assert.ok(!site.hits.slice(hits).some((hit) => hit.startsWith("127")));
   assert.equal((await ask(home, "approve")).browser, "mine");
@@ -64,10 +67,20 @@ test("a disposable browser shares the tabs that it has, and keeps only those", a
   assert.match(await agent.ok("tabs", { action: "release", tab }), /stays open/);
   assert.match(await other.click("Add", { tab }), /^. 2$/m);
   await other.fails("unsupported", "navigate", { url: `file://${home.folder}/a.html` });
+  await other.fails("forbidden", "navigate", { url: `http://localhost:${remote.port}/json/list` });
   await agent.ok("navigate", { url: site.page("of the agent") });
+
+  const hands = await playwright.connectOverCDP(remote.url);
+  await hands
+    .contexts()[0]
+    .pages()
+    .find((page) => page.url() === own)
+    .goto("chrome://version");
+  await hands.close();
+  await other.fails("tab_closed", "snapshot", { tab });
   await home.run(["stop"]);
   await eventually(async () => (await remote.urls()).length === 2);
-  assert.ok((await remote.urls()).includes(own));
+  assert.deepEqual(await remote.urls(), ["chrome://version/", "chrome://version/"]);
 });
 
 for (const [kind, start] of Object.entries({ "a DevTools endpoint": startEndpoint, "a grid": startGrid })) {
@@ -89,7 +102,10 @@ for (const [kind, start] of Object.entries({ "a DevTools endpoint": startEndpoin
     await agent.ok(...session({ name: "ada", browser: "far", isolated: true, url: signIn(site, "ada") }));
     await agent.ok(...session({ action: "save", session: "ada", state: "ada" }));
     assert.match(await agent.ok("navigate", { tab, url: site.page(SHOWS_USER) }), signedInAs());
-    assert.match(await agent.ok(...session({ name: "again", browser: "far", state: "ada", url: site.page(SHOWS_USER) })), signedInAs("ada"));
+    assert.match(
+      await agent.ok(...session({ name: "again", browser: "far", state: "ada", url: site.page(SHOWS_USER) })),
+      signedInAs("ada"),
+    );
 
     await remote.quit();
     await agent.fails("tab_closed", "snapshot", { tab });
@@ -109,7 +125,10 @@ test("a grid lends each agent a browser up to the limit, and gets them back", as
   assert.match(await one.ok("navigate", { url: signIn(site, "ada") }), /^browser: chrome \d+, profile grid$/m);
   assert.match(await two.ok("navigate", { url }), signedInAs());
   assert.match(await three.fails("busy", "navigate", { url }), /the 2 browsers that grid may take/);
-  await two.fails("unsupported", "call_tool", { name: "browser_domains", args: { block: ["localhost"], tab: tabOf(await two.ok("tabs")) } });
+  await two.fails("unsupported", "call_tool", {
+    name: "browser_domains",
+    args: { block: ["localhost"], tab: tabOf(await two.ok("tabs")) },
+  });
   await one.client.close();
   await eventually(async () => (await grid.sessions()) === 1);
   await three.ok("navigate", { url });
@@ -124,7 +143,8 @@ test("a grid that is full, lacks BiDi or is gone says so, without its credential
   const server = createServer((request, response) => {
     seen.push(`${request.method} ${request.url} ${request.headers["x-key"]}`);
     const answer = (status, value) => response.writeHead(status).end(JSON.stringify({ value }));
-    if (request.url.startsWith("/full")) return answer(500, { error: "session not created", message: "No slot is free\nBuild info" });
+    if (request.url.startsWith("/full"))
+      return answer(500, { error: "session not created", message: "No slot is free\nBuild info" });
     if (request.url === "/late/session") answerLate = () => answer(200, { sessionId: "s2", capabilities: {} });
     else answer(200, { sessionId: "s1", capabilities: {} });
   }).listen(0, "127.0.0.1");
@@ -132,9 +152,15 @@ test("a grid that is full, lacks BiDi or is gone says so, without its credential
   t.after(() => server.close().closeAllConnections());
   const grid = (name, port = server.address().port) =>
     `[profiles.${name}]\ndisposable = true\nsessions = 1\nwebdriver = "http://ada:hunter2@127.0.0.1:${port}/${name}"\nheaders = { x-key = "k" }\n`;
-  const home = homeFor(t, { config: grid("full") + grid("classic") + grid("late") + grid("gone", ...(await freePorts(1))) });
+  const home = homeFor(t, {
+    config: grid("full") + grid("classic") + grid("late") + grid("gone", ...(await freePorts(1))),
+  });
   const agent = await home.connect();
-  for (const [browser, message] of Object.entries({ full: /refused: "No slot is free"/, classic: /offers no WebDriver BiDi/, gone: /cannot be reached/ })) {
+  for (const [browser, message] of Object.entries({
+    full: /refused: "No slot is free"/,
+    classic: /offers no WebDriver BiDi/,
+    gone: /cannot be reached/,
+  })) {
     const text = await agent.fails("no_browser", "tabs", { browser, url: "about:blank" });
     assert.match(text, message);
     assert.doesNotMatch(text, /hunter2/);
@@ -153,16 +179,23 @@ test("a grid that is full, lacks BiDi or is gone says so, without its credential
 test("one batch works in a shared tab, a launched Firefox and a remote browser", async (t) => {
   const home = homeFor(t);
   const grid = await startGrid(home);
-  home.configure(`[profiles.fox]\nbrowser = "${FIREFOX}"\npersistent = false\n[profiles.grid]\ndisposable = true\n${grid.keys()}`);
+  home.configure(
+    `[profiles.fox]\nbrowser = "${FIREFOX}"\npersistent = false\n[profiles.grid]\ndisposable = true\n${grid.keys()}`,
+  );
   const browser = await home.startBrowser();
   await browser.connected();
-  const [agent, url] = [await home.connect(), site.page("<button onclick='out.append(navigator.userAgent)'>Who</button><p id=out></p>")];
+  const [agent, url] = [
+    await home.connect(),
+    site.page("<button onclick='out.append(navigator.userAgent)'>Who</button><p id=out></p>"),
+  ];
   await browser.open(url);
   await browser.act("share", (await browser.tabAt(url)).id);
   const shared = await eventually(() => agent.ok("tabs").then((list) => list.match(/^(t\d+) .*shared/m)?.[1]));
   const start = (name) => ({ tool: "browser_session", args: { name, browser: name, url } });
   const click = (tab) => ({ tool: "browser_click", args: { tab, target: "Who" } });
-  const reply = await agent.ok("batch", { steps: [start("fox"), start("grid"), ...[shared, "fox", "grid"].map(click)] });
+  const reply = await agent.ok("batch", {
+    steps: [start("fox"), start("grid"), ...[shared, "fox", "grid"].map(click)],
+  });
   assert.match(reply, /\+ Mozilla.* Chrome\/.*\+ Mozilla.* Firefox\/.*\+ Mozilla.* HeadlessChrome\//s);
   assert.equal(new Set(reply.match(/^t\d+(?= ")/gm)).add(shared).size, 3);
   await agent.fails("unsupported", ...session({ name: "apart", isolated: true, url }));

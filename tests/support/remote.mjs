@@ -28,8 +28,12 @@ async function startServer(home, program, words, stream, pattern) {
     await exited;
   };
   home.browsers.push({ quit });
+  home.remotePid = child.pid;
   const port = await new Promise((resolve, reject) => {
-    createInterface({ input: child[stream] }).on("line", (line) => pattern.test(line) && resolve(line.match(pattern)[1]));
+    createInterface({ input: child[stream] }).on(
+      "line",
+      (line) => pattern.test(line) && resolve(line.match(pattern)[1]),
+    );
     exited.then(() => reject(new Error(`${program} ended`)), reject);
   });
   const url = `http://127.0.0.1:${port}`;
@@ -58,3 +62,11 @@ export async function useRemote(home, kind) {
   home.configure(`${home.config ?? ""}\n[profiles.remote]\ndisposable = true\n${unshared}${keys()}`);
   home.env.TABWIRE_BROWSER = "remote";
 }
+
+export const REMOTE_GAPS = {
+  "a browser that is killed": ["it kills a launched one; browsers/remote.test.mjs ends remote ones", /"pid" argument/],
+  "F47: no path leads out of the allowed folders": [
+    "its last part opens a file: page, which would be one of the other machine's",
+    /cannot open file:/,
+  ],
+};

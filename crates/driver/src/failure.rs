@@ -6,6 +6,9 @@ use tabwire_base::{
     text::{quote, short_url},
 };
 
+/// What Chromium calls an error status without a page, which is still an answer.
+pub const ERROR_STATUS: &str = "net::ERR_HTTP_RESPONSE_CODE_FAILURE";
+
 pub fn browser_ended() -> Error {
     Error::new(Code::TabClosed, "the browser has ended", "call browser_navigate to start it again")
 }

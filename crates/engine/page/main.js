@@ -120,9 +120,10 @@ const METHODS = {
   linesNear,
   linesWithin,
   linger,
-  loaded: (limits) => {
-    if (limits.needsPaint) firstFrames();
-    return loaded(limits);
+  loaded,
+  arrive: async (given) => {
+    if (given.needsPaint) firstFrames();
+    return (await loaded(given)) ? settleAndSync(given.settle) : null;
   },
   mediaAddress,
   mutation,

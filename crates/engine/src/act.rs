@@ -12,7 +12,7 @@ pub mod request;
 mod save;
 mod script;
 pub mod scroll;
-mod settle;
+pub(crate) mod settle;
 mod slide;
 mod typing;
 mod upload;

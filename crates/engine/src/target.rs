@@ -1,7 +1,7 @@
 //! From a target as an agent writes it to an element, in whichever frame.
 
-use crate::Turn;
-use futures_util::future::join_all;
+use crate::{Turn, act::settle::Action};
+use futures_util::future::{FutureExt, OptionFuture, join_all, try_join};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tabwire_base::{Code, Error, Result, text::quote};
@@ -63,7 +63,36 @@ fn point_in(target: &str) -> Option<Point> {
     Some(Point { x: number(x)?, y: number(y)? })
 }
 
+fn query(target: &str, wanted: Wanted) -> Value {
+    json!({ "query": target.trim(), "wantsField": wanted == Wanted::Field, "most": LISTED_CANDIDATES })
+}
+
 impl Turn {
+    /// Begins an action and resolves its target. On a page without frames, that takes one round trip.
+    pub(crate) async fn begin_on(&mut self, target: &str) -> Result<(Action, Resolved)> {
+        let tab = self.tab.clone();
+        let is_name = ref_number(target).is_none() && point_in(target).is_none() && !target.trim().is_empty();
+        let only = Some(tab.activity.borrow())
+            .filter(|activity| activity.frames.len() == 1)
+            .and_then(|activity| activity.main_document());
+        let only = only.filter(|document| is_name && self.agent.closed_document(&tab, document).is_none());
+        let version = |turn: &Self| Some(turn.memory.mirrors.version_of(only.as_ref()?));
+        let before = version(self);
+        let question = query(target, Wanted::Anything);
+        let early = OptionFuture::from(only.as_ref().map(|document| tab.call::<Found>(document, "resolve", question)));
+        let (action, early) = try_join(self.begin(), early.map(Ok)).await?;
+        // A second look, as for closed shadow roots, may have shown more.
+        let is_current =
+            self.memory.current.documents == only.as_slice() && version(self) == before.map(|version| version + 1);
+        let resolved = match (&early, only) {
+            (Some(Ok(Found { total: 1, matches, .. })), Some(document)) if is_current && let [found] = &matches[..] => {
+                Resolved { element: Element { document, id: found.id }, point: None }
+            }
+            _ => self.resolve(target, Wanted::Anything).await?,
+        };
+        Ok((action, resolved))
+    }
+
     /// The page must have been looked at in this turn.
     pub(crate) async fn resolve(&mut self, target: &str, wanted: Wanted) -> Result<Resolved> {
         loop {
@@ -87,8 +116,7 @@ impl Turn {
         if target.trim().is_empty() {
             return Err(Error::bad_argument("the target is empty", "give a ref such as e12, or a visible name"));
         }
-        let query = json!({ "query": target.trim(), "wantsField": wanted == Wanted::Field, "most": LISTED_CANDIDATES });
-        let mut found = self.ask_each_document::<Found>("resolve", &query).await?;
+        let mut found = self.ask_each_document::<Found>("resolve", &query(target, wanted)).await?;
         let best = found.iter().filter(|(_, found)| found.total > 0).map(|(_, found)| found.rank).min();
         found.retain(|(_, found)| Some(found.rank) == best);
         let total: usize = found.iter().map(|(_, found)| found.total).sum();

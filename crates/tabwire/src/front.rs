@@ -115,7 +115,10 @@ impl Front {
             connection.send(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }), None);
         }
         let listener = connection.clone();
-        std::thread::spawn(move || listener.pass_back());
+        std::thread::spawn(move || {
+            crate::memory::give_back();
+            listener.pass_back();
+        });
         Ok(self.connection.insert(connection).clone())
     }
 }

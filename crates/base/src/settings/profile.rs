@@ -192,6 +192,13 @@ impl TryFrom<Written> for ProfileSettings {
 }
 
 impl ProfileSettings {
+    pub fn endpoint(&self) -> Option<&Url> {
+        match &self.source {
+            Source::Cdp { endpoint, .. } | Source::WebDriver { endpoint, .. } => Some(&endpoint.url),
+            Source::Launch(_) => None,
+        }
+    }
+
     pub(super) fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
         let extensions =
             if let Source::Launch(launch) = &mut self.source { &mut launch.extensions[..] } else { &mut [] };

@@ -1,14 +1,18 @@
 //! Turning the events of a tab's frames into the driver's own.
 
-use super::{tab::Tab, value::Remote};
+use super::{
+    tab::{Navigation, Tab},
+    value::Remote,
+};
 use crate::{Dialog, Event, FrameId, event::TEXT_CHARS};
 use serde::Deserialize;
 use serde_json::Value;
 use std::path::PathBuf;
 use tabwire_base::text::clip;
 
+pub const CHROMIUM_ERROR_PAGE: &str = "chrome-error:";
 const ERROR_PAGES: [&str; 5] =
-    ["chrome-error:", "about:neterror", "about:certerror", "about:blocked", "about:httpsonlyerror"];
+    [CHROMIUM_ERROR_PAGE, "about:neterror", "about:certerror", "about:blocked", "about:httpsonlyerror"];
 
 /// The fields that these events use between them.
 #[derive(Deserialize, Default)]
@@ -52,12 +56,17 @@ impl Tab {
         let Fields { url, navigation, kind, .. } = fields;
         let event = match name {
             "navigationStarted" => {
-                self.state.lock().navigations.insert(frame.clone(), (navigation, url.clone()));
+                self.state
+                    .lock()
+                    .navigations
+                    .insert(frame.clone(), Navigation { id: navigation, url: url.clone(), ..Navigation::default() });
                 Event::NavigationStarted { frame, url }
             }
-            "navigationCommitted" => self.committed(frame, url)?,
+            "navigationCommitted" => self.committed(frame, url),
             "navigationFailed" => {
-                self.stop_navigation(&frame, navigation.as_deref());
+                if self.is_firefox || !self.state.lock().navigations.get(&frame)?.has_request {
+                    self.stop_navigation(&frame, navigation.as_deref());
+                }
                 return None;
             }
             "fragmentNavigated" | "historyUpdated" => {
@@ -92,20 +101,22 @@ impl Tab {
         Some(())
     }
 
-    fn committed(&self, frame: FrameId, url: String) -> Option<Event> {
+    pub fn committed(&self, frame: FrameId, url: String) -> Event {
         let has_document = self.document_in(&frame).is_ok();
         let mut state = self.state.lock();
-        let wanted = state.navigations.remove(&frame).map(|(_, wanted)| wanted);
+        let wanted = state.navigations.remove(&frame).map(|navigation| navigation.url);
         // No event tells of a crash. Firefox puts a page of its own in place, which nobody asked for.
-        if url.starts_with("about:tabcrashed") || (frame == self.id && wanted.is_none() && !has_document) {
+        if url.starts_with("about:tabcrashed")
+            || (self.is_firefox && frame == self.id && wanted.is_none() && !has_document)
+        {
             state.is_crashed = true;
-            return Some(Event::Crashed);
+            return Event::Crashed;
         }
         let failed = ERROR_PAGES.iter().any(|page| url.starts_with(page));
         let url = wanted.filter(|_| failed).unwrap_or(url);
         if frame == self.id {
             (state.url, state.is_crashed) = (url.clone(), false);
         }
-        Some(Event::Navigated { frame, url, failed })
+        Event::Navigated { frame, url, failed }
     }
 }

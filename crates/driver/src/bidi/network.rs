@@ -145,16 +145,13 @@ impl Tab {
     fn traffic(&self, name: &str, traffic: Traffic) -> Option<()> {
         let Traffic { context, navigation, request, response, error_text, .. } = traffic;
         let frame = context?;
+        if let Some(current) = self.state.lock().navigations.get_mut(&frame).filter(|current| current.id == navigation)
+        {
+            // An error page stands for the address that redirects led to.
+            (current.url, current.has_request, current.has_failed) = (request.url.clone(), true, name == "fetchError");
+        }
         match name {
-            "beforeRequestSent" => {
-                // An error page stands for the address that redirects led to.
-                if let Some((current, url)) = self.state.lock().navigations.get_mut(&frame)
-                    && *current == navigation
-                {
-                    url.clone_from(&request.url);
-                }
-                self.emit(Event::RequestStarted(request.told(frame, navigation.is_some())));
-            }
+            "beforeRequestSent" => self.emit(Event::RequestStarted(request.told(frame, navigation.is_some()))),
             "responseStarted" => self.emit(Event::Responded { request: request.request, status: response.status }),
             "responseCompleted" => self.emit(Event::RequestEnded { request: request.request, failure: None }),
             _ => {

@@ -128,7 +128,7 @@ impl Page for Tab {
             // A navigation that is given up leaves the page as it was; events tell of that.
             Err(error) if error.code == Code::BrowserError => match (self.barred(), cause(&error)) {
                 (Some(barred), _) => Err(barred),
-                (None, Some(cause)) if CANCELLED.contains(&cause) => Ok(()),
+                (None, Some(cause)) if CANCELLED.contains(&cause) || cause == failure::ERROR_STATUS => Ok(()),
                 (None, cause) => Err(failure::not_loaded(url, cause.unwrap_or(&error.what))),
             },
             outcome => outcome,

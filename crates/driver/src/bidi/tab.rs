@@ -1,6 +1,6 @@
 //! What the driver remembers about one tab.
 
-use super::browser::Browser;
+use super::{browser::Browser, events::CHROMIUM_ERROR_PAGE};
 use crate::{
     DocumentId, Event, FrameId, Kind, Point,
     audience::Audience,
@@ -34,8 +34,7 @@ pub struct Tab {
 pub struct State {
     pub parents: HashMap<FrameId, FrameId>,
     pub documents: HashMap<DocumentId, FrameId>,
-    /// The id and latest address of each frame's navigation, until that commits or comes to nothing.
-    pub navigations: HashMap<FrameId, (Option<String>, String)>,
+    pub navigations: HashMap<FrameId, Navigation>,
     pub url: String,
     pub pointer: Point,
     pub is_crashed: bool,
@@ -49,6 +48,17 @@ pub struct State {
     pub is_fetching: bool,
     /// Set if its requests are answered with empty pages.
     pub blanks_intercept: Option<Value>,
+}
+
+/// Until it commits or comes to nothing.
+#[derive(Default)]
+pub struct Navigation {
+    pub id: Option<String>,
+    /// Where redirects have led so far.
+    pub url: String,
+    /// The end of that request then tells what becomes of it.
+    pub has_request: bool,
+    pub has_failed: bool,
 }
 
 impl Tab {
@@ -96,6 +106,11 @@ impl Tab {
         if self.frame_of(&document).is_err() {
             // After a move to another process, the old one may be slow to say that its document is gone.
             self.forget_documents(|_, holder| *holder == frame);
+            // Chromium tells of no commit for its error pages.
+            let has_failed = self.state.lock().navigations.get(&frame).is_some_and(|navigation| navigation.has_failed);
+            if has_failed && !self.is_firefox {
+                self.emit(self.committed(frame.clone(), CHROMIUM_ERROR_PAGE.into()));
+            }
             self.state.lock().documents.insert(document.clone(), frame.clone());
             self.emit(Event::DocumentReady { frame, document, origin });
         }
@@ -136,7 +151,7 @@ impl Tab {
     /// Does nothing if another navigation has begun since.
     pub fn stop_navigation(&self, frame: &FrameId, navigation: Option<&str>) {
         let mut state = self.state.lock();
-        if state.navigations.get(frame).is_some_and(|(current, _)| current.as_deref() == navigation) {
+        if state.navigations.get(frame).is_some_and(|current| current.id.as_deref() == navigation) {
             state.navigations.remove(frame);
             drop(state);
             self.emit(Event::LoadingStopped { frame: frame.clone() });

@@ -1,7 +1,7 @@
 //! Attaching to a Chromium that runs already, by its DevTools endpoint.
 
 use super::{
-    browser::{Browser, Tenure},
+    browser::{Browser, Tenure, Traits},
     connection::Connection,
     driver::Version,
 };
@@ -36,7 +36,7 @@ pub async fn attach(endpoint: &Endpoint, is_disposable: bool, scripts: Scripts) 
         return Err(out_of_reach(endpoint, "does not speak the DevTools protocol"));
     };
     let is_headless = version.user_agent.contains("HeadlessChrome");
-    browser.take_over(is_headless, None);
+    browser.take_over(Traits { is_headless, is_app: version.user_agent.contains("Electron/") }, None);
     let (brand, number) = version.brand_and_number();
     Ok(Instance::new(&brand.trim_start_matches("Headless").to_lowercase(), number, is_headless, browser, Hold::Link))
 }

@@ -37,11 +37,18 @@ impl Tenure {
     }
 }
 
+#[derive(Default)]
+pub struct Traits {
+    pub is_headless: bool,
+    /// It is built on Chromium, and its windows are local pages.
+    pub is_app: bool,
+}
+
 pub struct Browser {
     pub root: Session,
     pub scripts: Scripts,
     pub tenure: Tenure,
-    is_headless: OnceLock<bool>,
+    traits: OnceLock<Traits>,
     download_folder: OnceLock<PathBuf>,
     /// A tab is here under its own session, and under that of each of its workers and frames in another process.
     pub tabs: Mutex<HashMap<SessionId, Arc<Tab>>>,
@@ -91,14 +98,14 @@ struct Located {
 
 impl Browser {
     pub fn new(root: Session, scripts: Scripts, tenure: Tenure) -> Arc<Self> {
-        let (is_headless, download_folder, tabs, claims, downloads) = Default::default();
-        Arc::new(Self { root, scripts, tenure, is_headless, download_folder, tabs, claims, downloads })
+        let (traits, download_folder, tabs, claims, downloads) = Default::default();
+        Arc::new(Self { root, scripts, tenure, traits, download_folder, tabs, claims, downloads })
     }
 
     /// Has every tab wait as it opens, so that a popup runs nothing before it is ready.
     /// Without a folder, downloads go where the browser puts them.
-    pub fn take_over(&self, is_headless: bool, download_folder: Option<PathBuf>) {
-        let _ = (self.is_headless.set(is_headless), download_folder.map(|folder| self.download_folder.set(folder)));
+    pub fn take_over(&self, traits: Traits, download_folder: Option<PathBuf>) {
+        let _ = (self.traits.set(traits), download_folder.map(|folder| self.download_folder.set(folder)));
         let filter = json!([{ "type": "page" }]);
         let attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": filter });
         self.root.tell("Target.setAutoAttach", attach);
@@ -115,7 +122,16 @@ impl Browser {
     }
 
     pub fn viewport(&self) -> Option<(u32, u32)> {
-        (self.is_headless.get() == Some(&true)).then_some(HEADLESS_VIEWPORT)
+        self.traits.get()?.is_headless.then_some(HEADLESS_VIEWPORT)
+    }
+
+    /// In a browser that others use too, the other pages would lead to the user's files and settings.
+    pub fn is_for_agents(&self, url: &str) -> bool {
+        match url.split(':').next().unwrap_or_default() {
+            "" | "http" | "https" | "data" | "blob" => true,
+            "devtools" | "chrome" | "chrome-extension" => false,
+            _ => url.starts_with("about:blank") || self.traits.get().is_some_and(|traits| traits.is_app),
+        }
     }
 
     pub fn disconnected(&self) {

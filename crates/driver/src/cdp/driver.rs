@@ -92,21 +92,13 @@ impl Driver for Browser {
     }
 
     async fn find_pages(&self, wanted: bool) -> Result<Found> {
-        let version = self.root.ask::<Version>("Browser.getVersion", json!({}));
         let Reply { target_infos, .. } = self.root.ask("Target.getTargets", json!({})).await?;
-        // An app's windows are local pages. In a browser, those would lead to the user's files and settings.
-        let is_app = version.await?.user_agent.contains("Electron/");
-        let is_fit = |url: &str| match url.split(':').next().unwrap_or_default() {
-            "http" | "https" => true,
-            "devtools" | "chrome" | "chrome-extension" => false,
-            _ => is_app || url == "about:blank",
-        };
         let mut found = Found::default();
         for TargetInfo { target_id, url, title, .. } in target_infos.into_iter().filter(|target| target.kind == "page")
         {
             let tab = match self.tab_with_frame(&target_id) {
                 Some(tab) if !tab.is_found => continue,
-                known if wanted && is_fit(&url) => match known {
+                known if wanted && self.is_for_agents(&url) => match known {
                     None => self.claim(&target_id, true).await.ok(),
                     known => known,
                 },

@@ -6,9 +6,9 @@ use super::{
     setup::WORLD,
     tab::{Tab, World},
 };
-use crate::{Event, FrameId, Request, RequestKind, Sent, event::TEXT_CHARS};
+use crate::{Event, FrameId, Kind, Page, Request, RequestKind, Sent, event::TEXT_CHARS};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::{collections::BTreeMap, sync::Arc};
 use tabwire_base::text::clip;
 
@@ -40,7 +40,7 @@ pub struct Frame {
 
 impl Frame {
     /// Its address, and whether it shows the browser's error page for that.
-    pub fn place(&self) -> (String, bool) {
+    fn place(&self) -> (String, bool) {
         let loaded = || (format!("{}{}", self.url, self.url_fragment), false);
         self.unreachable_url.clone().map_or_else(loaded, |url| (url, true))
     }
@@ -142,6 +142,17 @@ impl Tab {
         }
     }
 
+    /// Gives up an attached tab that the user has taken to one of the browser's own pages.
+    pub fn place_in_reach(&self, frame: &Frame) -> Option<(String, bool)> {
+        let (browser, place) = (self.browser.upgrade()?, frame.place());
+        if self.kind() != Kind::Attached || frame.parent_id.is_some() || place.1 || browser.is_for_agents(&place.0) {
+            return Some(place);
+        }
+        self.root.tell("Target.detachFromTarget", json!({ "sessionId": self.session.id }));
+        self.emit(Event::Closed);
+        None
+    }
+
     fn page_event(&self, name: &str, event: &Notification) -> Option<Event> {
         let fields: PageFields = event.params()?;
         let frame = fields.frame_id;
@@ -165,7 +176,7 @@ impl Tab {
             "frameNavigated" => {
                 // After a move to another process, the old one may be slow to say that its document is gone.
                 self.forget_worlds(|_, world| world.frame == fields.frame.id && &*world.session.id != event.session);
-                let (url, failed) = fields.frame.place();
+                let (url, failed) = self.place_in_reach(&fields.frame)?;
                 self.emit(Event::Navigated { frame: fields.frame.id, url, failed });
                 // Such a page brings its frames back with no event. Waking surveys them.
                 match (fields.kind.as_str(), self.key) {

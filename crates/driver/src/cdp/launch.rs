@@ -1,7 +1,7 @@
 //! Starting a Chromium.
 
 use super::{
-    browser::{Browser, Tenure},
+    browser::{Browser, Tenure, Traits},
     connection::Connection,
     driver::Version,
     pipe::Pipe,
@@ -97,7 +97,10 @@ pub async fn launch(options: LaunchOptions) -> Result<Instance> {
     connection.open(Box::new(move |command| outgoing.send(command).is_ok()));
     let tenure = if options.wishes.exposed_port.is_some() { Tenure::Exposed } else { Tenure::Own };
     let browser = Browser::new(connection.session(""), options.scripts, tenure);
-    browser.take_over(options.headless, Some(process.folder.path().join("downloads")));
+    browser.take_over(
+        Traits { is_headless: options.headless, is_app: false },
+        Some(process.folder.path().join("downloads")),
+    );
     let (receiver, closer) = (browser.clone(), browser.clone());
     pipe.listen(
         move |message| _ = receiver.root.connection.receive(message).and_then(|event| receiver.route(&event)),

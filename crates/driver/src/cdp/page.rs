@@ -174,7 +174,7 @@ impl Page for Tab {
         }
         let Reply { error_text, is_download, .. } = self.session.ask("Page.navigate", json!({ "url": url })).await?;
         // An aborted navigation leaves the page as it was, and an error status is still an answer; events tell of both.
-        const ANSWERS: [&str; 2] = ["net::ERR_ABORTED", "net::ERR_HTTP_RESPONSE_CODE_FAILURE"];
+        const ANSWERS: [&str; 2] = ["net::ERR_ABORTED", failure::ERROR_STATUS];
         match error_text.filter(|cause| !is_download && !cause.is_empty() && !ANSWERS.contains(&cause.as_str())) {
             Some(cause) => Err(failure::not_loaded(url, &cause)),
             None => Ok(()),

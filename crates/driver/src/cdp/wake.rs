@@ -115,7 +115,7 @@ impl Tab {
             self.state.lock().frames.insert(frame.id.clone());
             self.emit(Event::FrameAttached { frame: frame.id.clone(), parent });
         }
-        let (url, failed) = frame.place();
+        let Some((url, failed)) = self.place_in_reach(&frame) else { return };
         self.emit(Event::Found { frame: frame.id, url, failed });
         child_frames.into_iter().for_each(|child| self.announce(child));
     }

@@ -14,6 +14,7 @@ use serde_json::json;
 use std::{sync::Arc, time::Duration};
 use tabwire_base::{
     Code, Error, Result,
+    settings::ProfileSettings,
     site::is_loopback,
     text::{quote, short_url},
 };
@@ -103,6 +104,20 @@ impl Agent {
         {
             return Err(Error::new(Code::Forbidden, "that address is tabwire's own", "leave it to the user"));
         }
+        if self
+            .surroundings()
+            .settings
+            .profiles
+            .values()
+            .filter_map(ProfileSettings::endpoint)
+            .any(|known| is_same_server(known, &url))
+        {
+            return Err(Error::new(
+                Code::Forbidden,
+                "that address is a browser's endpoint",
+                "name its profile as browser",
+            ));
+        }
         match url.scheme() {
             "http" | "https" | "data" | "blob" => {}
             "about" if url.path() == "blank" => {}
@@ -122,6 +137,12 @@ impl Agent {
         }
         Ok(url)
     }
+}
+
+fn is_same_server(one: &Url, other: &Url) -> bool {
+    let is_local = |url: &Url| url.host().is_some_and(|host| is_loopback(&host));
+    one.port_or_known_default() == other.port_or_known_default()
+        && (one.host() == other.host() || (is_local(one) && is_local(other)))
 }
 
 /// As an address bar would: HTTPS, except for this machine and bare numbers.

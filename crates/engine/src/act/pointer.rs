@@ -63,8 +63,7 @@ impl From<&Element> for Resolved {
 
 impl Turn {
     pub async fn click(&mut self, target: &str, click: Click) -> Result<String> {
-        let mut action = self.begin().await?;
-        let target = self.resolve(target, Wanted::Anything).await?;
+        let (mut action, target) = self.begin_on(target).await?;
         action.is_concluding = true;
         let aim = self.press(&mut action, &target, click).await?;
         let silence = if aim.effect.is_empty() { Silence::AFTER_CLICK } else { Silence::Expected };
@@ -72,8 +71,7 @@ impl Turn {
     }
 
     pub async fn hover(&mut self, target: &str) -> Result<String> {
-        let mut action = self.begin().await?;
-        let target = self.resolve(target, Wanted::Anything).await?;
+        let (mut action, target) = self.begin_on(target).await?;
         let aim = self.aim(&mut action, &target, false).await?;
         self.send_last(&target.element.document, &[Input::Move(aim.point)]).await?;
         self.conclude(action, vec![format!("hovered {}", aim.token)], Silence::AFTER_MOVE).await

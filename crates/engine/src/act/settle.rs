@@ -59,7 +59,7 @@ pub struct Action {
     pub navigation_limit: Duration,
     /// Only its outcome is left to wait for, so the page is looked at as soon as it has settled.
     pub is_concluding: bool,
-    /// The first round of settling, if that came with the input's last check.
+    /// The first round of settling, if that came with an earlier answer.
     pub first_round: Option<Round>,
     top: Option<DocumentId>,
     loaded_frames: Vec<DocumentId>,
@@ -191,15 +191,13 @@ impl Turn {
                 first_round = round;
                 (action.top, action.followed) = (Some(top.clone()), vec![top.clone()]);
                 (action.interim, action.first_round) = (None, None);
-                let loading = self.tab.call::<bool>(
-                    &top,
-                    "loaded",
-                    json!({ "parse": PARSE_MS, "load": LOAD_MS, "needsPaint": self.needs_paint() }),
-                );
-                match self.unless_leaving(loading).await? {
-                    Some(false) => break,
+                let settle = self.round_in(action, &top, Patience::LOAD, false);
+                let limits =
+                    json!({ "parse": PARSE_MS, "load": LOAD_MS, "needsPaint": self.needs_paint(), "settle": settle });
+                match self.unless_leaving(self.tab.call::<Option<Round>>(&top, "arrive", limits)).await? {
+                    Some(None) => break,
                     None => continue,
-                    Some(true) => patience = Patience::LOAD,
+                    Some(round) => (patience, action.first_round) = (Patience::LOAD, round),
                 }
                 limit = Instant::now() + Duration::from_millis(patience.limit);
                 frame_limit = Instant::now() + FRAME_LIMIT;

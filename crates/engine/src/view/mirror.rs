@@ -135,7 +135,12 @@ impl Mirror {
 impl Mirrors {
     /// What the page script must be told to send an update of that document.
     pub fn held(&self, document: &DocumentId) -> serde_json::Value {
-        json!({ "version": self.copies.get(document).map_or(0, |mirror| mirror.version) })
+        json!({ "version": self.version_of(document) })
+    }
+
+    /// Counts the updates.
+    pub fn version_of(&self, document: &DocumentId) -> u64 {
+        self.copies.get(document).map_or(0, |mirror| mirror.version)
     }
 
     /// Takes an update that came with another answer, so that a look right after it need not ask.
