@@ -64,8 +64,7 @@ test("an endless loop in a click, a script or a page that loads", async () => {
   await new Promise((resolve) => setTimeout(resolve, 500));
 });
 
-test("a crashed tab", async (t) => {
-  t.after(() => w.agent.call("tabs", { action: "close" }));
+test("a crashed tab", async () => {
   const pid = w.home.remotePid ?? (await w.home.status()).browsers[0].pid;
   const groupOf = (id) => readFileSync(`/proc/${id}/stat`, "utf8").split(") ")[1].split(" ")[2];
   const isRenderer = (id) => {
@@ -80,7 +79,11 @@ test("a crashed tab", async (t) => {
   };
   const waiting = w.agent.fails("crashed", "wait", { text: "Never" });
   for (const renderer of readdirSync("/proc").filter(isRenderer)) process.kill(renderer, "SIGKILL");
-  await waiting;
+  await waiting.catch(async (error) => {
+    // The tests after this one need a browser that works.
+    await w.agent.call("call_tool", { name: "browser_session", args: { action: "close", browser: "all" } });
+    throw error;
+  });
   await w.agent.fails("crashed", "click", { target: "Go" });
   assert.match(await w.agent.ok("navigate", { url: "reload" }), /button "Go"/);
 });

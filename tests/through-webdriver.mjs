@@ -10,7 +10,7 @@ await runSuite("through WebDriver", {
     /does not let it be stopped/,
   ],
   "a crashed tab": [
-    "chromedriver tells of no crash, so calls fail as on a page that is stuck until the tab is closed",
+    "it also kills the page in which chromedriver runs BiDi, so calls time out until that browser is closed",
     /unresponsive|timeout/,
   ],
   "F5: every reply is well-formed Unicode": [

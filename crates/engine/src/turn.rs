@@ -2,6 +2,7 @@
 
 use crate::{
     Agent, Intent, Tab,
+    tab::activity::Activity,
     view::{
         closed::not_allowed,
         mirror::{Mirrors, Picture},
@@ -160,6 +161,11 @@ impl Turn {
 
     /// Looks at the page as the call finds it, so that what changed since the last reply can lead this one.
     pub(crate) async fn catch_up(&mut self) -> Result<()> {
+        // Chromium holds calls back while the next page is on its way. Firefox would answer them from the last.
+        let stays = |activity: &Activity| activity.main().navigation.as_ref().is_none_or(|next| next.url.is_none());
+        if !stays(&self.tab.activity.borrow()) && !self.tab.until(Instant::now() + DOCUMENT_LIMIT, stays).await? {
+            return Err(self.tab.still_loading());
+        }
         self.require_page_within_lists()?;
         self.open_page().await?;
         self.look().await?;

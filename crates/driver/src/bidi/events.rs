@@ -56,10 +56,9 @@ impl Tab {
         let Fields { url, navigation, kind, .. } = fields;
         let event = match name {
             "navigationStarted" => {
-                self.state
-                    .lock()
-                    .navigations
-                    .insert(frame.clone(), Navigation { id: navigation, url: url.clone(), ..Navigation::default() });
+                let leaves = self.document_in(&frame).ok().filter(|_| self.state.lock().committed.contains(&frame));
+                let started = Navigation { id: navigation, url: url.clone(), leaves, ..Navigation::default() };
+                self.state.lock().navigations.insert(frame.clone(), started);
                 Event::NavigationStarted { frame, url }
             }
             "navigationCommitted" => self.committed(frame, url),
@@ -103,8 +102,12 @@ impl Tab {
 
     pub fn committed(&self, frame: FrameId, url: String) -> Event {
         let has_document = self.document_in(&frame).is_ok();
+        let navigation = self.state.lock().navigations.remove(&frame);
+        let (wanted, left) = navigation.map(|Navigation { url, leaves, .. }| (url, leaves)).unzip();
+        // After a move to another process, the old one may be slow to say that its document is gone.
+        self.forget_documents(|document, _| Some(document) == left.as_ref().and_then(Option::as_ref));
         let mut state = self.state.lock();
-        let wanted = state.navigations.remove(&frame).map(|navigation| navigation.url);
+        state.committed.insert(frame.clone());
         // No event tells of a crash. Firefox puts a page of its own in place, which nobody asked for.
         if url.starts_with("about:tabcrashed")
             || (self.is_firefox && frame == self.id && wanted.is_none() && !has_document)

@@ -149,6 +149,7 @@ impl Tab {
         {
             // An error page stands for the address that redirects led to.
             (current.url, current.has_request, current.has_failed) = (request.url.clone(), true, name == "fetchError");
+            current.has_response = name != "beforeRequestSent";
         }
         match name {
             "beforeRequestSent" => self.emit(Event::RequestStarted(request.told(frame, navigation.is_some()))),

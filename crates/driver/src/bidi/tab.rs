@@ -34,6 +34,8 @@ pub struct Tab {
 pub struct State {
     pub parents: HashMap<FrameId, FrameId>,
     pub documents: HashMap<DocumentId, FrameId>,
+    /// The frames that are past their first, blank document, whose realm the next may inherit.
+    pub committed: HashSet<FrameId>,
     pub navigations: HashMap<FrameId, Navigation>,
     pub url: String,
     pub pointer: Point,
@@ -58,7 +60,10 @@ pub struct Navigation {
     pub url: String,
     /// The end of that request then tells what becomes of it.
     pub has_request: bool,
+    pub has_response: bool,
     pub has_failed: bool,
+    /// The document that it replaces.
+    pub leaves: Option<DocumentId>,
 }
 
 impl Tab {
@@ -106,11 +111,17 @@ impl Tab {
         if self.frame_of(&document).is_err() {
             // After a move to another process, the old one may be slow to say that its document is gone.
             self.forget_documents(|_, holder| *holder == frame);
-            // Chromium tells of no commit for its error pages.
-            let has_failed = self.state.lock().navigations.get(&frame).is_some_and(|navigation| navigation.has_failed);
-            if has_failed && !self.is_firefox {
-                self.emit(self.committed(frame.clone(), CHROMIUM_ERROR_PAGE.into()));
-            }
+            // Chromium tells of no commit for its error pages, nor always for a popup's first page.
+            let is_its =
+                |navigation: &Navigation| navigation.has_response && navigation.url.starts_with(&format!("{origin}/"));
+            let untold =
+                self.state.lock().navigations.get(&frame).filter(|_| !self.is_firefox).and_then(|navigation| {
+                    navigation
+                        .has_failed
+                        .then(|| CHROMIUM_ERROR_PAGE.into())
+                        .or_else(|| is_its(navigation).then(|| navigation.url.clone()))
+                });
+            untold.into_iter().for_each(|url| self.emit(self.committed(frame.clone(), url)));
             self.state.lock().documents.insert(document.clone(), frame.clone());
             self.emit(Event::DocumentReady { frame, document, origin });
         }
@@ -142,6 +153,7 @@ impl Tab {
         while let Some(outer) = gone.get(next).cloned() {
             state.parents.remove(&outer);
             state.navigations.remove(&outer);
+            state.committed.remove(&outer);
             gone.extend(state.parents.iter().filter(|(_, parent)| **parent == outer).map(|(inner, _)| inner.clone()));
             next += 1;
         }
