@@ -1,6 +1,6 @@
 //! Giving memory back to the system, in the two processes that stay.
 
-/// Most of what is resident is code that ran once, at the start. What is still in use comes back from the page cache.
+/// That includes the relocations and the code that only the start needed. What is still in use comes back from the page cache.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[expect(unsafe_code, reason = "the standard library has no way to ask")]
 pub fn give_back() {
