@@ -156,7 +156,7 @@ export class UserBrowser {
   }
 }
 
-class UserPage {
+export class UserPage {
   constructor(send, targetId) {
     Object.assign(this, { send, targetId });
   }

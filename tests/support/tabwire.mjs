@@ -11,6 +11,7 @@ import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/cli
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { UserBrowser } from "./browser.mjs";
 import { eventually } from "./eventually.mjs";
+import { UserFirefox } from "./firefox.mjs";
 import { ROOT, startSite } from "./site.mjs";
 
 export const TABWIRE = process.env.TABWIRE ?? join(ROOT, "target/debug/tabwire");
@@ -49,7 +50,7 @@ export class Home {
   /** Starts a browser with the extension, as a user would have it. New tabs then open there. */
   async startBrowser(options) {
     delete this.env.TABWIRE_BROWSER;
-    const browser = new UserBrowser(this, options);
+    const browser = new (options?.firefox ? UserFirefox : UserBrowser)(this, options);
     this.browsers.push(browser);
     await browser.start();
     return browser;
@@ -57,7 +58,7 @@ export class Home {
 
   async useOwnBrowser() {
     this.configure(`${this.config ?? ""}\n[policy]\nsites = "all"`);
-    await (await this.startBrowser()).connected();
+    await (await this.startBrowser({ firefox: process.env.THROUGH_EXTENSION === "firefox" })).connected();
   }
 
   /** Runs a command, and resolves to its exit code and output. */

@@ -1,6 +1,6 @@
 //! Where tabwire keeps its settings, state and artifacts.
 
-use crate::{Code, Error, Result};
+use crate::{Code, Error, Result, extension::Family};
 use etcetera::BaseStrategy;
 use std::path::{Path, PathBuf};
 
@@ -46,8 +46,8 @@ impl Home {
     }
 
     /// Where the extension is written out, for browsers to load.
-    pub fn extension_folder(&self) -> PathBuf {
-        self.artifacts.with_file_name("extension")
+    pub fn extension_folder(&self, family: Family) -> PathBuf {
+        self.artifacts.with_file_name(if family == Family::Firefox { "extension-firefox" } else { "extension" })
     }
 
     /// Throw-away profiles and unfinished downloads. The daemon empties it when it starts and ends.

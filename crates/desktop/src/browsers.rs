@@ -1,9 +1,9 @@
-//! The Chromium-family browsers, and where each one looks for native hosts.
+//! The browsers, and where each one looks for native hosts.
 
 use crate::{
     manifest,
     places::{
-        Place::{self, LocalApp},
+        Place::{self, App, Home, LocalApp, Xdg},
         Places, by_system,
     },
     target::{Kind, Target},
@@ -77,6 +77,21 @@ const SANDBOXED: [Sandboxed; 3] = [
     },
 ];
 
+/// Where Firefox and Zen keep their profiles. Both look for native hosts in Mozilla's folder.
+const FIREFOX_DATA: [Place; 4] = [
+    by_system(Home(".mozilla/firefox"), App("Firefox"), App("Mozilla/Firefox")),
+    Xdg("mozilla/firefox"),
+    Home(".zen"),
+    App("zen"),
+];
+
+fn firefox(places: &Places, state: &Path) -> Target {
+    let folder = by_system(Some(Home(".mozilla/native-messaging-hosts")), Some(App("Mozilla/NativeMessagingHosts")), None);
+    let folder = folder.map_or_else(|| state.join("hosts").join("Mozilla"), |folder| places.path(folder));
+    let registry_key = cfg!(windows).then(|| format!(r"Software\Mozilla\NativeMessagingHosts\{NATIVE_HOST}"));
+    Target { name: "firefox".into(), path: folder.join(format!("{NATIVE_HOST}.json")), kind: Kind::Firefox { registry_key } }
+}
+
 /// The manifests for each browser that has a data folder, or whose name is among the `installed`.
 pub fn found(places: &Places, state: &Path, installed: &[&str]) -> Vec<Target> {
     let ordinary = BROWSERS
@@ -84,11 +99,13 @@ pub fn found(places: &Places, state: &Path, installed: &[&str]) -> Vec<Target> {
         .filter(|browser| installed.contains(&browser.name) || places.path(browser.data).is_dir())
         .flat_map(|browser| browser.manifests(places, state));
     let sandboxed = SANDBOXED.iter().filter_map(|browser| {
-        let folder = places.path(Place::Home(browser.folder));
+        let folder = places.path(Home(browser.folder));
         (folder.is_dir() || Path::new(browser.program).exists())
             .then(|| target(browser.name, &folder.join(browser.data), None))
     });
-    ordinary.chain(sandboxed).collect()
+    let has_firefox = ["firefox", "zen"].iter().any(|name| installed.contains(name))
+        || FIREFOX_DATA.iter().any(|data| places.path(*data).is_dir());
+    ordinary.chain(sandboxed).chain(has_firefox.then(|| firefox(places, state))).collect()
 }
 
 impl Browser {

@@ -70,7 +70,7 @@ impl Desktop {
         match target.kind {
             Kind::Client => client_file(target, text)?.with_entry(&self.server),
             Kind::Launcher => Ok(launcher::script(&self.server.program, self.server.root.as_deref())),
-            Kind::Browser { .. } | Kind::UserDataDir(_) => Manifest::naming(launcher::path(&self.home)).text(),
+            _ => Manifest::naming(launcher::path(&self.home), target.family()).text(),
         }
     }
 
@@ -109,7 +109,7 @@ impl Desktop {
         match target.kind {
             Kind::Client => true,
             Kind::Launcher => disk::is_executable(&target.path),
-            Kind::Browser { .. } => registry::points_to(target),
+            Kind::Browser { .. } | Kind::Firefox { .. } => registry::points_to(target),
             Kind::UserDataDir(_) => self.ledger.record(&target.path).is_some(),
         }
     }

@@ -3,7 +3,7 @@
 use crate::manifest;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
-use tabwire_base::{Error, Result};
+use tabwire_base::{Error, Result, extension::Family};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Target {
@@ -22,6 +22,8 @@ pub enum Kind {
     Launcher,
     /// A browser's manifest. Windows finds it through the registry.
     Browser { registry_key: Option<String> },
+    /// As `Browser`, in the form that Firefox and Zen read.
+    Firefox { registry_key: Option<String> },
     /// The manifest in a folder that `--user-data-dir` gave.
     UserDataDir(PathBuf),
 }
@@ -33,9 +35,13 @@ impl Target {
         Ok(Self { name: "user-data-dir".into(), path: manifest::path_in(&folder), kind: Kind::UserDataDir(folder) })
     }
 
+    pub fn family(&self) -> Family {
+        if matches!(self.kind, Kind::Firefox { .. }) { Family::Firefox } else { Family::Chromium }
+    }
+
     pub(crate) fn registry_key(&self) -> Option<&str> {
         match &self.kind {
-            Kind::Browser { registry_key } => registry_key.as_deref(),
+            Kind::Browser { registry_key } | Kind::Firefox { registry_key } => registry_key.as_deref(),
             _ => None,
         }
     }
@@ -47,7 +53,7 @@ impl Target {
             Kind::UserDataDir(folder) => {
                 format!("run `tabwire setup --user-data-dir {}`", crate::launcher::quote(&folder.to_string_lossy()))
             }
-            Kind::Launcher | Kind::Browser { .. } => "run `tabwire setup`".into(),
+            Kind::Launcher | Kind::Browser { .. } | Kind::Firefox { .. } => "run `tabwire setup`".into(),
         }
     }
 }

@@ -8,6 +8,8 @@ pub enum Kind {
     Firefox,
     /// The user's Chromium.
     Extension,
+    /// The user's Firefox.
+    FirefoxExtension,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,6 +23,11 @@ pub enum Capability {
     InsertText,
     DropFiles,
     ScaleCaptures,
+    TrustedInput,
+    Popups,
+    PrintPdfs,
+    OwnPages,
+    SwitchExtensions,
 }
 
 struct Row {
@@ -33,17 +40,17 @@ struct Row {
 const REFUSED: &str = "refused";
 const SIMULATED: &str = "simulated";
 
-const ROWS: [Row; 9] = [
+const ROWS: [Row; 14] = [
     Row {
         capability: Capability::FilePages,
         action: "open file: pages",
-        lacking: &[(Kind::Firefox, REFUSED), (Kind::Extension, REFUSED)],
+        lacking: &[(Kind::Firefox, REFUSED), (Kind::Extension, REFUSED), (Kind::FirefoxExtension, REFUSED)],
     },
-    Row { capability: Capability::DataPages, action: "open data: pages", lacking: &[(Kind::Extension, REFUSED)] },
+    Row { capability: Capability::DataPages, action: "open data: pages", lacking: &[(Kind::Extension, REFUSED), (Kind::FirefoxExtension, REFUSED)] },
     Row {
         capability: Capability::EndScripts,
         action: "end a script on demand",
-        lacking: &[(Kind::Firefox, "any script ends after 6 s"), (Kind::Extension, REFUSED)],
+        lacking: &[(Kind::Firefox, "any script ends after 6 s"), (Kind::Extension, REFUSED), (Kind::FirefoxExtension, REFUSED)],
     },
     Row {
         capability: Capability::BackgroundWorkers,
@@ -53,12 +60,12 @@ const ROWS: [Row; 9] = [
     Row {
         capability: Capability::RequestBodies,
         action: "make an HTTP tool from a request with a body",
-        lacking: &[(Kind::Firefox, REFUSED)],
+        lacking: &[(Kind::Firefox, REFUSED), (Kind::FirefoxExtension, REFUSED)],
     },
     Row {
         capability: Capability::NativeDrags,
         action: "send trusted drag-and-drop events",
-        lacking: &[(Kind::Firefox, "simulated, within one frame")],
+        lacking: &[(Kind::Firefox, "simulated, within one frame"), (Kind::FirefoxExtension, "simulated, within one frame")],
     },
     Row {
         capability: Capability::InsertText,
@@ -68,23 +75,29 @@ const ROWS: [Row; 9] = [
     Row {
         capability: Capability::DropFiles,
         action: "drop files with trusted events",
-        lacking: &[(Kind::Firefox, SIMULATED), (Kind::Extension, SIMULATED)],
+        lacking: &[(Kind::Firefox, SIMULATED), (Kind::Extension, SIMULATED), (Kind::FirefoxExtension, SIMULATED)],
     },
     Row {
         capability: Capability::ScaleCaptures,
         action: "scale a screenshot as it is drawn",
         lacking: &[(Kind::Firefox, "scaled afterwards")],
     },
+    Row { capability: Capability::TrustedInput, action: "send trusted clicks and keys", lacking: &[(Kind::FirefoxExtension, SIMULATED)] },
+    Row { capability: Capability::Popups, action: "open a popup that can answer its opener", lacking: &[(Kind::FirefoxExtension, "a tab opens apart")] },
+    Row { capability: Capability::PrintPdfs, action: "print a PDF", lacking: &[(Kind::FirefoxExtension, REFUSED)] },
+    Row { capability: Capability::OwnPages, action: "look into the browser's error pages", lacking: &[(Kind::FirefoxExtension, REFUSED)] },
+    Row { capability: Capability::SwitchExtensions, action: "switch other extensions on and off", lacking: &[(Kind::FirefoxExtension, REFUSED)] },
 ];
 
 impl Kind {
-    const ALL: [Self; 3] = [Self::Chromium, Self::Firefox, Self::Extension];
+    const ALL: [Self; 4] = [Self::Chromium, Self::Firefox, Self::Extension, Self::FirefoxExtension];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Chromium => "a launched Chromium",
             Self::Firefox => "a launched Firefox",
             Self::Extension => "the user's browser",
+            Self::FirefoxExtension => "the user's Firefox",
         }
     }
 
@@ -118,9 +131,9 @@ impl Kind {
 
     /// In Markdown.
     pub fn table() -> String {
-        let line = |first: &str, cells: [&str; 3]| format!("| {first} | {} |\n", cells.join(" | "));
+        let line = |first: &str, cells: [&str; Self::ALL.len()]| format!("| {first} | {} |\n", cells.join(" | "));
         let rows = ROWS.iter().map(|row| line(row.action, Self::ALL.map(|kind| kind.instead(row).unwrap_or("yes"))));
-        [line("Can it", Self::ALL.map(Self::name)), line("---", ["---"; 3])].into_iter().chain(rows).collect()
+        [line("Can it", Self::ALL.map(Self::name)), line("---", Self::ALL.map(|_| "---"))].into_iter().chain(rows).collect()
     }
 }
 

@@ -4,6 +4,7 @@ pub const TO_PLAIN: &str = include_str!("plain.js");
 /// The element crosses into the page's world under a name that the script at once takes away again.
 pub const HAND_OVER: &str = "function (node = this) { window.tabwire$element = node }";
 const TAKE_OVER: &str = "const element = window.tabwire$element; delete window.tabwire$element;";
+const MOST_ENDINGS: usize = 40;
 
 #[derive(Clone, Copy)]
 pub struct Forms<'a> {
@@ -43,6 +44,15 @@ impl Forms<'_> {
             let goes_on = last.trim_start().starts_with(['(', '[', '`', '+', '-', '/']);
             !last.is_empty() && (head.trim_end().ends_with(';') || !goes_on)
         })
+    }
+
+    /// For browsers that run a script only as a function: the bodies that may give its value, the likeliest first.
+    pub fn returning_bodies(&self) -> impl Iterator<Item = String> {
+        // The dead copy compiles only if the script parts between two statements.
+        let ending = |(head, last)| format!("async () => {{{head}\n}};{head}\n;return ({last}\n)");
+        let endings = self.endings().take(MOST_ENDINGS).map(ending);
+        let bodies = [format!("return {}", self.value())].into_iter().chain(endings).chain([self.script.into()]);
+        bodies.map(|body| self.block(&format!("{{{body}\n}}")))
     }
 
     fn trimmed(&self) -> &str {

@@ -1,7 +1,7 @@
 // Choosing a point that really hits an element, and making sure that the click lands there.
 
 import { standInFor } from "./controls.js";
-import { closest, elementAt, elementOf, encloses, isShown, isTiny, parentOf, Refusal, rectOf } from "./dom.js";
+import { closest, elementAt, elementOf, encloses, isInput, isShown, isTiny, parentOf, Refusal, rectOf } from "./dom.js";
 import { catchLink } from "./links.js";
 import { labelsOf } from "./names.js";
 import { disablerOf, hasControlRole, isNativeField, OVERLAY_ROLES, roleOf, takesText } from "./roles.js";
@@ -131,7 +131,7 @@ let expected;
 
 /** @type {(event: Event) => void} If the page has moved since aiming, the click must reach nothing else. */
 function guard(event) {
-  if (!expected || !event.isTrusted || performance.now() > expected.lapses) return;
+  if (!expected || !isInput(event) || performance.now() > expected.lapses) return;
   const { clientX, clientY } = /** @type {MouseEvent} */ (event);
   if (expected.verdict === "none")
     expected.verdict = reaches(expected.element, expected.face, elementAt(clientX, clientY)) ? "hit" : "missed";

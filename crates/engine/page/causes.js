@@ -1,6 +1,7 @@
 // Follows the work that an action starts, and what that starts in turn, apart from what the page was doing anyway.
 
 import { channel } from "./bridge.js";
+import { isInput } from "./dom.js";
 
 /**
  * @typedef {object} Work
@@ -78,7 +79,7 @@ function onWork(event) {
 
 /** @type {(event: Event) => void} */
 function onInput(event) {
-  if (event.isTrusted) causes.running = {};
+  if (isInput(event)) causes.running = {};
 }
 
 export function follow() {

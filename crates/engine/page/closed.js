@@ -1,5 +1,6 @@
 // Keeping from an agent what is the user's: the frames of sites that are not allowed, and the clipboard.
 
+import { isInput } from "./dom.js";
 import { frames } from "./settle.js";
 
 /** The daemon may end in the middle of a call, and the frame must then be the user's again. */
@@ -22,7 +23,7 @@ function stop(event) {
 }
 
 /** @type {(event: Event) => void} */
-const swallow = (event) => void (event.isTrusted && performance.now() < sealedUntil && stop(event));
+const swallow = (event) => void (isInput(event) && performance.now() < sealedUntil && stop(event));
 
 /** Before the page's scripts, so that none of their listeners comes first. */
 export function installSeal() {

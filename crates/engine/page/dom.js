@@ -11,6 +11,10 @@ const getLocalName = getterOf(Element.prototype, "localName");
 /** What the extension shows the user in a tab. It is no part of the page. */
 export const OVERLAY = "tabwire-overlay";
 
+/** @type {(event: Event) => boolean} A person's, or an agent's. Firefox's extension lists those that it simulates. */
+export const isInput = (event) =>
+  event.isTrusted || /** @type {any} */ (globalThis).simulatedEvents?.has(event) === true;
+
 /** @type {WeakMap<Element, ShadowRoot>} */
 export const closedRoots = new WeakMap();
 

@@ -1,6 +1,6 @@
 // Links to a new tab. The browser would raise its window for one, over whatever program the user is in.
 
-import { closest } from "./dom.js";
+import { closest, isInput } from "./dom.js";
 
 /** @type {{ url: string, referrer: string } | undefined} */
 let caught;
@@ -25,7 +25,7 @@ export function catchLink(target, lapse) {
   /** @type {(event: Event) => void} */
   const take = (event) => {
     const isLast = event.currentTarget === window || event.cancelBubble;
-    if (!isLast || !event.isTrusted || event.defaultPrevented || !opensTab(link)) return;
+    if (!isLast || !isInput(event) || event.defaultPrevented || !opensTab(link)) return;
     event.preventDefault();
     const isSilent = link.relList.contains("noreferrer") || /^(no-referrer|same-origin)$/.test(link.referrerPolicy);
     caught = { url: link.href, referrer: isSilent ? "" : link.origin === origin ? location.href : `${origin}/` };

@@ -24,6 +24,7 @@ pub use act::{
     web_tools::{WebOutcome, WebTool},
 };
 pub use agent::{Agent, Intent, files::SavedFiles, opening::Opening};
+pub use browsers::SCRIPTS;
 pub use engine::{Engine, Occupant, Presence, Stay};
 pub use read::{
     content::Format,

@@ -14,6 +14,8 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::json;
 use std::{sync::Arc, time::Duration};
 use tabwire_base::{
+    extension::is_of_firefox,
+    settings::ExtensionSettings,
     pairing::{Secret, random_word},
     text::repair_surrogates,
 };
@@ -50,15 +52,18 @@ struct Proof {
 }
 
 pub async fn upgrade(State(hub): State<Arc<Hub>>, headers: HeaderMap, upgrade: WebSocketUpgrade) -> Response {
-    if !headers.contains_key(header::ORIGIN) {
+    let Some(origin) = headers.get(header::ORIGIN).and_then(|origin| origin.to_str().ok()) else {
         return (StatusCode::FORBIDDEN, "this is for the tabwire extension\n").into_response();
-    }
+    };
+    let mut settings = hub.engine.settings().unwrap_or_default().extension.clone();
+    // Pairing without a secret trusts the origin.
+    settings.open &= !is_of_firefox(origin) || settings.lists(origin);
     let Ok(place) = HANDSHAKES.try_acquire() else { return StatusCode::TOO_MANY_REQUESTS.into_response() };
     let upgrade =
         upgrade.max_message_size(MESSAGE_BYTES).max_frame_size(MESSAGE_BYTES).read_buffer_size(READ_BUFFER_BYTES);
     upgrade.on_upgrade(async move |mut socket| {
         let (commands, queue) = mpsc::unbounded_channel();
-        let connected = timeout(HANDSHAKE_LIMIT, handshake(&hub, &mut socket, commands)).await;
+        let connected = timeout(HANDSHAKE_LIMIT, handshake(&hub, &settings, &mut socket, commands)).await;
         drop(place);
         if let Ok(Some(connected)) = connected
             && relay(&mut socket, queue, connected).await
@@ -68,9 +73,9 @@ pub async fn upgrade(State(hub): State<Arc<Hub>>, headers: HeaderMap, upgrade: W
     })
 }
 
-async fn handshake(hub: &Hub, socket: &mut WebSocket, commands: mpsc::UnboundedSender<Vec<u8>>) -> Option<Connected> {
+async fn handshake(hub: &Hub, settings: &ExtensionSettings, socket: &mut WebSocket, commands: mpsc::UnboundedSender<Vec<u8>>) -> Option<Connected> {
     let Hello { name, nonce: theirs } = read(socket).await?;
-    let credentials = hub.engine.credentials(&hub.engine.settings().unwrap_or_default().extension);
+    let credentials = hub.engine.credentials(settings);
     let credential = credentials.into_iter().find(|credential| credential.secret.has_signed("name", &name))?;
     let nonce = random_word();
     // With the port signed, a stranger on another port gains nothing by passing messages on.

@@ -73,7 +73,7 @@ fn daemon_status(home: &Home) -> Result<Status> {
 }
 
 fn check_extension(home: &Home) -> Verdict {
-    let folder = home.extension_folder();
+    let folder = home.extension_folder(tabwire_base::extension::Family::Chromium);
     match folder.join("manifest.json").is_file() {
         true => Verdict::ok(folder.display()),
         false => Verdict::broken(format!("{} holds no extension", folder.display()), "run `tabwire extension path`"),

@@ -9,12 +9,15 @@ use std::{
 };
 use tabwire_base::{
     Code, Error, Result,
+    extension::Family,
     home::Home,
     link::{Answer, Ask, Link},
     orders::Order,
     pairing::Invitation,
     store,
 };
+use tabwire_driver::extension::Extension;
+use tabwire_engine::SCRIPTS;
 
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 const PAIRING_LIMIT: Duration = Duration::from_secs(5 * 60);
@@ -23,11 +26,32 @@ const LONGEST_REQUEST: u32 = 1024;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Write the extension out, and print the folder to load it from.
-    Path,
+    Path {
+        /// The one for Firefox and Zen
+        #[arg(long)]
+        firefox: bool,
+    },
+    /// Write the archives that the stores of Chrome and Firefox take, and print their paths.
+    Pack {
+        #[arg(default_value = ".")]
+        folder: PathBuf,
+    },
 }
 
-pub fn run(home: &Home, Command::Path: Command) -> Result<()> {
-    write_out(home).map(|folder| crate::say(folder.display()))
+pub fn run(home: &Home, command: Command) -> Result<()> {
+    match command {
+        Command::Path { firefox } => {
+            say(write_out(home, if firefox { Family::Firefox } else { Family::Chromium })?.display());
+        }
+        Command::Pack { folder } => {
+            for (family, name) in [(Family::Chromium, "chromium"), (Family::Firefox, "firefox")] {
+                let path = folder.join(format!("tabwire-{name}-{}.zip", env!("CARGO_PKG_VERSION")));
+                store::replace(&path, &Extension::new(family, SCRIPTS).archive()?)?;
+                say(path.display());
+            }
+        }
+    }
+    Ok(())
 }
 
 #[derive(Args)]
@@ -46,9 +70,9 @@ pub struct Pair {
     no_wait: bool,
 }
 
-pub fn write_out(home: &Home) -> Result<PathBuf> {
-    let folder = home.extension_folder();
-    tabwire_driver::extension::write_to(&folder).map(|()| folder)
+pub fn write_out(home: &Home, family: Family) -> Result<PathBuf> {
+    let folder = home.extension_folder(family);
+    Extension::new(family, SCRIPTS).write_to(&folder).map(|()| folder)
 }
 
 fn invitation_in(link: &Link) -> Result<&Invitation> {

@@ -1,6 +1,6 @@
 //! `tabwire setup`: registers with the clients and browsers on this machine, then sees the extension connect.
 
-use crate::say;
+use crate::{extension::write_out, say};
 use clap::{Args, builder::PossibleValuesParser};
 use std::{
     io::{IsTerminal, Write},
@@ -10,6 +10,7 @@ use std::{
 };
 use tabwire_base::{
     Code, Error, Result,
+    extension::Family,
     home::Home,
     link::{Answer, Ask, Link, Status},
 };
@@ -70,7 +71,7 @@ pub fn run(home: &Home, setup: &Setup) -> Result<ExitCode> {
         say("Restart the clients that are running, so that they read their settings again.");
     }
     if direction == Direction::Register {
-        guide_extension(home, !setup.yes)?;
+        guide_extension(home, targets.iter().any(|target| target.family() == Family::Firefox), !setup.yes)?;
     }
     Ok(exit_code(done.failed))
 }
@@ -78,7 +79,6 @@ pub fn run(home: &Home, setup: &Setup) -> Result<ExitCode> {
 pub fn survey(home: &Home) -> Result<Desktop> {
     let installed = BRANDS
         .iter()
-        .filter(|brand| brand.is_chromium())
         .map(|brand| brand.name)
         .filter(|name| find_program(Some(name)).is_ok());
     Desktop::survey(home, installed.collect())
@@ -142,14 +142,20 @@ fn is_confirmed() -> Result<bool> {
     Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
-fn guide_extension(home: &Home, may_wait: bool) -> Result<()> {
-    let folder = crate::extension::write_out(home)?;
+fn guide_extension(home: &Home, has_firefox: bool, may_wait: bool) -> Result<()> {
+    let folder = write_out(home, Family::Chromium)?;
+    let firefox_folder = has_firefox.then(|| write_out(home, Family::Firefox)).transpose()?;
     let connected = |status: Status| status.paired.into_iter().find(|browser| browser.connected);
     let mut browser = watch_status(home, Duration::ZERO, connected);
     if browser.is_none() {
         say("\nTo let agents use your own browser, load the extension in it:");
         say("  1. Open chrome://extensions and switch on Developer mode.");
         say(format!("  2. Press Load unpacked and choose {}", folder.display()));
+        if let Some(folder) = firefox_folder {
+            say("In Firefox or Zen:");
+            say("  1. Open about:debugging#/runtime/this-firefox");
+            say(format!("  2. Press Load Temporary Add-on and choose {}", folder.join("manifest.json").display()));
+        }
         if !may_wait {
             say("Then check it with `tabwire doctor`. If it does not connect, run `tabwire pair`.");
             return Ok(());

@@ -1,6 +1,6 @@
 //! The `[extension]` table of the settings.
 
-use crate::pairing::Secret;
+use crate::{extension::is_of_firefox, pairing::Secret};
 use serde::Deserialize;
 
 #[derive(Debug, Clone, Deserialize)]
@@ -27,7 +27,7 @@ impl Default for ExtensionSettings {
 impl ExtensionSettings {
     /// A web origin is never let in, even if it is listed.
     pub fn lists(&self, origin: &str) -> bool {
-        origin.starts_with("chrome-extension://")
+        (origin.starts_with("chrome-extension://") || is_of_firefox(origin))
             && self.origins.iter().any(|listed| listed.trim_end_matches('/') == origin)
     }
 }

@@ -23,7 +23,7 @@ impl Desktop {
         for target in &targets {
             let (link, verdict) = match target.kind {
                 Kind::Client => ("client", self.check_client(target)),
-                Kind::Browser { .. } | Kind::UserDataDir(_) => ("native host", self.check_manifest(target)),
+                Kind::Browser { .. } | Kind::Firefox { .. } | Kind::UserDataDir(_) => ("native host", self.check_manifest(target)),
                 // Each manifest's check covers the launcher that it names.
                 Kind::Launcher => continue,
             };
@@ -59,7 +59,7 @@ impl Desktop {
             |file: &Path, fault: &str| Ok(Verdict::broken(format!("{} {fault}", file.display()), target.fix()));
         let Some(text) = disk::read(&target.path)? else { return broken(&target.path, "is missing") };
         let Some(manifest) = Manifest::parse(&text) else { return broken(&target.path, "is not a valid manifest") };
-        if !manifest.admits_extension() {
+        if !manifest.admits_extension(target.family()) {
             return broken(&target.path, "does not admit the tabwire extension");
         }
         if !registry::points_to(target) {

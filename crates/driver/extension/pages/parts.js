@@ -1,5 +1,7 @@
 // The pieces that the pages are made of. Titles and names come from pages and agents, so all of it is set as text.
 
+import "./namespace.js";
+
 /** @typedef {Node | string | false | null | undefined} Child */
 
 /** @type {(action: string, given?: unknown) => Promise<any>} Asks the worker, and has the page redrawn. */

@@ -1,10 +1,11 @@
 // Attaching the debugger to tabs in reach, and passing on what it reports.
 
-import { isNewTabPage, isUsable, WAY_TO_BLANK } from "./addresses.js";
+import { isNewTabPage, isUsable, outOfBounds, WAY_TO_BLANK } from "./addresses.js";
 import { expectDownload } from "./downloads.js";
+import { attached } from "./family.js";
 import { giveFocusBack } from "./focus.js";
 import { ignore, Refusal, report, send } from "./outbox.js";
-import { isInReach, tabsInReach } from "./state.js";
+import { isInReach } from "./state.js";
 
 const FOREIGN_FRAME = /chrome-extension:\/\/ URL of different extension/;
 const ATTACH_TRIES = 10;
@@ -24,8 +25,6 @@ const EVENTS = new Set(
   }).flatMap(([domain, names]) => names.split(/\s+/).map((name) => `${domain}.${name}`)),
 );
 
-/** @type {Set<number>} */
-export const attached = new Set();
 /** @type {Set<number>} Tabs into which another extension has put a frame. */
 const intruded = new Set();
 /** @type {Map<number, object | null>} Popups that the daemon does not listen to yet, each with its open dialog. */
@@ -73,8 +72,7 @@ export function endEarly(tabId) {
 export async function attach({ tab: tabId }) {
   const tab = await chrome.tabs.get(tabId);
   if (isNewTabPage(tab.url)) await renew(tabId, () => chrome.tabs.update(tabId, { url: WAY_TO_BLANK }), "about:blank");
-  else if (!isUsable(tab.url || tab.pendingUrl || "about:blank"))
-    throw new Refusal("forbidden", "the tab shows a page of the browser, an extension or a store", "open another tab");
+  else if (!isUsable(tab.url || tab.pendingUrl || "about:blank")) throw outOfBounds();
   else if (tab.discarded || tab.status === "unloaded") await renew(tabId, () => chrome.tabs.reload(tabId));
   attached.delete(tabId);
   for (let tries = 1; !early.has(tabId); tries++) {
@@ -132,9 +130,6 @@ export function noticeLoss(tabId, failure) {
   if (isLost) noteLost(tabId);
   return isLost;
 }
-
-/** This includes what an earlier worker left attached. */
-export const detachAll = () => Promise.all([...new Set([...attached, ...tabsInReach()])].map(detach));
 
 /** @type {(source: chrome.debugger.DebuggerSession, method: string, params?: any) => void} */
 export function passOn({ tabId = 0, sessionId }, method, params) {

@@ -18,20 +18,28 @@ const awaited = new Map();
 const isSameAddress = (one, other) => one.slice(0, 1000) === other.slice(0, 1000);
 
 /** @type {(item?: chrome.downloads.DownloadItem) => string} Without the number that keeps it apart from the user's files. */
-const nameOf = (item) => item?.filename.replace(/^.*[/\\]/, "").replace(/ \(\d+\)(?=(\.\w+)*$)/, "") ?? "";
+const nameOf = (item) => item?.filename.replace(/^.*[/\\]/, "").replace(/ ?\(\d+\)(?=(\.\w+)*$)/, "") ?? "";
+
+/** @type {(item: chrome.downloads.DownloadItem) => string} Firefox gives only one address. */
+const sourceOf = (item) => item.finalUrl ?? item.url;
 
 function match() {
   expected = expected.filter(({ since }) => Date.now() - since < MATCH_MS);
   unclaimed = unclaimed.filter(({ item, since }) => {
     const fits = (/** @type {{ url: string }} */ { url }) =>
-      isSameAddress(url, item.finalUrl) || isSameAddress(url, item.url);
+      isSameAddress(url, sourceOf(item)) || isSameAddress(url, item.url);
     const claim = expected.findLast(fits);
     if (!claim) return Date.now() - since < MATCH_MS / 30;
     expected = expected.filter((other) => other !== claim && (other.name || !fits(other)));
     running.set(item.id, claim.tab);
     report(
       "downloadBegan",
-      { guid: String(item.id), url: item.finalUrl, suggestedFilename: claim.name, frameId: claim.frameId },
+      {
+        guid: String(item.id),
+        url: sourceOf(item),
+        suggestedFilename: claim.name || nameOf(item),
+        frameId: claim.frameId,
+      },
       claim.tab,
     );
     checkDownload(item);

@@ -1,5 +1,6 @@
 // Domain lists, as rules of the browser's own. They hold where the debugger is not on yet, or no longer.
 
+import { DIALOG_HOST } from "./addresses.js";
 import { queue } from "./outbox.js";
 import { save, session } from "./state.js";
 
@@ -15,7 +16,10 @@ const isFenced = (state) => Boolean(state?.holder && (state.holder.domains.allow
 /** @type {(tab: number, state: TabState, openTabs: number[]) => chrome.declarativeNetRequest.RuleCondition[]} */
 function conditionsFor(tab, { holder, hosts = [] }, openTabs) {
   const { allow, block } = holder?.domains ?? { allow: null, block: [] };
-  const targets = [block.length && { requestDomains: block }, allow && { excludedRequestDomains: allow }];
+  const targets = [
+    block.length && { requestDomains: block },
+    allow && { excludedRequestDomains: [...allow, DIALOG_HOST] },
+  ];
   // Service workers belong to no tab, and a popup asks for its page before it is known.
   const sources = [{ tabIds: [tab] }, hosts.length && { initiatorDomains: hosts, excludedTabIds: openTabs }];
   return targets.flatMap((target) =>

@@ -1,10 +1,10 @@
 // Finding the daemon, and finding it again after either side has restarted.
 
-import { detachAll } from "./debugger.js";
+import { family } from "./family.js";
 import { greet, mayBeDaemon } from "./handshake.js";
 import { showBoard } from "./notices.js";
 import { ignore, report } from "./outbox.js";
-import { describeReach } from "./reach.js";
+import { describeReach, detachAll } from "./reach.js";
 import { handle } from "./relay.js";
 import { live, save, session, stored } from "./state.js";
 
@@ -19,9 +19,6 @@ const EAGER_TRIES = 120;
 const MOST_SCANNED_PORTS = 100;
 /** The codes with which the daemon closes a connection for good. */
 const [FORGOTTEN, DUPLICATE] = [4000, 4001];
-
-/** @type {chrome.offscreen.CreateParameters} */
-const WAKER = { url: "pages/waker.html", reasons: ["WORKERS"], justification: "Starts the worker again if it ends" };
 
 /** @type {AbortController | null} */
 let search = null;
@@ -59,11 +56,11 @@ const find = async (pairing) => ((await mayBeDaemon(pairing.port)) ? greet(pairi
 
 /** @type {(pairing: Pairing, greeted: Greeted, signal: AbortSignal) => Promise<boolean>} */
 async function join(pairing, { socket, proof, key }, signal) {
-  const reach = await describeReach();
+  const [brands, reach] = [await family.brands(), await describeReach()];
   if (signal.aborted || live.socket || socket.readyState !== WebSocket.OPEN) return Boolean(socket.close());
   const { install } = stored;
-  const brands = /** @type {any} */ (navigator).userAgentData.brands.map((/** @type {any} */ { brand }) => brand);
-  const build = chrome.runtime.getManifest().version_name;
+  const manifest = chrome.runtime.getManifest();
+  const build = manifest.version_name ?? manifest.browser_specific_settings.tabwire.build;
   socket.send(JSON.stringify({ proof, install, run: session.run, brands, build, reach, preferences: preferences() }));
   live.socket = socket;
   const heartbeat = setInterval(() => report("heartbeat", {}), HEARTBEAT_MS);
@@ -72,7 +69,7 @@ async function join(pairing, { socket, proof, key }, signal) {
     let isWelcome = false;
     const welcome = () => {
       isWelcome = session.hasStartedDaemon = true;
-      chrome.offscreen.createDocument(WAKER).catch(ignore);
+      family.keepAlive(true);
       stored.pairing = { ...stored.pairing, port: pairing.port, secret: key, isCode: false };
       resolve(save().then(() => true));
     };
@@ -140,7 +137,7 @@ export function disconnect() {
   search?.abort();
   search = null;
   live.socket?.close();
-  chrome.offscreen.closeDocument().catch(ignore);
+  family.keepAlive(false);
   forgetConnection();
 }
 

@@ -1,8 +1,8 @@
 // Which tabs agents can reach: those that the user shares, and those that they opened.
 
 import { isShareable, isUsable } from "./addresses.js";
-import { attachEarly, attached, detach } from "./debugger.js";
 import { expectDownload } from "./downloads.js";
+import { attached, family } from "./family.js";
 import { noteHost, updateFences } from "./fences.js";
 import { giveFocusBack, giveWindowFocusBack } from "./focus.js";
 import { existingGroup, joinGroup, leaveGroup } from "./groups.js";
@@ -69,11 +69,14 @@ function handBack(tab, state) {
   const { holder, wasHeld } = session.tabs[tab] ?? {};
   session.tabs[tab] = { ...state, wasHeld: wasHeld || Boolean(holder) };
   save();
-  if (!holder) return detach(tab);
+  if (!holder) return family.detach(tab);
   updateOverlay(tab);
   chrome.tabs.update(tab, { autoDiscardable: true }).catch(ignore);
-  return Promise.all([detach(tab), leaveGroup(tab), updateFences()]);
+  return Promise.all([family.detach(tab), leaveGroup(tab), updateFences()]);
 }
+
+/** This includes what an earlier worker left attached. */
+export const detachAll = () => Promise.all([...new Set([...attached, ...tabsInReach()])].map(family.detach));
 
 /** @type {(tab: number) => void} */
 export function revoke(tab) {
@@ -166,7 +169,7 @@ export function notePopup({ sourceTabId, tabId, url }) {
     return void announceShares();
   }
   giveFocusBack(tabId);
-  attachEarly(tabId);
+  family.attachEarly(tabId);
   giveWindowFocusBack(tabId, Date.now()).catch(ignore);
   session.tabs[tabId] = { isOpened: true, opener: sourceTabId, holder, hosts };
   save();

@@ -95,7 +95,8 @@ export const save = () => Promise.all([chrome.storage.session.set({ session }), 
 export const saveForReload = () => chrome.storage.local.set({ crossing: { session, until: Date.now() + RELOAD_MS } });
 
 async function load() {
-  await chrome.storage.local.setAccessLevel({ accessLevel: "TRUSTED_CONTEXTS" });
+  // Firefox has no such levels.
+  await chrome.storage.local.setAccessLevel?.({ accessLevel: "TRUSTED_CONTEXTS" });
   /** @type {any[]} */
   const [brief, lasting] = await Promise.all([chrome.storage.session.get(), chrome.storage.local.get()]);
   Object.assign(session, brief.session ?? (lasting.crossing?.until > Date.now() ? lasting.crossing.session : {}));

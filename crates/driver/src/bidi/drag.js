@@ -1,9 +1,10 @@
 /**
  * Firefox begins a native drag for sent input, but never carries it on. Until the button is released, this takes such
  * a drag over, and turns the pointer's events into those of the drag.
+ * @param {(event: Event) => boolean} isSent
  */
 // biome-ignore lint/correctness/noUnusedVariables: the browser calls it
-function carryDrag() {
+function carryDrag(isSent = (event) => event.isTrusted) {
   const held = new AbortController();
   const dataTransfer = new DataTransfer();
   /** @type {EventTarget | undefined} */
@@ -14,7 +15,7 @@ function carryDrag() {
 
   /** @type {(type: string, listener: (event: MouseEvent) => void) => void} */
   const on = (type, listener) =>
-    window.addEventListener(type, (event) => event.isTrusted && listener(/** @type {MouseEvent} */ (event)), {
+    window.addEventListener(type, (event) => isSent(event) && listener(/** @type {MouseEvent} */ (event)), {
       capture: true,
       signal: held.signal,
     });

@@ -1,18 +1,24 @@
-//! The user's own browser. Its extension passes the protocol on to tabs, and adds the domain `Tabwire` for the rest.
+//! The user's own browser. Chromium's extension passes the protocol on to tabs, and adds the domain `Tabwire` for the
+//! rest. Firefox's has only that domain.
 
 use super::{
     browser::Browser,
-    connection::{Connection, Transport},
+    connection::{Connection, Notification, Transport},
     tab::Tab,
 };
-use crate::{Event, FrameId, Holder, Page, Scripts, TabKey};
+use crate::{Capability, Event, FrameId, Holder, Kind, Page, Scripts, TabKey, extension::firefox};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use std::sync::Arc;
-use tabwire_base::{Code, Error, Result, orders::Order, policy::Launching};
+use std::{collections::HashMap, sync::Arc};
+use tabwire_base::{Code, Error, Result, extension::Family, orders::Order, policy::Launching};
 
 /// It outlasts connections, and so do its pages.
-pub struct Relay(Arc<Browser>);
+pub struct Relay {
+    pub family: Family,
+    browser: Arc<Browser>,
+    firefox_tabs: Mutex<HashMap<TabKey, Arc<firefox::Tab>>>,
+}
 
 /// The tabs that agents can reach, and how many others there are.
 #[derive(Deserialize)]
@@ -70,26 +76,29 @@ struct AboutTab {
 }
 
 impl Relay {
-    pub fn new(scripts: Scripts) -> Self {
+    pub fn new(family: Family, scripts: Scripts) -> Self {
         let what = "the link to the user's browser broke during this call, which may or may not have taken effect";
         let gone = Error::new(Code::Disconnected, what, "take a browser_snapshot; the link mends by itself");
-        Self(Browser::new(Connection::new(gone).session(""), scripts, None))
+        let browser = Browser::new(Connection::new(gone).session(""), scripts, None);
+        Self { family, browser, firefox_tabs: Mutex::default() }
     }
 
     pub fn connect(&self, transport: Transport) {
-        self.0.root.connection.open(transport);
+        self.browser.root.connection.open(transport);
     }
 
     /// The extension then takes the debugger off every tab.
     pub fn disconnect(&self) {
-        self.0.root.connection.close();
-        let tabs: Vec<_> = self.0.tabs.lock().values().cloned().collect();
+        self.browser.root.connection.close();
+        let tabs: Vec<_> = self.browser.tabs.lock().values().cloned().collect();
+        tabs.iter().for_each(|tab| tab.fall_asleep());
+        let tabs: Vec<_> = self.firefox_tabs.lock().values().cloned().collect();
         tabs.iter().for_each(|tab| tab.fall_asleep());
     }
 
     pub fn receive(&self, message: &mut [u8]) -> Option<Report> {
-        let event = self.0.root.connection.receive(message)?;
-        let tab = || self.0.tabs.lock().get(event.session).cloned();
+        let event = self.browser.root.connection.receive(message)?;
+        let tab = || self.browser.tabs.lock().get(event.session).cloned();
         match event.method {
             "Tabwire.reach" => return event.params().map(Report::Reach),
             "Tabwire.tabGone" => {
@@ -98,62 +107,99 @@ impl Relay {
             "Tabwire.order" => return event.params().map(Report::Order),
             "Tabwire.preferences" => return event.params().map(Report::Preferences),
             "Tabwire.watched" => return Some(Report::Watched),
+            _ if self.family == Family::Firefox => self.route_to_firefox(&event)?,
             "Tabwire.detached" => tab()?.fall_asleep(),
             "Tabwire.popup" => {
                 let (opener, popup) = (tab()?, self.tab(event.params::<AboutTab>()?.tab));
                 popup.state.lock().domains = opener.state.lock().domains.clone();
                 opener.emit(Event::PopupOpened(popup));
             }
-            _ => self.0.route(&event)?,
+            _ => self.browser.route(&event)?,
         }
         None
     }
 
+    fn route_to_firefox(&self, event: &Notification) -> Option<()> {
+        let tab = self.firefox_tabs.lock().get(&event.session.parse().ok()?).cloned()?;
+        match event.method {
+            "Tabwire.detached" => tab.fall_asleep(),
+            "Tabwire.popup" => {
+                let popup = self.firefox_tab(event.params::<AboutTab>()?.tab);
+                popup.state.lock().domains = tab.state.lock().domains.clone();
+                tab.audience.emit(Event::PopupOpened(popup));
+            }
+            _ => tab.receive(event)?,
+        }
+        Some(())
+    }
+
     /// A tab in reach, which sleeps until it is woken.
     pub fn page(&self, key: TabKey) -> Arc<dyn Page> {
-        self.tab(key)
+        match self.family {
+            Family::Chromium => self.tab(key),
+            Family::Firefox => self.firefox_tab(key),
+        }
+    }
+
+    fn firefox_tab(&self, key: TabKey) -> Arc<firefox::Tab> {
+        let tab = firefox::Tab::new(key, self.browser.root.connection.session(&key.to_string()));
+        self.firefox_tabs.lock().insert(key, tab.clone());
+        tab
     }
 
     fn tab(&self, key: TabKey) -> Arc<Tab> {
-        let session = self.0.root.connection.session(&key.to_string());
-        let tab = Tab::new(&self.0, session.clone(), FrameId::default(), Some(key));
-        self.0.tabs.lock().insert(session.id, tab.clone());
+        let session = self.browser.root.connection.session(&key.to_string());
+        let tab = Tab::new(&self.browser, session.clone(), FrameId::default(), Some(key));
+        self.browser.tabs.lock().insert(session.id, tab.clone());
         tab
     }
 
     /// For a tab that has gone out of reach.
     pub fn forget(&self, key: TabKey) {
-        let tab = self.0.tabs.lock().remove(key.to_string().as_str());
+        let tab = self.browser.tabs.lock().remove(key.to_string().as_str());
         if let Some(tab) = tab {
             tab.emit(Event::Closed);
+            tab.fall_asleep();
+        }
+        let tab = self.firefox_tabs.lock().remove(&key);
+        if let Some(tab) = tab {
+            tab.audience.emit(Event::Closed);
             tab.fall_asleep();
         }
     }
 
     /// Opens a blank tab in the background.
     pub async fn open_page(&self, holder: &Holder) -> Result<Arc<dyn Page>> {
-        let AboutTab { tab, .. } = self.0.root.ask("Tabwire.openTab", json!({ "holder": holder })).await?;
+        let AboutTab { tab, .. } = self.browser.root.ask("Tabwire.openTab", json!({ "holder": holder })).await?;
+        if self.family == Family::Firefox {
+            let tab = self.firefox_tab(tab);
+            tab.state.lock().domains = holder.domains.clone();
+            return Ok(tab);
+        }
         let tab = self.tab(tab);
         tab.fence(&holder.domains).await?;
         Ok(tab)
     }
 
     pub async fn list_tabs(&self) -> Result<Reach> {
-        self.0.root.ask("Tabwire.listTabs", json!({})).await
+        self.browser.root.ask("Tabwire.listTabs", json!({})).await
     }
 
     pub async fn manage_extensions(&self, action: &str, id: &str, message: Value) -> Result<Value> {
+        if self.family == Family::Firefox && matches!(action, "enable" | "disable") {
+            Kind::FirefoxExtension.require(Capability::SwitchExtensions)?;
+        }
         let params = json!({ "action": action, "id": id, "message": message });
-        Ok(self.0.root.ask::<Value>("Tabwire.extensions", params).await?["value"].take())
+        Ok(self.browser.root.ask::<Value>("Tabwire.extensions", params).await?["value"].take())
     }
 
     /// Gives the extension what its popup, badge and notifications show.
     pub fn show_board(&self, board: Value) {
-        self.0.root.tell("Tabwire.board", board);
+        self.browser.root.tell("Tabwire.board", board);
     }
 
     /// Has the extension read its folder again. It keeps its shares.
     pub fn reload(&self) {
-        self.0.root.tell("Tabwire.reload", json!({}));
+        self.browser.root.tell("Tabwire.reload", json!({}));
     }
 }

@@ -15,9 +15,11 @@ use futures_util::future::select_all;
 use serde_json::json;
 use std::{collections::HashSet, time::Duration};
 use tabwire_base::{Code, Result, text::quote};
-use tabwire_driver::{Dialog, Element, RequestKind};
+use tabwire_driver::{Capability, Dialog, Element, RequestKind};
 use tokio::time::Instant;
 
+const MAY_BE_IGNORED: &str =
+    ", but it is simulated and the page may have ignored it; if so, use browser_ask or a launched browser";
 const LISTED_REQUESTS: usize = 3;
 const LISTED_GLIMPSES: usize = 2;
 /// How long an empty page gets to show something.
@@ -181,7 +183,8 @@ impl Turn {
         let added = changes.iter().filter(|change| matches!(change, Change::Added(_))).count();
         let shows_view = is_new_page || (added > 20 && added * 10 >= now.lines.len() * 8);
         if silence != Silence::Expected && !self.had_effect(&action) {
-            lines.push(format!("{NO_CHANGE}; the input was delivered"));
+            let is_trusted = self.tab.page.kind().can(Capability::TrustedInput);
+            lines.push(format!("{NO_CHANGE}; the input was delivered{}", if is_trusted { "" } else { MAY_BE_IGNORED }));
             lines.extend((!changes.is_empty()).then(|| Label::Meanwhile.line("the page changed by itself")));
         }
         if shows_view || now.url != action.before.url || now.title != action.before.title {

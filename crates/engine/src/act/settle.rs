@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::{sync::Arc, time::Duration};
 use tabwire_base::{Code, Error, Result};
-use tabwire_driver::{DocumentId, Element, Input, RequestKind};
+use tabwire_driver::{DocumentId, Element, Input, Kind, RequestKind};
 use tokio::time::{Instant, timeout_at};
 
 /// How long each kind of work is waited for, in milliseconds. The page script reads the same fields.
@@ -138,9 +138,9 @@ impl Turn {
         Ok(is_new.then_some(begin))
     }
 
-    /// The user's browser drops input that comes before a page's first frames.
+    /// The user's Chromium drops input that comes before a page's first frames.
     fn needs_paint(&self) -> bool {
-        self.tab.profile().is_some()
+        self.tab.page.kind() == Kind::Extension
     }
 
     pub(crate) async fn send(&self, document: &DocumentId, inputs: &[Input]) -> Result<()> {

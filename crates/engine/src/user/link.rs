@@ -1,7 +1,7 @@
 //! An extension's connection, from its proof until it ends.
 
 use super::profile::Profile;
-use crate::{Engine, engine::Occupant};
+use crate::{Engine, browsers::SCRIPTS, engine::Occupant};
 use serde::Deserialize;
 use std::{sync::Arc, time::Duration};
 use tabwire_base::{
@@ -9,7 +9,7 @@ use tabwire_base::{
     pairing::{OPEN_CODE, Secret},
     settings::ExtensionSettings,
 };
-use tabwire_driver::{Preferences, Reach, Report, TabKey, Transport, extension};
+use tabwire_driver::{Preferences, Reach, Report, TabKey, Transport, extension::Extension};
 use tokio::{sync::Notify, time::timeout};
 
 /// How long an earlier connection of the same browser may take to be seen to have ended.
@@ -92,11 +92,12 @@ impl Connected {
             engine.withdraw_leave(profile);
         }
         self.prefer(preferences)?;
-        let folder = engine.commons.home.extension_folder();
-        let reloads = extension::replaces(&build) && !profile.link.borrow().has_reloaded && folder.exists();
+        let folder = engine.commons.home.extension_folder(profile.relay.family);
+        let extension = Extension::new(profile.relay.family, SCRIPTS);
+        let reloads = extension.replaces(&build) && !profile.link.borrow().has_reloaded && folder.exists();
         profile.relay.show_board(engine.board(profile));
         if reloads {
-            extension::write_to(&folder)?;
+            extension.write_to(&folder)?;
             profile.relay.reload();
             profile.link.send_modify(|link| link.has_reloaded = true);
             return Ok(());
@@ -112,7 +113,7 @@ impl Connected {
                 None => {}
             }
         }
-        profile.link.send_modify(|link| (link.is_connected, link.is_outdated) = (true, build != *extension::BUILD));
+        profile.link.send_modify(|link| (link.is_connected, link.is_outdated) = (true, build != extension.build));
         engine.commons.note_change();
         Ok(())
     }

@@ -14,7 +14,7 @@ use std::{
     sync::Arc,
     time::Duration,
 };
-use tabwire_base::{Code, Error, Result, pairing::Secret, site::Site};
+use tabwire_base::{Code, Error, Result, extension::Family, pairing::Secret, site::Site};
 use tabwire_driver::{Page, Preferences, Reach, Relay, TabKey};
 use tokio::{sync::watch, time::timeout};
 
@@ -29,6 +29,7 @@ pub struct Record {
     pub install: String,
     pub key: Secret,
     pub name: String,
+    pub family: Family,
     pub preferences: Preferences,
     /// Those that are always allowed, and whether with scripts.
     pub sites: BTreeMap<Site, bool>,
@@ -66,8 +67,8 @@ impl Profile {
             work.read(|work| work.browsers.get(&record.install).cloned()).unwrap_or_default();
         let profile = Arc::new(Self {
             install: record.install.clone(),
+            relay: Relay::new(record.family, SCRIPTS),
             record: Mutex::new(record),
-            relay: Relay::new(SCRIPTS),
             link: watch::Sender::default(),
             run: Mutex::new(run),
             tabs: Mutex::default(),

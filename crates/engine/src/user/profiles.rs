@@ -14,6 +14,7 @@ use std::{
 };
 use tabwire_base::{
     Code, Error, Result,
+    extension::Family,
     home::Home,
     pairing::{Secret, random_word},
     store,
@@ -122,6 +123,7 @@ impl Profiles {
                 install: install.into(),
                 key: key.clone(),
                 name,
+                family: if brands.iter().any(|brand| brand == "Gecko") { Family::Firefox } else { Family::Chromium },
                 preferences: Preferences::default(),
                 sites: Default::default(),
             };
@@ -156,7 +158,7 @@ impl Profiles {
 fn free_name(brands: &[String], taken: &[Arc<Profile>]) -> String {
     let brands = brands.join(" ").to_lowercase();
     let mut named = BRANDS.iter().map(|brand| brand.name).filter(|name| *name != "chromium" && brands.contains(name));
-    let first = format!("my-{}", named.next().unwrap_or("chromium"));
+    let first = format!("my-{}", named.next().unwrap_or(if brands.contains("gecko") { "firefox" } else { "chromium" }));
     let mut names = std::iter::once(first.clone()).chain((2..).map(|number| format!("{first}-{number}")));
     names.find(|name| taken.iter().all(|profile| profile.name() != *name)).unwrap_or_default()
 }

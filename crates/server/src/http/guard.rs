@@ -95,6 +95,8 @@ fn check_origin(hub: &Hub, callers: Callers, request: &mut Request) -> Result<()
     let is_own = |origin: &str| LOOPBACK[..2].iter().any(|host| origin == format!("http://{host}:{}", hub.port));
     let is_extension = |origin| {
         origin == tabwire_base::extension::origin()
+            // Only the handshake can tell whose it is.
+            || tabwire_base::extension::is_of_firefox(origin)
             || hub.engine.settings().is_ok_and(|settings| settings.extension.lists(origin))
     };
     let is_fit = match (text_of(headers, header::ORIGIN), callers) {

@@ -1,0 +1,67 @@
+// The driver's input, as far as it is for this document.
+
+import { edit } from "./editing.js";
+import { nextTurn } from "./events.js";
+import { announceFocus } from "./focus.js";
+import { keyDown, keyUp } from "./keyboard.js";
+import { noteGesture } from "./opening.js";
+import { crossTo, down, grab, move, pointer, up, wheel } from "./pointer.js";
+import { elementUnder, focused, frameIdOf } from "./tree.js";
+
+/**
+ * @typedef {{ x: number, y: number }} Point
+ * @typedef {{ altKey: boolean, ctrlKey: boolean, metaKey: boolean, shiftKey: boolean }} Modifiers
+ * @typedef {{ kind: string, at?: Point }} Input
+ */
+
+/** @type {Record<string, (input: any) => unknown>} */
+const INPUTS = {
+  move: ({ at }) => move(at),
+  click: async ({ at, button, nth, modifiers }) => {
+    await down(at, button, nth, modifiers);
+    await nextTurn();
+    await up(at, nth, modifiers);
+  },
+  grab: ({ at }) => grab(at),
+  release: ({ at }) => up(at, 1),
+  wheel: ({ at, by }) => wheel(at, by),
+  keyDown: ({ key, modifiers }) => keyDown(key, modifiers),
+  keyUp: ({ key, modifiers }) => keyUp(key, modifiers),
+  text: ({ text }) => edit("insertText", text),
+};
+
+/** @type {Element | undefined} The frame in which the button went down keeps the pointer until it comes up. */
+let holdingFrame;
+export let hasHadInput = false;
+
+/** @type {(frame: Element, at: Point) => Point} */
+function within(frame, { x, y }) {
+  const [box, style] = [frame.getBoundingClientRect(), getComputedStyle(frame)];
+  const scale = box.width / /** @type {HTMLElement} */ (frame).offsetWidth || 1;
+  return {
+    x: (x - box.left) / scale - frame.clientLeft - Number.parseFloat(style.paddingLeft),
+    y: (y - box.top) / scale - frame.clientTop - Number.parseFloat(style.paddingTop),
+  };
+}
+
+/** @type {(inputs: Input[]) => Promise<{ frame: number, inputs: Input[] } | null>} Gives what is left for an inner frame. */
+export async function simulate(inputs) {
+  hasHadInput = true;
+  for (const [index, input] of inputs.entries()) {
+    const target = input.at ? (holdingFrame ?? (pointer.press ? undefined : elementUnder(input.at))) : focused();
+    if (target && frameIdOf(target) > 0) {
+      const rest = inputs.slice(index).map((one) => (one.at ? { ...one, at: within(target, one.at) } : one));
+      if (input.at) crossTo(target);
+      for (const { kind } of rest) {
+        if (kind === "grab" || kind === "release") holdingFrame = kind === "grab" ? target : undefined;
+      }
+      return { frame: frameIdOf(target), inputs: rest };
+    }
+    if (input.kind === "click" || input.kind === "keyDown") noteGesture();
+    announceFocus();
+    await INPUTS[input.kind](input);
+    announceFocus();
+    await nextTurn();
+  }
+  return null;
+}
