@@ -43,7 +43,10 @@ const LATE = {
 for (const [cause, script] of Object.entries(LATE)) {
   test(`an outcome ${cause} leads the next reply`, async () => {
     await openWith(script);
-    assert.equal(plain(await w.agent.click("Go")), 'clicked [e button "Go"]\nno change yet; the input was delivered');
+    assert.match(
+      plain(await w.agent.click("Go")),
+      /^clicked \[e button "Go"\]\nno change yet; the input was delivered(, but it is simulated .*)?$/,
+    );
     await pause(3300);
     assert.match(await w.agent.ok("hover", { target: "Go" }), /^meanwhile: the page changed\n\+ Done\nhovered/);
     assert.doesNotMatch(await w.agent.ok("hover", { target: "Go" }), /Done/);

@@ -30,6 +30,8 @@ import { ignore, Refusal, report } from "../worker/outbox.js";
  * @property {Map<number, Journey>} journeys
  * @property {AbortController} waking Aborted as it falls asleep.
  * @property {boolean} [isDriven] An agent acts here, so dialogs and file choosers are kept from the user.
+ * @property {number} moves Counts the new documents and addresses of its frames.
+ * @property {number} [status] That of the last answer for its top frame.
  * @property {number} used
  * @property {number} warmed
  * @property {(given: Answer | null) => void} [dialog] Answers the one that is open.
@@ -121,6 +123,7 @@ export function frameAt(tab, id, parent) {
 export function commit(tab, frame, documentId, url) {
   const state = tabWith(tab);
   const journey = state.journeys.get(frame.id);
+  state.moves++;
   dropFramesIn(tab, frame);
   dropDocument(tab, frame);
   Object.assign(frame, { documentId, url, past: [frame.documentId, ...frame.past].slice(0, KEPT_DOCUMENTS) });

@@ -48,10 +48,9 @@ export async function navigate(tab, { url }) {
 export async function traverse(tab, { steps }) {
   const state = tabWith(tab);
   if (!(await mayLeave(tab))) return { value: true };
-  const place = () => [...state.frames.values()].map(({ documentId, url }) => documentId + url).join();
-  const [before, end] = [place(), Date.now() + HISTORY_MS];
+  const [before, end] = [state.moves, Date.now() + HISTORY_MS];
   await (steps < 0 ? chrome.tabs.goBack(tab) : steps ? chrome.tabs.goForward(tab) : chrome.tabs.reload(tab));
-  const hasMoved = () => place() !== before || state.journeys.has(0) || state.waking.signal.aborted;
+  const hasMoved = () => state.moves !== before || state.journeys.has(0) || state.waking.signal.aborted;
   while (!hasMoved() && Date.now() < end) await pause(LOOK_EVERY_MS);
   return { value: !steps || hasMoved() };
 }

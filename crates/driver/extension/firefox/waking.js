@@ -35,7 +35,7 @@ const URL_CHARS = 2000;
 const keptOut = () =>
   new Refusal(
     "unsupported",
-    "Firefox lets no extension into this page, as with its own pages and PDFs",
+    "Firefox lets no extension into this page, as with its own pages, its error pages and PDFs",
     "navigate elsewhere, or save it with browser_download",
   );
 
@@ -47,8 +47,9 @@ async function enter(tab, frame) {
   const now = await chrome.webNavigation.getFrame({ tabId: tab, frameId: frame.id }).catch(ignore);
   if (awake.get(tab)?.frames.get(frame.id) !== frame || frame.document || frame.documentId !== documentId) return;
   if (now && now.documentId !== documentId) return;
+  const { status = 0 } = tabWith(tab);
   if (frame.id) dropFrame(tab, frame);
-  else shut(tab, frame, /^about:\w+error/.test(now?.url ?? "") ? errorPage("an address that did not load") : keptOut());
+  else shut(tab, frame, status >= 400 ? errorPage(`an empty answer with status ${status}`) : keptOut());
 }
 
 /** @type {(given: { tab: number }) => Promise<void>} */
@@ -61,7 +62,7 @@ export async function attach({ tab }) {
   // The user may have taken the tab back meanwhile.
   if (!isInReach(tab)) return;
   const waking = new AbortController();
-  awake.set(tab, { frames: new Map(), journeys: new Map(), waking, used: 0, warmed: 0 });
+  awake.set(tab, { frames: new Map(), journeys: new Map(), waking, moves: 0, used: 0, warmed: 0 });
   attached.add(tab);
   emit(tab, "woke");
   followRequests(tab, waking.signal);
@@ -117,6 +118,8 @@ const TIDINGS = {
   },
   moved: (tab, frame, _, { url }) => {
     if (URL.parse(url)?.origin !== URL.parse(frame.url)?.origin) return;
+    frame.url = url;
+    tabWith(tab).moves++;
     emit(tab, "urlChanged", { frame: String(frame.id), url });
     const journey = tabWith(tab).journeys.get(frame.id);
     if (journey?.url === url && !journey?.request) endJourney(tab, frame.id);

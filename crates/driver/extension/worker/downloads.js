@@ -82,12 +82,16 @@ export async function checkDownload({ id }) {
 
 /** @type {(given: { url: string }) => Promise<object>} Saves what is at an address, with the user's cookies. */
 export async function download({ url }) {
-  const id = await chrome.downloads.download({ url, saveAs: false });
+  // Firefox saves no `data:` address, and Chromium's worker can make no other.
+  const isMade = url.startsWith("data:") && "createObjectURL" in URL;
+  const source = isMade ? URL.createObjectURL(await (await fetch(url)).blob()) : url;
+  const id = await chrome.downloads.download({ url: source, saveAs: false });
   /** @type {chrome.downloads.DownloadItem | undefined} */
   const item = await new Promise((resolve) => {
     awaited.set(id, resolve);
     checkDownload({ id });
   });
+  if (isMade) URL.revokeObjectURL(source);
   const failure = item?.state === "complete" ? null : (item?.error ?? "USER_CANCELED");
   return {
     url: /^https?:/.test(url) ? (item?.finalUrl ?? url) : url,

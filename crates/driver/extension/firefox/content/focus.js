@@ -24,6 +24,8 @@ export function announceFocus() {
   const [from, to] = [announced, focused()];
   if (from === to) return;
   announced = to;
+  // Nor does it bring the caret along.
+  if (to?.isContentEditable && !to.contains(getSelection()?.anchorNode ?? null)) getSelection()?.collapse(to, 0);
   /** @type {(target: Element, types: string[], relatedTarget?: Element) => void} */
   const fire = (target, types, relatedTarget) => {
     for (const [at, type] of types.entries())

@@ -60,8 +60,7 @@ export function pace(scope, isPaced, askClock) {
       const callback = args[0];
       if (typeof callback !== "function" || (self && self !== window && self !== scope))
         return apply(native, self, args);
-      const [asked, least] = [typeof args[1] === "object" ? 0 : args[1] | 0, repeats || isNested ? NESTED_MS : 0];
-      const delay = max(asked, least);
+      const delay = max(typeof args[1] === "object" ? 0 : args[1] | 0, repeats || isNested ? NESTED_MS : 0);
       /** @type {unknown[]} */
       const given = [];
       for (let at = 2; at < args.length; at++) given[at - 2] = args[at];
