@@ -2,9 +2,22 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { Home } from "../tests/support/tabwire.mjs";
 import { SERVERS } from "./servers.mjs";
 import { startSite } from "./site.mjs";
 import { compete, holds, play } from "./tasks.mjs";
+
+/** In a background tab of the user's Firefox, where input is simulated. */
+class FirefoxExtension extends SERVERS.tabwire {
+  name = "tabwire-firefox-extension";
+
+  async launch() {
+    this.user = new Home({ config: '[policy]\nsites = "all"' });
+    await (await this.user.startBrowser({ firefox: true })).connected();
+    return { ...super.launch(), env: { ...this.user.env, TABWIRE_BROWSER: undefined } };
+  }
+  shutDown = () => this.user.remove();
+}
 
 const { values: options } = parseArgs({
   options: {
@@ -19,7 +32,7 @@ const tasks = JSON.parse(readFileSync(join(options.folder, "tasks.json"), "utf8"
   .filter((task) => new RegExp(options.only).test(task.page));
 
 await compete(
-  options.servers.split(",").map((name) => SERVERS[name]),
+  options.servers.split(",").map((name) => ({ ...SERVERS, "tabwire-firefox-extension": FirefoxExtension })[name]),
   tasks,
   async (server, task) => {
     await server.open(site.url(`/pages/${task.page}`));

@@ -108,7 +108,7 @@ class FirefoxPage extends UserPage {
   }
 
   async value(script) {
-    const expression = `Promise.resolve(${script}).then((value) => JSON.stringify([value]))`;
+    const expression = `Promise.resolve(${script}\n).then((value) => JSON.stringify([value]))`;
     const target = { context: this.targetId };
     const { result, exceptionDetails } = await this.send("script.evaluate", { expression, target, awaitPromise: true });
     assert.ok(!exceptionDetails, exceptionDetails?.text);

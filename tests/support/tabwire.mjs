@@ -50,7 +50,8 @@ export class Home {
   /** Starts a browser with the extension, as a user would have it. New tabs then open there. */
   async startBrowser(options) {
     delete this.env.TABWIRE_BROWSER;
-    const browser = new (options?.firefox ? UserFirefox : UserBrowser)(this, options);
+    const isFirefox = options?.firefox ?? process.env.THROUGH_EXTENSION === "firefox";
+    const browser = new (isFirefox ? UserFirefox : UserBrowser)(this, options);
     this.browsers.push(browser);
     await browser.start();
     return browser;
@@ -58,7 +59,7 @@ export class Home {
 
   async useOwnBrowser() {
     this.configure(`${this.config ?? ""}\n[policy]\nsites = "all"`);
-    await (await this.startBrowser({ firefox: process.env.THROUGH_EXTENSION === "firefox" })).connected();
+    await (await this.startBrowser()).connected();
   }
 
   /** Runs a command, and resolves to its exit code and output. */

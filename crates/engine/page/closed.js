@@ -45,11 +45,13 @@ export function shunPaste() {
 /** @type {(isOn: boolean) => Promise<void>} Returns once that has been painted. */
 export async function veil(isOn) {
   clearTimeout(veilTimer);
-  document.adoptedStyleSheets = document.adoptedStyleSheets.filter((sheet) => sheet !== veilSheet);
+  // In Firefox, this list works only in the page's own view of the document.
+  const sheets = /** @type {Document} */ (/** @type {any} */ (document).wrappedJSObject ?? document).adoptedStyleSheets;
+  if (veilSheet && sheets.includes(veilSheet)) sheets.splice(sheets.indexOf(veilSheet), 1);
   if (!isOn) return;
   veilSheet = new CSSStyleSheet();
   veilSheet.replaceSync(`@layer { ${VEIL} }`);
-  document.adoptedStyleSheets.push(veilSheet);
+  sheets[sheets.length] = veilSheet;
   veilTimer = setTimeout(veil, SHUT_MS, false);
   await frames({ count: 2 });
 }

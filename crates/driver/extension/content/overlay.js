@@ -65,9 +65,7 @@
   const layer = Object.assign(part("layer", cursor, bar), { popover: "manual" });
   const host = document.createElement("tabwire-overlay");
   const root = host.attachShadow({ mode: "closed" });
-  root.adoptedStyleSheets = [new CSSStyleSheet()];
-  root.adoptedStyleSheets[0].replaceSync(STYLE);
-  root.append(layer);
+  root.append(Object.assign(document.createElement("style"), { textContent: STYLE }), layer);
   for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"])
     bar.addEventListener(type, (event) => event.stopPropagation());
 

@@ -1,10 +1,11 @@
 // The requests of a tab that is awake, and the navigations that they begin and end.
 
-import { expectDownload } from "../worker/downloads.js";
+import { expectDownload, noteRedirect } from "../worker/downloads.js";
 import { awake, beginJourney, emit, endJourney, frameAt, tabWith } from "./frames.js";
 import { expectHost } from "./injection.js";
 
 const DOCUMENTS = ["main_frame", "sub_frame"];
+const DOWNLOADS = [...DOCUMENTS, "other"];
 const DATA = "xmlhttprequest";
 /** The request was given up, so no error page follows. */
 const CANCELLED = "NS_BINDING_ABORTED";
@@ -27,6 +28,12 @@ function receiveDocument(tab, { requestId, frameId, url, statusCode, responseHea
   // Firefox lets no extension into its viewer for JSON.
   type.value = "text/plain; charset=utf-8";
   return { responseHeaders };
+}
+
+/** @type {(details: any) => undefined} */
+function watchRedirect({ url, statusCode, responseHeaders }) {
+  const location = statusCode >= 300 && statusCode < 400 && headerIn(responseHeaders, "location")?.value;
+  noteRedirect(url, location ? URL.parse(location, url)?.href : undefined);
 }
 
 /** @type {(tab: number, details: any) => Promise<object>} */
@@ -80,6 +87,7 @@ export function followRequests(tab, signal) {
     if (statusCode < 300 || statusCode >= 400) respond(requestId, statusCode);
     return DOCUMENTS.includes(type) ? receiveDocument(tab, details) : undefined;
   }, [...DOCUMENTS, DATA]);
+  listen(webRequest.onHeadersReceived, ["blocking", "responseHeaders"], watchRedirect, DOWNLOADS);
   listen(webRequest.onCompleted, [], ({ requestId, statusCode }) => {
     tell(requestId);
     if (!answered.delete(requestId)) emit(tab, "responded", { request: requestId, status: statusCode });
@@ -102,3 +110,6 @@ chrome.downloads.onCreated.addListener(({ url }) => {
   for (const [tab, { journeys }] of awake)
     for (const [frame, journey] of journeys) if (journey.url === url) endJourney(tab, frame);
 });
+
+// The extension's own downloads belong to no tab.
+chrome.webRequest.onHeadersReceived.addListener(watchRedirect, { urls: ["<all_urls>"], tabId: -1, types: ["other"] }, ["blocking", "responseHeaders"]);

@@ -29,7 +29,8 @@ import { openPopup } from "./travel.js";
 
 /** A top document that has gone, with no other on its way after this long, has crashed or been put away. */
 const VANISHED_MS = 1000;
-const RESTORING_MS = 50;
+const RETRY_MS = 50;
+const ENTRY_TRIES = 6;
 const URL_CHARS = 2000;
 
 const keptOut = () =>
@@ -42,11 +43,15 @@ const keptOut = () =>
 /** @type {(tab: number, frame: Frame) => Promise<void>} */
 async function enter(tab, frame) {
   const { documentId } = frame;
-  const hasEntered = isUsable(frame.url) || frame.id ? await inject({ tabId: tab, documentIds: [documentId] }) : false;
-  if (hasEntered || frame.document || frame.documentId !== documentId) return;
+  const isAwaited = () => awake.get(tab)?.frames.get(frame.id) === frame && !frame.document && frame.documentId === documentId;
+  // A script that has yet to hear of the end of its last line does not open another.
+  for (let tries = 0; isUsable(frame.url) || frame.id; tries++) {
+    if (tries === ENTRY_TRIES || !(await inject({ tabId: tab, documentIds: [documentId] }))) break;
+    if (isAwaited()) await pause(RETRY_MS * 2 ** tries);
+    if (!isAwaited()) return;
+  }
   const now = await chrome.webNavigation.getFrame({ tabId: tab, frameId: frame.id }).catch(ignore);
-  if (awake.get(tab)?.frames.get(frame.id) !== frame || frame.document || frame.documentId !== documentId) return;
-  if (now && now.documentId !== documentId) return;
+  if (!isAwaited() || (now && now.documentId !== documentId)) return;
   const { status = 0 } = tabWith(tab);
   if (frame.id) dropFrame(tab, frame);
   else shut(tab, frame, status >= 400 ? errorPage(`an empty answer with status ${status}`) : keptOut());
@@ -85,7 +90,7 @@ const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 async function restore(tab) {
   await chrome.tabs.reload(tab);
   const isBack = (/** @type {chrome.tabs.Tab} */ { discarded, status }) => !discarded && status === "complete";
-  while (!isBack(await chrome.tabs.get(tab))) await pause(RESTORING_MS);
+  while (!isBack(await chrome.tabs.get(tab))) await pause(RETRY_MS);
 }
 
 /** @type {(tab: number) => Promise<void>} Its scripts stay, and let everything through until it wakes again. */

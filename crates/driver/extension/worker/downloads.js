@@ -4,6 +4,8 @@ import { report } from "./outbox.js";
 
 /** The debugger and the downloads list tell of one download in either order, this close together. */
 const MATCH_MS = 30_000;
+const KEPT_REDIRECTS = 200;
+const MOST_HOPS = 20;
 
 /** @type {{ tab: number, url: string, name: string, frameId?: string, since: number }[]} */
 let expected = [];
@@ -20,14 +22,28 @@ const isSameAddress = (one, other) => one.slice(0, 1000) === other.slice(0, 1000
 /** @type {(item?: chrome.downloads.DownloadItem) => string} Without the number that keeps it apart from the user's files. */
 const nameOf = (item) => item?.filename.replace(/^.*[/\\]/, "").replace(/ ?\(\d+\)(?=(\.\w+)*$)/, "") ?? "";
 
-/** @type {(item: chrome.downloads.DownloadItem) => string} Firefox gives only one address. */
-const sourceOf = (item) => item.finalUrl ?? item.url;
+/** @type {Map<string, string>} Firefox does not say where a download's redirects led, so they are watched. */
+const redirects = new Map();
+
+/** @type {(from: string, to?: string) => void} */
+export function noteRedirect(from, to) {
+  const [key] = from.split("#");
+  redirects.delete(key);
+  if (to) redirects.set(key, to);
+  for (const old of [...redirects.keys()].slice(0, -KEPT_REDIRECTS)) redirects.delete(old);
+}
+
+/** @type {(item: { url: string, finalUrl?: string }) => string} */
+function sourceOf({ url, finalUrl }) {
+  for (let hops = 0; hops < MOST_HOPS; hops++) url = redirects.get(url.split("#")[0]) ?? url;
+  return finalUrl ?? url;
+}
 
 function match() {
   expected = expected.filter(({ since }) => Date.now() - since < MATCH_MS);
   unclaimed = unclaimed.filter(({ item, since }) => {
     const fits = (/** @type {{ url: string }} */ { url }) =>
-      isSameAddress(url, sourceOf(item)) || isSameAddress(url, item.url);
+      isSameAddress(sourceOf({ url }), sourceOf(item)) || isSameAddress(url, item.url);
     const claim = expected.findLast(fits);
     if (!claim) return Date.now() - since < MATCH_MS / 30;
     expected = expected.filter((other) => other !== claim && (other.name || !fits(other)));
@@ -94,7 +110,7 @@ export async function download({ url }) {
   if (isMade) URL.revokeObjectURL(source);
   const failure = item?.state === "complete" ? null : (item?.error ?? "USER_CANCELED");
   return {
-    url: /^https?:/.test(url) ? (item?.finalUrl ?? url) : url,
+    url: /^https?:/.test(url) && item ? sourceOf(item) : url,
     name: nameOf(item),
     filePath: item?.filename ?? "",
     failure,

@@ -90,7 +90,6 @@ function fallAsleep() {
 
 /** @type {(isRestored?: boolean) => void} The worker hangs up unless the tab is awake. */
 function connect(isRestored) {
-  line.port?.disconnect();
   const parent = window === window.top ? -1 : frameIdOf(window.parent);
   const port = chrome.runtime.connect({ name: JSON.stringify({ document: documentName, parent, isRestored }) });
   Object.assign(line, { port, isDriven: true });
@@ -104,6 +103,9 @@ function connect(isRestored) {
   tellPage("awake", true);
   tickBoth();
 }
+
+/** For when the scripts are put in once more. */
+const connectAgain = () => void (line.port || connect());
 
 function followPage() {
   hearPage("clock", askClock);
@@ -134,7 +136,7 @@ function followPage() {
 /** @type {(startPageScript: () => void) => void} */
 export function isolate(startPageScript) {
   // An extension's own `fetch` would reach other sites with their cookies, and pages cannot read its `DataTransfer`.
-  const own = { fetch: world.content.fetch, DataTransfer: page.DataTransfer, simulatedEvents, connectAgain: connect };
+  const own = { fetch: world.content.fetch, DataTransfer: page.DataTransfer, simulatedEvents, connectAgain };
   for (const [name, value] of Object.entries(own)) Object.defineProperty(world, name, { value });
   tickOwn = pace(world, () => Boolean(line.port) && document.hidden, askClock);
   for (const follow of [followPage, followFocus, followCapture, followOpening, followPrompts]) follow();

@@ -10,11 +10,17 @@ const surveyedSheets = new WeakMap();
 /** @type {Record<string, Element[]>} */
 const marked = { hover: [], "focus-within": [], focus: [] };
 
+/**
+ * @param {CSSRule} rule
+ * @returns {rule is CSSStyleRule}
+ */
+const isStyleRule = (rule) => "selectorText" in rule;
+
 /** @type {(rules: CSSRuleList, subjects: Record<string, string[]>) => void} */
 function extendRules(rules, subjects) {
   for (const rule of rules) {
     if ("cssRules" in rule) extendRules(/** @type {CSSRuleList} */ (rule.cssRules), subjects);
-    if (!(rule instanceof CSSStyleRule) || !/:(hover|focus)/.test(rule.selectorText)) continue;
+    if (!isStyleRule(rule) || !/:(hover|focus)/.test(rule.selectorText)) continue;
     if (!SHOWING.some((property) => rule.style.getPropertyValue(property))) continue;
     const state = /(?<!\\):(hover|focus-within|focus)(?![\w-])/g;
     const [own] = rule.selectorText.split(", tabwire-also");
@@ -30,8 +36,10 @@ function extendRules(rules, subjects) {
 
 /** @type {(root: Node, state: string) => string[]} What may be in that state, by the rules of the root. */
 function subjectsIn(root, state) {
-  const { styleSheets = [], adoptedStyleSheets = [] } = /** @type {Document} */ (root);
-  return [...styleSheets, ...adoptedStyleSheets].flatMap((sheet) => {
+  // Adopted sheets show only in the page's own view of a root.
+  const { styleSheets = [], wrappedJSObject } = /** @type {any} */ (root);
+  const { adoptedStyleSheets: adopted = [] } = wrappedJSObject;
+  return [...styleSheets, ...Array.from({ length: adopted.length }, (_, at) => adopted[at])].flatMap((sheet) => {
     try {
       const { length } = sheet.cssRules;
       if (surveyedSheets.get(sheet)?.length !== length) {
