@@ -115,6 +115,8 @@ class FirefoxPage extends UserPage {
     return JSON.parse(result.value)[0];
   }
 
+  goTo = (url) => this.send("browsingContext.navigate", { url, wait: "complete" });
+  picture = async () => (await this.send("browsingContext.captureScreenshot")).data;
   close = () => this.send("browsingContext.close");
 
   async clickAt(x, y) {

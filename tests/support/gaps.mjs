@@ -5,6 +5,28 @@ import { run } from "node:test";
 
 const FILES = ["bad-input", "click", "content", "files", "fill", "outcomes", "tabs", "view"];
 
+const NO_PROCESS = [
+  "it kills a process that tabwire launched; extension/link.test.mjs has the user's browser crash and quit",
+  /reading 'pid'/,
+];
+/** Those of any browser that is the user's. */
+export const USERS_GAPS = {
+  "an endless loop in a click, a script or a page that loads": [
+    "browsers let no extension end a script; the call fails as unresponsive, and the tab can be left or closed",
+    /does not let it be stopped/,
+  ],
+  "a crashed tab": NO_PROCESS,
+  "a browser that is killed": NO_PROCESS,
+  "a URL is read in a temporary tab, and can still be paged": [
+    "its last check does not expect the line that counts the user's tabs",
+    /3 !== 2/,
+  ],
+  "F47: no path leads out of the allowed folders": [
+    "its last part opens a file: page, which the user's browser shows no agent",
+    /cannot open file:/,
+  ],
+};
+
 /** `gaps` gives a reason and a pattern of the failure, by the test's name. */
 export async function runSuite(where, gaps) {
   const chosen = process.argv.slice(2);

@@ -5,9 +5,9 @@ import { forbidden, requireOwnOrigin } from "../worker/addresses.js";
 import { attached, NOT_ATTACHED } from "../worker/family.js";
 import { start } from "../worker/main.js";
 import { ignore, report } from "../worker/outbox.js";
-import { withoutOverlay } from "../worker/overlay.js";
+import { capture } from "./capture.js";
 import { answerDialog } from "./dialogs.js";
-import { ask, askFrame, frameWith, keepDrawn, tabWith } from "./frames.js";
+import { ask, frameWith, keepDrawn } from "./frames.js";
 import { sendInput } from "./input.js";
 import { closePolitely, navigate, stopLoading, traverse } from "./travel.js";
 import { attach, detach, drive } from "./waking.js";
@@ -38,13 +38,7 @@ async function evaluate(tab, { document, body }) {
 const METHODS = {
   "Tabwire.answerDialog": answerDialog,
   "Tabwire.ask": async (tab, { document, method, given }) => ({ value: await ask(tab, document, method, given) }),
-  "Tabwire.capture": async (tab, options) => {
-    // The daemon's scale is relative to the display's.
-    if (options.scale)
-      options.scale *= (await askFrame(tabWith(tab).frames.get(0), "density")) / (await chrome.tabs.getZoom(tab));
-    const url = await withoutOverlay(tab, () => firefox.tabs.captureTab(tab, options));
-    return { value: url.slice(url.indexOf(",") + 1) };
-  },
+  "Tabwire.capture": capture,
   "Tabwire.closePolitely": closePolitely,
   "Tabwire.cookies": async (tab, { url }) => {
     await requireOwnOrigin(tab, [url]);

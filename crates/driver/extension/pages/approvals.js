@@ -46,7 +46,8 @@ function helpQuestion({ message, tab }, decide) {
 /** @type {(approval: Approval, decide: (decision: object) => unknown) => Child[]} */
 function uninstallQuestion({ extension }, decide) {
   const remove = () =>
-    chrome.management.uninstall(extension).then(
+    // Firefox lets no extension remove another.
+    Promise.try(() => chrome.management.uninstall(extension)).then(
       () => decide({ approved: true }),
       () => decide({}),
     );

@@ -43,7 +43,7 @@ function notices({ board, settings, isPaired, hasNewRelease }) {
     const detail = isPaired
       ? advice("It starts with an agent's next call. If that does not help, run ", "tabwire doctor", ".")
       : advice("Run ", "tabwire setup", " in a terminal, and this connects by itself.");
-    const pair = button("Pair by code", () => chrome.tabs.create({ url: "pages/pair.html" }));
+    const pair = button("Pair by code", () => chrome.tabs.create({ url: "/pages/pair.html" }));
     return [
       notice(
         "tabwire is not connected",

@@ -7,9 +7,10 @@ import { followOpening } from "./opening.js";
 import { pace } from "./pace.js";
 import { followCapture } from "./pointer.js";
 import { dialogEnd, followPrompts, objectsToLeaving } from "./prompts.js";
+import { shroud, unshroud, unshroudAll } from "./shroud.js";
 import { hasHadInput, simulate } from "./simulate.js";
 import { putInState } from "./states.js";
-import { allElements, frameIdOf, rootOf } from "./tree.js";
+import { frameIdOf, ownerOf, rootOf } from "./tree.js";
 
 const world = /** @type {any} */ (globalThis);
 /** The page's own view of its window. */
@@ -21,8 +22,10 @@ const ANSWERS = {
   ping: () => true,
   density: () => devicePixelRatio,
   input: simulate,
+  shroud,
+  unshroud,
   owner: (frame) => {
-    const owner = allElements().find((element) => frameIdOf(element) === Number(frame));
+    const owner = ownerOf(Number(frame));
     return owner && pageScript().idOf(owner);
   },
   revealRoots: () => {
@@ -85,6 +88,7 @@ function fallAsleep() {
   line.port = undefined;
   tellPage("awake", false);
   pageScript().call("end");
+  unshroudAll();
   for (const state of /** @type {const} */ (["hover", "focus", "focus-within"])) putInState(state);
 }
 

@@ -56,3 +56,6 @@ export const frameIdOf = (target) =>
 export const isTextField = (element) =>
   element instanceof HTMLTextAreaElement ||
   (element instanceof HTMLInputElement && /^(email|number|password|search|tel|text|url)$/.test(element.type));
+
+/** @type {(frame: number) => Element | undefined} */
+export const ownerOf = (frame) => allElements().find((element) => frameIdOf(element) === frame);
