@@ -141,7 +141,7 @@ test("domain lists hold for all traffic, and dialogs still work under them", asy
   w.home.configure(TRUSTING);
   await w.agent.ok(...hidden("domains", { allow: ["127.0.0.1"] }));
   await staysInside(w.agent, w.site);
-  const tab = tabOf(await w.agent.ok("tabs", { url: w.site.page("<button onclick='append(prompt())'>Ask</button>") }));
+  const tab = tabOf(await w.agent.ok("tabs", { url: w.site.page("<button onclick='this.append(prompt())'>Ask</button>") }));
   await w.agent.click("Ask", { tab });
   assert.match(await w.agent.ok("dialog", { accept: true, text: "Ada" }), /AskAda/);
 });
@@ -166,8 +166,25 @@ test("simulated input has the browser's events in its order, and their default e
   assert.deepEqual(await w.agent.value("[a.value, b.value, c.checked, s.value, d.open]"), ["y", "Ne ", true, "y", false]);
 });
 
+test("Tab goes through frames, whose fields hear that they are left", async () => {
+  const inner = w.site.page(`<input aria-label=Card onchange="out.append('Changed')"><p id=out></p>`, "localhost");
+  await visit(`<button>Before</button><iframe src="${inner}"></iframe><button>After</button>`);
+  assert.match(await w.agent.ok("keys", { target: "Before", press: "Tab" }), /focus: \[e\d+ textbox "Card"/);
+  assert.match(await w.agent.ok("keys", { text: "4", press: "Tab" }), /focus: \[e\d+ button "After".*\+ Changed/s);
+  await w.agent.ok("keys", { press: "Shift+Tab 2" });
+  await w.agent.click("Before");
+  await w.agent.ok("wait", { text: "ChangedChanged" });
+});
+
+test("the user's own tab on a host that an agent uses is left as it is", async () => {
+  await visit("");
+  const page = await w.browser.open(w.site.page("Mine"), { background: true });
+  await eventually(() => page.value("document.hidden"));
+  assert.doesNotMatch(await w.agent.ok("tabs"), /page\/1/);
+});
+
 test("what a page ignores, or the simulation cannot do, is said", async () => {
-  await visit(`<button onclick="event.isTrusted && append('!')">Pay</button><input type=date aria-label=Day>
+  await visit(`<button onclick="event.isTrusted && this.append('!')">Pay</button><input type=date aria-label=Day>
     <input aria-label=Code onkeydown="return event.isTrusted" onbeforeinput="return false">`);
   assert.match(await w.agent.click("Pay"), /no change yet.*simulated and the page may have ignored it/);
   assert.match(await w.agent.ok("keys", { target: "Code", text: "1" }), /no change yet.*simulated/);
@@ -175,8 +192,8 @@ test("what a page ignores, or the simulation cannot do, is said", async () => {
   await w.agent.fails("unsupported", "keys", { target: "Day", text: "1" });
 });
 
-test("a background tab keeps time, and gets its own dialogs and pace back when it is released", async () => {
-  const url = w.site.page(`<button onclick="let n = 0; (function step() { ++n < 30 ? setTimeout(() => requestAnimationFrame(step), 1) : append('Done') })()">Go</button>`);
+test("a background tab keeps time, and is hidden again when it is released", async () => {
+  const url = w.site.page(`<button onclick="let n = 0; (function step() { ++n < 30 ? setTimeout(() => requestAnimationFrame(step), 1) : document.body.append('Done') })()">Go</button>`);
   w.home.configure(TRUSTING);
   await w.agent.ok("navigate", { url });
   await w.agent.click("Go");

@@ -9,7 +9,9 @@ const MIDDLE_CLICK_MS = 2000;
 const SEALED_EVENTS =
   `auxclick beforeinput click contextmenu copy cut dblclick dragenter dragover drop keydown keypress keyup
   mousedown mousemove mouseup paste pointerdown pointermove pointerup textInput`.split(/\s+/);
-const VEIL = ":root, :modal, :popover-open, ::backdrop { opacity: 0 !important; transition: none !important }";
+/** Firefox paints a page's background whatever the opacity of its root. */
+const VEIL = `:root, :modal, :popover-open, ::backdrop { opacity: 0 !important; transition: none !important }
+  :root, :root > body { background: none !important; transition: none !important }`;
 
 let sealedUntil = 0;
 /** @type {CSSStyleSheet | undefined} */

@@ -7,6 +7,7 @@ import { ignore, Refusal, report } from "../worker/outbox.js";
 import { isInReach } from "../worker/state.js";
 import { openDialog } from "./dialogs.js";
 import {
+  askFrame,
   awake,
   beginJourney,
   commit,
@@ -138,6 +139,7 @@ const TIDINGS = {
     }
     expectDownload(tab, url, "", String(frame.id));
   },
+  blurred: (tab, _frame, _, { inner }) => askFrame(tabWith(tab).frames.get(inner), "blur").catch(ignore),
   logged: (tab, frame, _, { level, text }) => emit(tab, "logged", { frame: String(frame.id), level, text }),
   threw: (tab, frame, _, { text }) => emit(tab, "threw", { frame: String(frame.id), text }),
   chooser: (tab, { document }, _, { id }) => emit(tab, "chooserOpened", { document, id }),

@@ -1,8 +1,9 @@
 // The focus. It moves in a page behind another too, but the browser then fires none of its events.
 
 import { dispatch } from "./events.js";
+import { say } from "./line.js";
 import { putInState } from "./states.js";
-import { allElements, chainOf, focused, isTextField, rootOf } from "./tree.js";
+import { allElements, chainOf, focused, frameIdOf, isTextField, rootOf } from "./tree.js";
 
 /** @type {HTMLElement | undefined} What the page has been told has the focus. */
 let announced;
@@ -20,14 +21,21 @@ export function commitEdit(field) {
 }
 
 /** Tells the page of a move that the browser has kept silent about. */
-export function announceFocus() {
-  const [from, to] = [announced, focused()];
+export const announceFocus = () => announceMove(focused());
+
+/** For a frame whose page has moved the focus elsewhere. */
+export const announceLoss = () => announceMove(undefined);
+
+/** @type {(to: HTMLElement | undefined) => void} */
+function announceMove(to) {
+  const from = announced;
   if (from === to) return;
   announced = to;
   // Nor does it bring the caret along.
   if (to?.isContentEditable && !to.contains(getSelection()?.anchorNode ?? null)) getSelection()?.collapse(to, 0);
   /** @type {(target: Element, types: string[], relatedTarget?: Element) => void} */
   const fire = (target, types, relatedTarget) => {
+    if (frameIdOf(target) > 0) return void (target === from && say("blurred", { inner: frameIdOf(target) }));
     for (const [at, type] of types.entries())
       dispatch(target, new FocusEvent(type, { bubbles: at > 0, composed: true, relatedTarget, view: window }));
   };
@@ -90,9 +98,11 @@ export const radiosWith = (radio) =>
         !other.disabled),
   );
 
-/** @type {(isBackwards: boolean) => void} */
-export function focusNext(isBackwards) {
-  const from = focused() ?? startingPoint;
+/**
+ * As Tab does. Gives the frame in which the search goes on, if it leads out of this document.
+ * @type {(isBackwards: boolean, from: Element | undefined) => number | undefined}
+ */
+export function focusNext(isBackwards, from) {
   /** @type {(element: Element) => number} */
   const rank = (element) => Math.max(/** @type {HTMLElement} */ (element).tabIndex, 0) || Number.MAX_SAFE_INTEGER;
   /** @type {(element: Element) => boolean} */
@@ -109,8 +119,12 @@ export function focusNext(isBackwards) {
   for (const stop of stops.slice(from ? stops.indexOf(from) + 1 : 0)) {
     /** @type {HTMLElement} */ (stop).focus();
     if (focused() === stop && stop instanceof HTMLInputElement && isTextField(stop)) stop.select();
-    if (focused() !== before) return;
+    if (focused() === stop && frameIdOf(stop) > 0) return frameIdOf(stop);
+    if (focused() === stop || focused() !== before) return;
   }
   startingPoint = undefined;
   before?.blur();
+  return window === window.top ? undefined : frameIdOf(window.parent);
 }
+
+export const placeOfFocus = () => focused() ?? startingPoint;

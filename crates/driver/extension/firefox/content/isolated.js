@@ -1,7 +1,7 @@
 // The entry of what runs in the extension's own world: it answers the worker, and starts the page script.
 
 import { simulatedEvents } from "./events.js";
-import { announceFocus, followFocus } from "./focus.js";
+import { announceFocus, announceLoss, followFocus } from "./focus.js";
 import { exposed, hearPage, line, pageScript, say, tellPage, Unable } from "./line.js";
 import { followOpening } from "./opening.js";
 import { pace } from "./pace.js";
@@ -22,6 +22,7 @@ const ANSWERS = {
   ping: () => true,
   density: () => devicePixelRatio,
   input: simulate,
+  blur: announceLoss,
   shroud,
   unshroud,
   owner: (frame) => {

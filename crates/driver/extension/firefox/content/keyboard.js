@@ -2,7 +2,7 @@
 
 import { edit, isEditable, moveCaret, selectAll } from "./editing.js";
 import { announceValue, dispatch, EVERYWHERE, nextTurn } from "./events.js";
-import { commitEdit, focusNext, radiosWith } from "./focus.js";
+import { commitEdit, focusNext, placeOfFocus, radiosWith } from "./focus.js";
 import { activate } from "./opening.js";
 import { scrollFrom } from "./scrolling.js";
 import { allElements, focused, isTextField } from "./tree.js";
@@ -35,7 +35,7 @@ function fireKey(type, { key, code, keyCode }, modifiers, charCode = 0) {
   return dispatch(focused() ?? document.body ?? document.documentElement, new KeyboardEvent(type, init));
 }
 
-/** @type {(key: Key, modifiers: Modifiers) => Promise<void>} */
+/** @type {(key: Key, modifiers: Modifiers) => Promise<unknown>} Gives a frame's number if Tab leads there. */
 export async function keyDown(key, modifiers) {
   armed = undefined;
   const isAllowed = fireKey("keydown", key, modifiers);
@@ -44,7 +44,7 @@ export async function keyDown(key, modifiers) {
   const target = focused();
   const isCommand = modifiers.ctrlKey || modifiers.metaKey;
   if (key.key === "Enter") return enter(target, modifiers);
-  if (key.key === "Tab") return isCommand ? undefined : focusNext(modifiers.shiftKey);
+  if (key.key === "Tab") return isCommand ? undefined : focusNext(modifiers.shiftKey, placeOfFocus());
   if (key.key === "Escape") return dismiss();
   if (key.key in DIRECTIONS) return steer(target, key.key, modifiers);
   if (key.key === "Backspace" || key.key === "Delete") return erase(target, key.key === "Delete", isCommand);

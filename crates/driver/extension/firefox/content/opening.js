@@ -48,6 +48,11 @@ export function activate(target, click) {
 }
 
 export function followOpening() {
+  window.addEventListener("submit", ({ target, submitter, defaultPrevented }) => {
+    const named = submitter?.getAttribute("formtarget") ?? /** @type {Element} */ (target).getAttribute("target") ?? "";
+    if (isAgents() && !defaultPrevented && isNewWindow(named))
+      say("threw", { text: "Firefox sends no form to a new window for simulated input, unless the site may open popups" });
+  });
   hearPage("blocked", (address) => {
     if (!isAgents() || performance.now() > gestureEnds) return;
     const instead = openTab(address) ? "; a tab was opened instead, which cannot answer this page" : "";

@@ -2,11 +2,11 @@
 
 import { edit } from "./editing.js";
 import { nextTurn } from "./events.js";
-import { announceFocus } from "./focus.js";
+import { announceFocus, focusNext } from "./focus.js";
 import { keyDown, keyUp } from "./keyboard.js";
 import { noteGesture } from "./opening.js";
 import { crossTo, down, grab, move, pointer, up, wheel } from "./pointer.js";
-import { elementUnder, focused, frameIdOf } from "./tree.js";
+import { elementUnder, focused, frameIdOf, ownerOf } from "./tree.js";
 
 /**
  * @typedef {{ x: number, y: number }} Point
@@ -27,6 +27,8 @@ const INPUTS = {
   wheel: ({ at, by }) => wheel(at, by),
   keyDown: ({ key, modifiers }) => keyDown(key, modifiers),
   keyUp: ({ key, modifiers }) => keyUp(key, modifiers),
+  // From the frame around this one, it starts at an end.
+  tab: ({ modifiers, from }) => focusNext(modifiers.shiftKey, ownerOf(from)),
   text: ({ text }) => edit("insertText", text),
 };
 
@@ -49,7 +51,7 @@ export async function simulate(inputs) {
   hasHadInput = true;
   for (const [index, input] of inputs.entries()) {
     const target = input.at ? (holdingFrame ?? (pointer.press ? undefined : elementUnder(input.at))) : focused();
-    if (target && frameIdOf(target) > 0) {
+    if (target && input.kind !== "tab" && frameIdOf(target) > 0) {
       const rest = inputs.slice(index).map((one) => (one.at ? { ...one, at: within(target, one.at) } : one));
       if (input.at) crossTo(target);
       for (const { kind } of rest) {
@@ -59,9 +61,12 @@ export async function simulate(inputs) {
     }
     if (input.kind === "click" || input.kind === "keyDown") noteGesture();
     announceFocus();
-    await INPUTS[input.kind](input);
+    const frame = await INPUTS[input.kind](input);
     announceFocus();
     await nextTurn();
+    if (typeof frame !== "number") continue;
+    const tab = { ...input, kind: "tab", from: frameIdOf(window) };
+    return { frame, inputs: [tab, ...inputs.slice(index + 1)] };
   }
   return null;
 }
