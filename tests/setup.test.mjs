@@ -129,6 +129,14 @@ test("writes nothing in a dry run, or with neither a terminal nor --yes", async 
   assert.match(err, /add --yes/);
 });
 
+test("gives Firefox and Zen a manifest in their own form", async (t) => {
+  const { setup, read } = machine(t, { ".zen/profiles.ini": "" });
+  assert.match(await setup(), /firefox: created .*Load Temporary Add-on and choose .*extension-firefox/s);
+  const manifest = JSON.parse(read(".mozilla/native-messaging-hosts/tabwire.json"));
+  assert.deepEqual([manifest.allowed_extensions, manifest.allowed_origins], [["tabwire@tabwire"], undefined]);
+  assert.match(await setup("--undo"), /firefox: removed/);
+});
+
 test("gives browsers a launcher that pins the home, at any path", async (t) => {
   const folders = [".config/microsoft-edge", "snap/chromium/common/chromium"];
   const files = Object.fromEntries(folders.map((folder) => [`${folder}/Local State`, ""]));

@@ -52,7 +52,10 @@ test("it pairs by native messaging, asks before a site is loaded, and works in a
   assert.match(await w.agent.click("Add"), /\+ 1/);
   await w.agent.fails("pending", "evaluate", { script: "1" });
   await w.answer("deny");
-  assert.deepEqual((await w.browser.groups()).map(({ title }) => title), ["Ada's agent"]);
+  assert.deepEqual(
+    (await w.browser.groups()).map(({ title }) => title),
+    ["Ada's agent"],
+  );
   assert.deepEqual(await w.browser.fronts(), fronts);
   await w.agent.fails("unsupported", ...hidden("pdf"));
 });
@@ -72,7 +75,10 @@ test("no link, popup, dialog or download leads around consent", async () => {
     <button onclick="window.open('${w.other.page(SECRET)}')">Open</button>`);
   await w.allow("navigate", { url });
   w.home.configure("[policy]\napproval_seconds = 0");
-  await keepsSecret(await w.agent.click("Get"), await w.agent.fails("pending", ...hidden("download", { target: "Get" })));
+  await keepsSecret(
+    await w.agent.click("Get"),
+    await w.agent.fails("pending", ...hidden("download", { target: "Get" })),
+  );
   assert.doesNotMatch(readdirSync(w.home.env.TABWIRE_HOME, { recursive: true }).join(), /balance|redirect/);
   const opened = await w.agent.click("Open");
   assert.match(opened, /new tab: t\d+ "" .* is not allowed yet/);
@@ -98,7 +104,10 @@ test("a frame of another site takes no input and is blank in pictures, also if n
   assert.equal(await countInScreenshot((red, green) => red < 250 || green < 250), 0);
   await w.agent.fails("not_delivered", "click", { target: "css=#around" });
   await keepsSecret(view, await w.agent.ok("read", { format: "html" }), await w.agent.ok("keys", { press: "Tab a" }));
-  assert.deepEqual(w.other.hits.filter((hit) => /pressed|typed/.test(hit)), []);
+  assert.deepEqual(
+    w.other.hits.filter((hit) => /pressed|typed/.test(hit)),
+    [],
+  );
   assert.match(await w.allow("snapshot", { target: refOf(view, "Bank") }), /Balance 1234/);
   assert.ok((await countInScreenshot((red, green) => red > 200 && green < 60)) > 10_000);
 });
@@ -134,14 +143,19 @@ test("pairing without a secret is not open to every Firefox extension", async ()
     return Promise.race([once(socket, "message").then(() => !socket.close()), once(socket, "close").then(() => false)]);
   };
   w.home.configure('[extension]\nopen = true\norigins = ["moz-extension://listed"]');
-  assert.deepEqual([await isAnswered("moz-extension://other"), await isAnswered("moz-extension://listed")], [false, true]);
+  assert.deepEqual(
+    [await isAnswered("moz-extension://other"), await isAnswered("moz-extension://listed")],
+    [false, true],
+  );
 });
 
 test("domain lists hold for all traffic, and dialogs still work under them", async () => {
   w.home.configure(TRUSTING);
   await w.agent.ok(...hidden("domains", { allow: ["127.0.0.1"] }));
   await staysInside(w.agent, w.site);
-  const tab = tabOf(await w.agent.ok("tabs", { url: w.site.page("<button onclick='this.append(prompt())'>Ask</button>") }));
+  const tab = tabOf(
+    await w.agent.ok("tabs", { url: w.site.page("<button onclick='this.append(prompt())'>Ask</button>") }),
+  );
   await w.agent.click("Ask", { tab });
   assert.match(await w.agent.ok("dialog", { accept: true, text: "Ada" }), /AskAda/);
 });
@@ -159,11 +173,20 @@ test("simulated input has the browser's events in its order, and their default e
     await log(),
     "keydown:a keypress:a beforeinput:a input:a keyup:a keydown:a keypress:a change:a click:go submit keyup:a keydown:a focusout:a focusin:b keyup:b",
   );
-  await w.agent.ok("keys", { text: "one two", press: "Control+Backspace Home Delete Shift+ArrowRight N Tab Space Tab ArrowDown" });
+  await w.agent.ok("keys", {
+    text: "one two",
+    press: "Control+Backspace Home Delete Shift+ArrowRight N Tab Space Tab ArrowDown",
+  });
   await w.agent.ok("keys", { target: "A", press: "Control+a y" });
   await w.agent.value("d.showModal()");
   await w.agent.ok("keys", { press: "Escape" });
-  assert.deepEqual(await w.agent.value("[a.value, b.value, c.checked, s.value, d.open]"), ["y", "Ne ", true, "y", false]);
+  assert.deepEqual(await w.agent.value("[a.value, b.value, c.checked, s.value, d.open]"), [
+    "y",
+    "Ne ",
+    true,
+    "y",
+    false,
+  ]);
 });
 
 test("Tab goes through frames, whose fields hear that they are left", async () => {
@@ -193,7 +216,9 @@ test("what a page ignores, or the simulation cannot do, is said", async () => {
 });
 
 test("a background tab keeps time, and is hidden again when it is released", async () => {
-  const url = w.site.page(`<button onclick="let n = 0; (function step() { ++n < 30 ? setTimeout(() => requestAnimationFrame(step), 1) : document.body.append('Done') })()">Go</button>`);
+  const url = w.site.page(
+    `<button onclick="let n = 0; (function step() { ++n < 30 ? setTimeout(() => requestAnimationFrame(step), 1) : document.body.append('Done') })()">Go</button>`,
+  );
   w.home.configure(TRUSTING);
   await w.agent.ok("navigate", { url });
   await w.agent.click("Go");
@@ -203,6 +228,14 @@ test("a background tab keeps time, and is hidden again when it is released", asy
   await w.agent.ok("tabs", { action: "release" });
   const page = await w.browser.pageAt(url);
   await eventually(() => page.value("document.hidden"));
+});
+
+test("a tab that Firefox has unloaded says so, and can be loaded again", async () => {
+  await visit(COUNTER);
+  await w.browser.chrome(`browser.tabs.discard(${(await w.browser.tabAt(`${w.site.origin()}/page/0`)).id})`);
+  await eventually(async () => /^hidden: Firefox has unloaded/.test((await w.agent.call("snapshot")).text));
+  assert.match(await w.agent.ok("navigate", { url: "reload" }), /button "Add"/);
+  assert.match(await w.agent.click("Add"), /\+ 1/);
 });
 
 test("the overlay is in no picture, and only the user can press its Stop", async () => {

@@ -20,9 +20,13 @@ test("the stores' archives are written, and Mozilla's linter finds no error in F
   assert.doesNotMatch(packed, /"key": "MII|firefox\/main.js/);
 
   const linter = ["--import", `data:text/javascript,${OFFLINE}`, join(ROOT, "node_modules/web-ext/bin/web-ext.js")];
-  const report = execFileSync(process.execPath, [...linter, "lint", "--no-config-discovery", "-o=json", "-s", firefox], {
-    env: { HOME: home.root, NO_UPDATE_NOTIFIER: "1" },
-  });
+  const report = execFileSync(
+    process.execPath,
+    [...linter, "lint", "--no-config-discovery", "-o=json", "-s", firefox],
+    {
+      env: { HOME: home.root, NO_UPDATE_NOTIFIER: "1" },
+    },
+  );
   const { errors, metadata } = JSON.parse(report);
   assert.deepEqual([errors, metadata.id], [[], "tabwire@tabwire"]);
 });

@@ -86,10 +86,15 @@ const FIREFOX_DATA: [Place; 4] = [
 ];
 
 fn firefox(places: &Places, state: &Path) -> Target {
-    let folder = by_system(Some(Home(".mozilla/native-messaging-hosts")), Some(App("Mozilla/NativeMessagingHosts")), None);
+    let folder =
+        by_system(Some(Home(".mozilla/native-messaging-hosts")), Some(App("Mozilla/NativeMessagingHosts")), None);
     let folder = folder.map_or_else(|| state.join("hosts").join("Mozilla"), |folder| places.path(folder));
     let registry_key = cfg!(windows).then(|| format!(r"Software\Mozilla\NativeMessagingHosts\{NATIVE_HOST}"));
-    Target { name: "firefox".into(), path: folder.join(format!("{NATIVE_HOST}.json")), kind: Kind::Firefox { registry_key } }
+    Target {
+        name: "firefox".into(),
+        path: folder.join(format!("{NATIVE_HOST}.json")),
+        kind: Kind::Firefox { registry_key },
+    }
 }
 
 /// The manifests for each browser that has a data folder, or whose name is among the `installed`.

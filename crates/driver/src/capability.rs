@@ -46,11 +46,19 @@ const ROWS: [Row; 14] = [
         action: "open file: pages",
         lacking: &[(Kind::Firefox, REFUSED), (Kind::Extension, REFUSED), (Kind::FirefoxExtension, REFUSED)],
     },
-    Row { capability: Capability::DataPages, action: "open data: pages", lacking: &[(Kind::Extension, REFUSED), (Kind::FirefoxExtension, REFUSED)] },
+    Row {
+        capability: Capability::DataPages,
+        action: "open data: pages",
+        lacking: &[(Kind::Extension, REFUSED), (Kind::FirefoxExtension, REFUSED)],
+    },
     Row {
         capability: Capability::EndScripts,
         action: "end a script on demand",
-        lacking: &[(Kind::Firefox, "any script ends after 6 s"), (Kind::Extension, REFUSED), (Kind::FirefoxExtension, REFUSED)],
+        lacking: &[
+            (Kind::Firefox, "any script ends after 6 s"),
+            (Kind::Extension, REFUSED),
+            (Kind::FirefoxExtension, REFUSED),
+        ],
     },
     Row {
         capability: Capability::BackgroundWorkers,
@@ -65,7 +73,10 @@ const ROWS: [Row; 14] = [
     Row {
         capability: Capability::NativeDrags,
         action: "send trusted drag-and-drop events",
-        lacking: &[(Kind::Firefox, "simulated, within one frame"), (Kind::FirefoxExtension, "simulated, within one frame")],
+        lacking: &[
+            (Kind::Firefox, "simulated, within one frame"),
+            (Kind::FirefoxExtension, "simulated, within one frame"),
+        ],
     },
     Row {
         capability: Capability::InsertText,
@@ -82,11 +93,27 @@ const ROWS: [Row; 14] = [
         action: "scale a screenshot as it is drawn",
         lacking: &[(Kind::Firefox, "scaled afterwards")],
     },
-    Row { capability: Capability::TrustedInput, action: "send trusted clicks and keys", lacking: &[(Kind::FirefoxExtension, SIMULATED)] },
-    Row { capability: Capability::Popups, action: "open a popup that can answer its opener", lacking: &[(Kind::FirefoxExtension, "a tab opens apart")] },
+    Row {
+        capability: Capability::TrustedInput,
+        action: "send trusted clicks and keys",
+        lacking: &[(Kind::FirefoxExtension, SIMULATED)],
+    },
+    Row {
+        capability: Capability::Popups,
+        action: "open a popup that can answer its opener",
+        lacking: &[(Kind::FirefoxExtension, "a tab opens apart")],
+    },
     Row { capability: Capability::PrintPdfs, action: "print a PDF", lacking: &[(Kind::FirefoxExtension, REFUSED)] },
-    Row { capability: Capability::OwnPages, action: "look into the browser's error pages", lacking: &[(Kind::FirefoxExtension, REFUSED)] },
-    Row { capability: Capability::SwitchExtensions, action: "switch other extensions on and off", lacking: &[(Kind::FirefoxExtension, REFUSED)] },
+    Row {
+        capability: Capability::OwnPages,
+        action: "look into the browser's error pages",
+        lacking: &[(Kind::FirefoxExtension, REFUSED)],
+    },
+    Row {
+        capability: Capability::SwitchExtensions,
+        action: "switch other extensions on and off",
+        lacking: &[(Kind::FirefoxExtension, REFUSED)],
+    },
 ];
 
 impl Kind {
@@ -133,7 +160,10 @@ impl Kind {
     pub fn table() -> String {
         let line = |first: &str, cells: [&str; Self::ALL.len()]| format!("| {first} | {} |\n", cells.join(" | "));
         let rows = ROWS.iter().map(|row| line(row.action, Self::ALL.map(|kind| kind.instead(row).unwrap_or("yes"))));
-        [line("Can it", Self::ALL.map(Self::name)), line("---", Self::ALL.map(|_| "---"))].into_iter().chain(rows).collect()
+        [line("Can it", Self::ALL.map(Self::name)), line("---", Self::ALL.map(|_| "---"))]
+            .into_iter()
+            .chain(rows)
+            .collect()
     }
 }
 

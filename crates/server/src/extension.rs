@@ -15,8 +15,8 @@ use serde_json::json;
 use std::{sync::Arc, time::Duration};
 use tabwire_base::{
     extension::is_of_firefox,
-    settings::ExtensionSettings,
     pairing::{Secret, random_word},
+    settings::ExtensionSettings,
     text::repair_surrogates,
 };
 use tabwire_engine::{Connected, Greeting};
@@ -73,7 +73,12 @@ pub async fn upgrade(State(hub): State<Arc<Hub>>, headers: HeaderMap, upgrade: W
     })
 }
 
-async fn handshake(hub: &Hub, settings: &ExtensionSettings, socket: &mut WebSocket, commands: mpsc::UnboundedSender<Vec<u8>>) -> Option<Connected> {
+async fn handshake(
+    hub: &Hub,
+    settings: &ExtensionSettings,
+    socket: &mut WebSocket,
+    commands: mpsc::UnboundedSender<Vec<u8>>,
+) -> Option<Connected> {
     let Hello { name, nonce: theirs } = read(socket).await?;
     let credentials = hub.engine.credentials(settings);
     let credential = credentials.into_iter().find(|credential| credential.secret.has_signed("name", &name))?;

@@ -77,10 +77,7 @@ pub fn run(home: &Home, setup: &Setup) -> Result<ExitCode> {
 }
 
 pub fn survey(home: &Home) -> Result<Desktop> {
-    let installed = BRANDS
-        .iter()
-        .map(|brand| brand.name)
-        .filter(|name| find_program(Some(name)).is_ok());
+    let installed = BRANDS.iter().map(|brand| brand.name).filter(|name| find_program(Some(name)).is_ok());
     Desktop::survey(home, installed.collect())
 }
 

@@ -68,7 +68,10 @@ fn judge_paired(browser: &PairedStatus, all: &[PairedStatus]) -> Verdict {
     } else if browser.stopped {
         Verdict::broken("its emergency stop is pressed", "press Resume in the extension's popup")
     } else if browser.outdated {
-        Verdict::broken("its extension is of another build", "load the folder that `tabwire extension path` prints, with --firefox for Firefox")
+        Verdict::broken(
+            "its extension is of another build",
+            "load the folder that `tabwire extension path` prints, with --firefox for Firefox",
+        )
     } else {
         Verdict::ok(format!("connected, {}", counted(browser.shared_tabs, "shared tab")))
     }

@@ -23,7 +23,9 @@ impl Desktop {
         for target in &targets {
             let (link, verdict) = match target.kind {
                 Kind::Client => ("client", self.check_client(target)),
-                Kind::Browser { .. } | Kind::Firefox { .. } | Kind::UserDataDir(_) => ("native host", self.check_manifest(target)),
+                Kind::Browser { .. } | Kind::Firefox { .. } | Kind::UserDataDir(_) => {
+                    ("native host", self.check_manifest(target))
+                }
                 // Each manifest's check covers the launcher that it names.
                 Kind::Launcher => continue,
             };

@@ -59,4 +59,6 @@ async function hold({ url }) {
   return answer ? { redirectUrl: `data:,${encodeURIComponent(JSON.stringify(answer))}` } : { cancel: true };
 }
 
-chrome.webRequest.onBeforeRequest.addListener(/** @type {any} */ (hold), { urls: [`*://${DIALOG_HOST}/*`] }, ["blocking"]);
+chrome.webRequest.onBeforeRequest.addListener(/** @type {any} */ (hold), { urls: [`*://${DIALOG_HOST}/*`] }, [
+  "blocking",
+]);

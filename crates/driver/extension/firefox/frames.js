@@ -31,7 +31,7 @@ import { ignore, Refusal, report } from "../worker/outbox.js";
  * @property {AbortController} waking Aborted as it falls asleep.
  * @property {boolean} [isDriven] An agent acts here, so dialogs and file choosers are kept from the user.
  * @property {number} moves Counts the new documents and addresses of its frames.
- * @property {number} [status] That of the last answer for its top frame.
+ * @property {number} [status] That of the answer for its top frame, or 0 if none has come.
  * @property {number} used
  * @property {number} warmed
  * @property {(given: Answer | null) => void} [dialog] Answers the one that is open.
@@ -135,7 +135,6 @@ export function commit(tab, frame, documentId, url) {
   if (frame.id) return;
   if (journey?.failure) shut(tab, frame, errorPage(journey.failure));
   state.warmed = 0;
-  keepDrawn(tab);
 }
 
 /** @type {(cause: string) => Refusal} */
@@ -159,6 +158,7 @@ export function beginJourney(tab, frame, url) {
   journeys.get(frame)?.end.resolve(0);
   const journey = { url, end: Promise.withResolvers() };
   journeys.set(frame, journey);
+  if (!frame) tabWith(tab).status = /^https?:/.test(url) ? 0 : undefined;
   emit(tab, "navigationStarted", { frame: String(frame), url });
   return journey;
 }
@@ -178,6 +178,8 @@ export function keepDrawn(tab) {
   state.used = Date.now();
   const warm = () => {
     if (Date.now() - state.warmed < WARM_EVERY_MS || Date.now() - state.used > WARM_FOR_MS) return;
+    // Warming a tab that has been unloaded would leave it blank.
+    if (awake.get(tab) !== state || !state.frames.get(0)?.line) return;
     state.warmed = Date.now();
     /** @type {any} */ (chrome.tabs).warmup(tab).then(() => setTimeout(warm, WARM_EVERY_MS + 1), ignore);
   };

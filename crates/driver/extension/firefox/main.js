@@ -34,18 +34,24 @@ async function evaluate(tab, { document, body }) {
   return { outcome: JSON.stringify(outcome?.result ?? { thrown: String(outcome?.error?.message ?? outcome?.error) }) };
 }
 
+/** @type {(tab: number, given: { url: string }) => Promise<{ value: string[][] }>} */
+async function cookiesFor(tab, { url }) {
+  await requireOwnOrigin(tab, [url]);
+  const [{ cookieStoreId: storeId }, { protocol, hostname }] = [await firefox.tabs.get(tab), new URL(url)];
+  // Firefox sends secure cookies to this machine, but lists them only for a secure address.
+  if (/^(127(\.\d+){3}|\[::1\]|(.*\.)?localhost)$/.test(hostname)) url = url.replace(/^http:/, "https:");
+  const jars = [{}, { partitionKey: { topLevelSite: `${protocol}//${hostname}` } }];
+  const cookies = await Promise.all(jars.map((jar) => chrome.cookies.getAll({ url, storeId, ...jar })));
+  return { value: cookies.flat().map(({ name, value }) => [name, value]) };
+}
+
 /** @type {Record<string, (tab: number, params: any) => unknown>} */
 const METHODS = {
   "Tabwire.answerDialog": answerDialog,
   "Tabwire.ask": async (tab, { document, method, given }) => ({ value: await ask(tab, document, method, given) }),
   "Tabwire.capture": capture,
   "Tabwire.closePolitely": closePolitely,
-  "Tabwire.cookies": async (tab, { url }) => {
-    await requireOwnOrigin(tab, [url]);
-    const { cookieStoreId } = await firefox.tabs.get(tab);
-    const cookies = await chrome.cookies.getAll({ url, storeId: cookieStoreId });
-    return { value: cookies.map(({ name, value }) => [name, value]) };
-  },
+  "Tabwire.cookies": cookiesFor,
   "Tabwire.drive": drive,
   "Tabwire.evaluate": evaluate,
   "Tabwire.input": sendInput,

@@ -80,13 +80,23 @@ export function followRequests(tab, signal) {
     if (type !== DATA) tell(requestId, prepared && []);
     return prepared;
   });
-  listen(webRequest.onBeforeSendHeaders, ["blocking", "requestHeaders"], (details) => tell(details.requestId, details.requestHeaders), [DATA]);
-  listen(webRequest.onHeadersReceived, ["blocking", "responseHeaders"], (details) => {
-    const { requestId, statusCode, type } = details;
-    tell(requestId);
-    if (statusCode < 300 || statusCode >= 400) respond(requestId, statusCode);
-    return DOCUMENTS.includes(type) ? receiveDocument(tab, details) : undefined;
-  }, [...DOCUMENTS, DATA]);
+  listen(
+    webRequest.onBeforeSendHeaders,
+    ["blocking", "requestHeaders"],
+    (details) => tell(details.requestId, details.requestHeaders),
+    [DATA],
+  );
+  listen(
+    webRequest.onHeadersReceived,
+    ["blocking", "responseHeaders"],
+    (details) => {
+      const { requestId, statusCode, type } = details;
+      tell(requestId);
+      if (statusCode < 300 || statusCode >= 400) respond(requestId, statusCode);
+      return DOCUMENTS.includes(type) ? receiveDocument(tab, details) : undefined;
+    },
+    [...DOCUMENTS, DATA],
+  );
   listen(webRequest.onHeadersReceived, ["blocking", "responseHeaders"], watchRedirect, DOWNLOADS);
   listen(webRequest.onCompleted, [], ({ requestId, statusCode }) => {
     tell(requestId);
@@ -112,4 +122,7 @@ chrome.downloads.onCreated.addListener(({ url }) => {
 });
 
 // The extension's own downloads belong to no tab.
-chrome.webRequest.onHeadersReceived.addListener(watchRedirect, { urls: ["<all_urls>"], tabId: -1, types: ["other"] }, ["blocking", "responseHeaders"]);
+chrome.webRequest.onHeadersReceived.addListener(watchRedirect, { urls: ["<all_urls>"], tabId: -1, types: ["other"] }, [
+  "blocking",
+  "responseHeaders",
+]);

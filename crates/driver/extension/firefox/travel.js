@@ -47,6 +47,9 @@ export async function navigate(tab, { url }) {
 /** @type {(tab: number, given: { steps: number }) => Promise<{ value: boolean }>} */
 export async function traverse(tab, { steps }) {
   const state = tabWith(tab);
+  const { discarded, url = "" } = await chrome.tabs.get(tab);
+  // Firefox's own reload leaves a tab that it has unloaded blank.
+  if (discarded && !steps) return navigate(tab, { url }).then(() => ({ value: true }));
   if (!(await mayLeave(tab))) return { value: true };
   const [before, end] = [state.moves, Date.now() + HISTORY_MS];
   await (steps < 0 ? chrome.tabs.goBack(tab) : steps ? chrome.tabs.goForward(tab) : chrome.tabs.reload(tab));

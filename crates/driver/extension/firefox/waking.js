@@ -34,17 +34,22 @@ const RETRY_MS = 50;
 const ENTRY_TRIES = 6;
 const URL_CHARS = 2000;
 
+/** Only showing it brings back what was typed there. */
+const putAway = () =>
+  new Refusal("hidden", "Firefox has unloaded this tab", "show it with browser_tabs, or load it afresh with reload");
+
 const keptOut = () =>
   new Refusal(
     "unsupported",
-    "Firefox lets no extension into this page, as with its own pages, its error pages and PDFs",
-    "navigate elsewhere, or save it with browser_download",
+    "Firefox lets no extension into this page, as with its own pages, PDFs and a page that has crashed",
+    "reload or navigate elsewhere, or save it with browser_download",
   );
 
 /** @type {(tab: number, frame: Frame) => Promise<void>} */
 async function enter(tab, frame) {
   const { documentId } = frame;
-  const isAwaited = () => awake.get(tab)?.frames.get(frame.id) === frame && !frame.document && frame.documentId === documentId;
+  const isAwaited = () =>
+    awake.get(tab)?.frames.get(frame.id) === frame && !frame.document && frame.documentId === documentId;
   // A script that has yet to hear of the end of its last line does not open another.
   for (let tries = 0; isUsable(frame.url) || frame.id; tries++) {
     if (tries === ENTRY_TRIES || !(await inject({ tabId: tab, documentIds: [documentId] }))) break;
@@ -53,8 +58,9 @@ async function enter(tab, frame) {
   }
   const now = await chrome.webNavigation.getFrame({ tabId: tab, frameId: frame.id }).catch(ignore);
   if (!isAwaited() || (now && now.documentId !== documentId)) return;
-  const { status = 0 } = tabWith(tab);
+  const { status = 200 } = tabWith(tab);
   if (frame.id) dropFrame(tab, frame);
+  else if (!status) shut(tab, frame, errorPage("an address that gave no answer"));
   else shut(tab, frame, status >= 400 ? errorPage(`an empty answer with status ${status}`) : keptOut());
 }
 
@@ -62,8 +68,7 @@ async function enter(tab, frame) {
 export async function attach({ tab }) {
   const { url = "", discarded } = await chrome.tabs.get(tab);
   if (!isShareable(url)) throw outOfBounds();
-  if (discarded) await restore(tab);
-  const found = (await chrome.webNavigation.getAllFrames({ tabId: tab })) ?? [];
+  const found = discarded ? [] : ((await chrome.webNavigation.getAllFrames({ tabId: tab })) ?? []);
   if (awake.has(tab)) await detach(tab);
   // The user may have taken the tab back meanwhile.
   if (!isInReach(tab)) return;
@@ -72,7 +77,10 @@ export async function attach({ tab }) {
   attached.add(tab);
   emit(tab, "woke");
   followRequests(tab, waking.signal);
-  keepDrawn(tab);
+  if (discarded) {
+    emit(tab, "found", { frame: "0", url });
+    return shut(tab, frameAt(tab, 0, -1), putAway());
+  }
   for (const { frameId, parentFrameId, documentId, url: address } of found) {
     const failed = /^about:\w+error/.test(address);
     const shown = frameId ? address : isNewTabPage(url) ? "about:blank" : url;
@@ -86,13 +94,6 @@ export async function attach({ tab }) {
 
 /** @type {(ms: number) => Promise<unknown>} */
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-
-/** @type {(tab: number) => Promise<void>} */
-async function restore(tab) {
-  await chrome.tabs.reload(tab);
-  const isBack = (/** @type {chrome.tabs.Tab} */ { discarded, status }) => !discarded && status === "complete";
-  while (!isBack(await chrome.tabs.get(tab))) await pause(RETRY_MS);
-}
 
 /** @type {(tab: number) => Promise<void>} Its scripts stay, and let everything through until it wakes again. */
 export async function detach(tab) {
@@ -175,6 +176,7 @@ chrome.runtime.onConnect.addListener((port) => {
   port.onDisconnect.addListener(() => frame.line === line && noteGone(tab, frame));
   port.postMessage({ isDriven: Boolean(state.isDriven) });
   emit(tab, "documentReady", { frame: String(frameId), document, origin });
+  if (!frameId && state.used) keepDrawn(tab);
   // The frames of a page from the back-forward cache come back before it does.
   if (isRestored && !frameId) inject({ tabId: tab, allFrames: true });
 });
@@ -190,3 +192,4 @@ chrome.webNavigation.onCommitted.addListener(({ tabId, frameId, parentFrameId, d
 });
 
 chrome.tabs.onRemoved.addListener((tab) => awake.has(tab) && setTimeout(detach, 0, tab));
+chrome.tabs.onUpdated.addListener((tab, { discarded }) => discarded && awake.has(tab) && detach(tab));

@@ -51,7 +51,9 @@ export function followOpening() {
   window.addEventListener("submit", ({ target, submitter, defaultPrevented }) => {
     const named = submitter?.getAttribute("formtarget") ?? /** @type {Element} */ (target).getAttribute("target") ?? "";
     if (isAgents() && !defaultPrevented && isNewWindow(named))
-      say("threw", { text: "Firefox sends no form to a new window for simulated input, unless the site may open popups" });
+      say("threw", {
+        text: "Firefox sends no form to a new window for simulated input, unless the site may open popups",
+      });
   });
   hearPage("blocked", (address) => {
     if (!isAgents() || performance.now() > gestureEnds) return;
