@@ -9,7 +9,7 @@ import { capture } from "./capture.js";
 import { answerDialog } from "./dialogs.js";
 import { ask, frameWith, keepDrawn } from "./frames.js";
 import { sendInput } from "./input.js";
-import { closePolitely, navigate, stopLoading, traverse } from "./travel.js";
+import { close, closePolitely, navigate, sendPopupOff, stopLoading, traverse } from "./travel.js";
 import { attach, detach, drive } from "./waking.js";
 
 const firefox = /** @type {any} */ (chrome);
@@ -64,10 +64,10 @@ start({
   brands: async () => ["Gecko", (await firefox.runtime.getBrowserInfo()).name],
   // The background page lasts as long as the browser.
   keepAlive: ignore,
-  attach,
+  attach: ({ tab }) => attach({ tab }).then(() => sendPopupOff(tab)),
   attachEarly: ignore,
   detach,
-  close: (tab) => detach(tab).then(() => chrome.tabs.remove(tab)),
+  close,
   perform(tab, method, params) {
     if (!Object.hasOwn(METHODS, method)) throw forbidden(method);
     if (!attached.has(tab)) {

@@ -5,7 +5,7 @@ import { noteHost, updateFences } from "../worker/fences.js";
 import { ignore } from "../worker/outbox.js";
 import { notePopup } from "../worker/reach.js";
 import { openDialog } from "./dialogs.js";
-import { askFrame, beginJourney, emit, endJourney, tabWith } from "./frames.js";
+import { askFrame, awake, beginJourney, emit, endJourney, tabWith } from "./frames.js";
 
 /** Firefox does not tell whether the history goes on. It does not if nothing has moved after this long. */
 const HISTORY_MS = 1500;
@@ -28,9 +28,9 @@ export async function navigate(tab, { url }) {
   usable(url);
   const top = tabWith(tab).frames.get(0);
   const isWithin = url.includes("#") && url.split("#")[0] === top?.url.split("#")[0];
-  if (!isWithin && !(await mayLeave(tab))) return {};
-  await noteHost({ tabId: tab, url });
+  if (!isWithin && top?.url !== "about:blank" && !(await mayLeave(tab))) return {};
   const journey = beginJourney(tab, 0, url);
+  await (noteHost({ tabId: tab, url }) ?? updateFences());
   // A blank page that the extension loads is one of its own, which no script gets into.
   const isSent =
     url === "about:blank" && (await Promise.race([askFrame(top, "blank").catch(ignore), pause(ASKING_MS)]));
@@ -67,6 +67,15 @@ export async function stopLoading(tab) {
 /** @type {(tab: number) => Promise<unknown>} */
 export const closePolitely = async (tab) => (await mayLeave(tab)) && chrome.tabs.remove(tab);
 
+/** @type {(tab: number) => Promise<void>} */
+export function close(tab) {
+  awake.get(tab)?.dialog?.({ accept: false });
+  return chrome.tabs.remove(tab);
+}
+
+/** @type {Map<number, string>} Each with its address. */
+const waitingPopups = new Map();
+
 /** @type {(opener: number, url: string) => Promise<unknown>} */
 export async function openPopup(opener, url) {
   if (!tabWith(opener).isDriven || !/^https?:/.test(usable(url))) return;
@@ -74,7 +83,14 @@ export async function openPopup(opener, url) {
   const { windowId, cookieStoreId } = /** @type {any} */ (await chrome.tabs.get(opener));
   const place = { url: "about:blank", active: false, windowId, cookieStoreId, openerTabId: opener };
   const { id = 0 } = await chrome.tabs.create(place);
+  waitingPopups.set(id, url);
   notePopup({ sourceTabId: opener, tabId: id, url });
-  await updateFences();
-  return chrome.tabs.update(id, { url });
+}
+
+/** @type {(tab: number) => void} A popup is loaded only once it is awake, so that no dialog of its own opens unseen. */
+export function sendPopupOff(tab) {
+  const url = waitingPopups.get(tab);
+  if (!waitingPopups.delete(tab) || !url) return;
+  tabWith(tab).isDriven = true;
+  navigate(tab, { url }).catch(ignore);
 }
