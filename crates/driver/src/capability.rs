@@ -27,7 +27,6 @@ pub enum Capability {
     Popups,
     PrintPdfs,
     OwnPages,
-    SwitchExtensions,
 }
 
 struct Row {
@@ -40,7 +39,7 @@ struct Row {
 const REFUSED: &str = "refused";
 const SIMULATED: &str = "simulated";
 
-const ROWS: [Row; 14] = [
+const ROWS: [Row; 13] = [
     Row {
         capability: Capability::FilePages,
         action: "open file: pages",
@@ -107,11 +106,6 @@ const ROWS: [Row; 14] = [
     Row {
         capability: Capability::OwnPages,
         action: "look into the browser's error pages",
-        lacking: &[(Kind::FirefoxExtension, REFUSED)],
-    },
-    Row {
-        capability: Capability::SwitchExtensions,
-        action: "switch other extensions on and off",
         lacking: &[(Kind::FirefoxExtension, REFUSED)],
     },
 ];

@@ -20,6 +20,8 @@ export async function manageExtensions({ action, id, message }) {
   switch (action) {
     case "enable":
     case "disable":
+      if (location.protocol === "moz-extension:")
+        throw new Refusal("unsupported", "Firefox lets no extension switch another", "ask the user with browser_ask");
       await chrome.management.setEnabled(id, action === "enable");
       return { value: summary(await chrome.management.get(id)) };
     case "send":

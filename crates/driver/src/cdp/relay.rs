@@ -6,7 +6,7 @@ use super::{
     connection::{Connection, Notification, Transport},
     tab::Tab,
 };
-use crate::{Capability, Event, FrameId, Holder, Kind, Page, Scripts, TabKey, extension::firefox};
+use crate::{Event, FrameId, Holder, Page, Scripts, TabKey, extension::firefox};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -186,9 +186,6 @@ impl Relay {
     }
 
     pub async fn manage_extensions(&self, action: &str, id: &str, message: Value) -> Result<Value> {
-        if self.family == Family::Firefox && matches!(action, "enable" | "disable") {
-            Kind::FirefoxExtension.require(Capability::SwitchExtensions)?;
-        }
         let params = json!({ "action": action, "id": id, "message": message });
         Ok(self.browser.root.ask::<Value>("Tabwire.extensions", params).await?["value"].take())
     }
