@@ -97,7 +97,7 @@ export async function compete(Servers, tasks, attempt, allowed = 0) {
     }
     await server.stop();
     totals.push(`${server.name} ${done}/${tasks.length}`);
-    if (server.name === "tabwire" && tasks.length - done > allowed) process.exitCode = 1;
+    if (server.name.startsWith("tabwire") && tasks.length - done > allowed) process.exitCode = 1;
   }
   console.log(totals.join(", "));
 }

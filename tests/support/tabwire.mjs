@@ -11,6 +11,7 @@ import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/cli
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { UserBrowser } from "./browser.mjs";
 import { eventually } from "./eventually.mjs";
+import { UserFirefox } from "./firefox.mjs";
 import { useRemote } from "./remote.mjs";
 import { ROOT, startSite } from "./site.mjs";
 
@@ -50,7 +51,8 @@ export class Home {
   /** Starts a browser with the extension, as a user would have it. New tabs then open there. */
   async startBrowser(options) {
     delete this.env.TABWIRE_BROWSER;
-    const browser = new UserBrowser(this, options);
+    const isFirefox = options?.firefox ?? process.env.THROUGH_EXTENSION === "firefox";
+    const browser = new (isFirefox ? UserFirefox : UserBrowser)(this, options);
     this.browsers.push(browser);
     await browser.start();
     return browser;

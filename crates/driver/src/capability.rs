@@ -12,6 +12,8 @@ pub enum Kind {
     Attached,
     /// A session of a WebDriver server.
     Grid,
+    /// The user's Firefox.
+    FirefoxExtension,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,95 +30,64 @@ pub enum Capability {
     Contexts,
     DomainLists,
     LocalFiles,
+    TrustedInput,
+    Popups,
+    PrintPdfs,
+    OwnPages,
 }
 
 struct Row {
     capability: Capability,
     action: &'static str,
-    /// The kinds that cannot, each with what happens there.
-    lacking: &'static [(Kind, &'static str)],
+    lacking: Lacking,
 }
+
+/// The kinds that cannot, with what happens there.
+type Lacking = &'static [(&'static [Kind], &'static str)];
 
 const REFUSED: &str = "refused";
 const SIMULATED: &str = "simulated";
 
-const ROWS: &[Row] = &[
-    Row {
-        capability: Capability::FilePages,
-        action: "open file: pages",
-        lacking: &[
-            (Kind::Firefox, REFUSED),
-            (Kind::Extension, REFUSED),
-            (Kind::Attached, REFUSED),
-            (Kind::Grid, REFUSED),
-        ],
-    },
-    Row { capability: Capability::DataPages, action: "open data: pages", lacking: &[(Kind::Extension, REFUSED)] },
-    Row {
-        capability: Capability::EndScripts,
-        action: "end a script on demand",
-        lacking: &[(Kind::Firefox, "any script ends after 6 s"), (Kind::Extension, REFUSED), (Kind::Grid, REFUSED)],
-    },
-    Row {
-        capability: Capability::BackgroundWorkers,
-        action: "run service workers and shared workers",
-        lacking: &[(Kind::Firefox, "pages see neither"), (Kind::Grid, "pages see no shared workers")],
-    },
-    Row {
-        capability: Capability::RequestBodies,
-        action: "make an HTTP tool from a request with a body",
-        lacking: &[(Kind::Firefox, REFUSED), (Kind::Grid, REFUSED)],
-    },
-    Row {
-        capability: Capability::NativeDrags,
-        action: "send trusted drag-and-drop events",
-        lacking: &[(Kind::Firefox, "simulated, within one frame"), (Kind::Grid, "simulated, within one frame")],
-    },
-    Row {
-        capability: Capability::InsertText,
-        action: "send a trusted beforeinput with filled text",
-        lacking: &[(Kind::Firefox, SIMULATED), (Kind::Grid, SIMULATED)],
-    },
-    Row {
-        capability: Capability::DropFiles,
-        action: "drop files with trusted events",
-        lacking: &[
-            (Kind::Firefox, SIMULATED),
-            (Kind::Extension, SIMULATED),
-            (Kind::Attached, SIMULATED),
-            (Kind::Grid, SIMULATED),
-        ],
-    },
-    Row {
-        capability: Capability::ScaleCaptures,
-        action: "scale a screenshot as it is drawn",
-        lacking: &[(Kind::Firefox, "scaled afterwards"), (Kind::Grid, "scaled afterwards")],
-    },
-    Row {
-        capability: Capability::Contexts,
-        action: "isolate a job, or save and load sign-ins",
-        lacking: &[(Kind::Extension, REFUSED)],
-    },
-    Row {
-        capability: Capability::DomainLists,
-        action: "hold a tab to domain lists",
-        lacking: &[(Kind::Grid, REFUSED)],
-    },
-    Row {
-        capability: Capability::LocalFiles,
-        action: "upload more than 256 MiB at once",
-        lacking: &[(Kind::Extension, REFUSED), (Kind::Attached, REFUSED), (Kind::Grid, REFUSED)],
-    },
-];
+#[rustfmt::skip]
+const ROWS: &[Row] = {
+    use {Capability::*, Kind::*};
+    const fn row(capability: Capability, action: &'static str, lacking: Lacking) -> Row {
+        Row { capability, action, lacking }
+    }
+    &[
+        row(FilePages, "open file: pages", &[(&[Firefox, Extension, FirefoxExtension, Attached, Grid], REFUSED)]),
+        row(DataPages, "open data: pages", &[(&[Extension, FirefoxExtension], REFUSED)]),
+        row(OwnPages, "look into the browser's error pages", &[(&[FirefoxExtension], REFUSED)]),
+        row(EndScripts, "end a script on demand",
+            &[(&[Firefox], "any script ends after 6 s"), (&[Extension, FirefoxExtension, Grid], REFUSED)]),
+        row(BackgroundWorkers, "run service workers and shared workers",
+            &[(&[Firefox], "pages see neither"), (&[Grid], "pages see no shared workers")]),
+        row(Popups, "open a popup that can answer its opener", &[(&[FirefoxExtension], "a tab opens apart")]),
+        row(RequestBodies, "make an HTTP tool from a request with a body", &[(&[Firefox, FirefoxExtension, Grid], REFUSED)]),
+        row(TrustedInput, "send trusted clicks and keys", &[(&[FirefoxExtension], SIMULATED)]),
+        row(NativeDrags, "send trusted drag-and-drop events",
+            &[(&[Firefox, FirefoxExtension, Grid], "simulated, within one frame")]),
+        row(InsertText, "send a trusted beforeinput with filled text", &[(&[Firefox, FirefoxExtension, Grid], SIMULATED)]),
+        row(DropFiles, "drop files with trusted events",
+            &[(&[Firefox, Extension, FirefoxExtension, Attached, Grid], SIMULATED)]),
+        row(LocalFiles, "upload more than 256 MiB at once", &[(&[Extension, FirefoxExtension, Attached, Grid], REFUSED)]),
+        row(ScaleCaptures, "scale a screenshot as it is drawn", &[(&[Firefox, Grid], "scaled afterwards")]),
+        row(PrintPdfs, "print a PDF", &[(&[FirefoxExtension], REFUSED)]),
+        row(Contexts, "isolate a job, or save and load sign-ins", &[(&[Extension, FirefoxExtension], REFUSED)]),
+        row(DomainLists, "hold a tab to domain lists", &[(&[Grid], REFUSED)]),
+    ]
+};
 
 impl Kind {
-    const ALL: [Self; 5] = [Self::Chromium, Self::Firefox, Self::Extension, Self::Attached, Self::Grid];
+    const ALL: [Self; 6] =
+        [Self::Chromium, Self::Firefox, Self::Extension, Self::FirefoxExtension, Self::Attached, Self::Grid];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Chromium => "a launched Chromium",
             Self::Firefox => "a launched Firefox",
-            Self::Extension => "the user's browser",
+            Self::Extension => "the user's Chromium",
+            Self::FirefoxExtension => "the user's Firefox",
             Self::Attached => "a browser at a DevTools endpoint",
             Self::Grid => "a WebDriver session",
         }
@@ -128,7 +99,7 @@ impl Kind {
     }
 
     fn instead(self, row: &Row) -> Option<&'static str> {
-        row.lacking.iter().find(|(kind, _)| *kind == self).map(|(_, instead)| *instead)
+        row.lacking.iter().find(|(kinds, _)| kinds.contains(&self)).map(|(_, instead)| *instead)
     }
 
     fn lack(self, capability: Capability) -> Option<&'static Row> {
@@ -143,7 +114,7 @@ impl Kind {
         self.lack(capability).map_or(Ok(()), |row| Err(self.refusal(row.action)))
     }
 
-    pub fn refusal(self, action: &str) -> Error {
+    pub(crate) fn refusal(self, action: &str) -> Error {
         let next = format!("{} can: use browser_tabs with url, and browser=chromium", Self::Chromium.name());
         Error::new(Code::Unsupported, format!("{} cannot {action}", self.name()), next)
     }

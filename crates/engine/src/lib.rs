@@ -30,6 +30,7 @@ pub use agent::{
     opening::Opening,
     sign_ins::{Shelf, Whose},
 };
+pub use browsers::SCRIPTS;
 pub use engine::{Engine, Occupant, Presence, Stay};
 pub use read::{
     content::Format,

@@ -20,7 +20,6 @@ pub const DIALOGS: &str = "dialogs";
 /// What a call throws in any other document than the one that it was meant for.
 const ELSEWHERE: &str = "tabwire: another document";
 const KEYED: &str = include_str!("keyed.js");
-const MOST_ENDINGS: usize = 40;
 
 /// Naming a realm as the target makes Firefox ask every tab for it, a stuck one too. So there commands name the frame,
 /// and each document has a name of its own to check. Elsewhere a document is its isolated realm.
@@ -150,7 +149,7 @@ impl Tab {
             return Ok(forms.statements());
         }
         // Statements that await must run in a function, which gives only what it is told to return.
-        let endings = forms.endings().take(MOST_ENDINGS);
+        let endings = forms.endings();
         let bodies: Vec<_> = endings.map(|(head, last)| (head, format!("{head}\n;return ({last}\n)"))).collect();
         let body = |script| Forms { script, ..forms }.function_body();
         let probes: Vec<_> = bodies.iter().map(|(head, whole)| compiles(body(head) + &body(whole))).collect();

@@ -9,7 +9,7 @@ use crate::{
 };
 use std::sync::Arc;
 use tabwire_base::{Code, Error, Result, site::Site, text::quote};
-use tabwire_driver::{BRANDS, Capability, Kind, Page};
+use tabwire_driver::{BRANDS, Capability, Page};
 use tokio::time::Instant;
 use url::Url;
 
@@ -67,10 +67,9 @@ impl Agent {
     pub(crate) async fn clear_way(self: &Arc<Self>, gate: Option<Gate>, lease: &Lease, url: &Url) -> Result<()> {
         self.require_within_lists(lease, url)?;
         let Some(gate) = gate.filter(|_| url.scheme() != "about") else { return Ok(()) };
-        let needed = match url.scheme() {
-            _ if gate.paired().is_none() => Ok(()),
-            "file" => Kind::Extension.require(Capability::FilePages),
-            "data" => Kind::Extension.require(Capability::DataPages),
+        let needed = match (gate.paired(), url.scheme()) {
+            (Some(profile), "file") => profile.relay.kind().require(Capability::FilePages),
+            (Some(profile), "data") => profile.relay.kind().require(Capability::DataPages),
             _ => Ok(()),
         };
         needed.inspect_err(|_| *self.needed_launch.lock() = Some(Instant::now()))?;
@@ -83,8 +82,12 @@ impl Agent {
             return Ok(Choice::Driven(key));
         }
         let choice = self.choose_named(named.or(job.and_then(|job| job.browser.as_deref())))?;
-        if job.is_some_and(|job| job.is_isolated) && matches!(choice, Choice::Paired(_)) {
-            Kind::Extension
+        if job.is_some_and(|job| job.is_isolated)
+            && let Choice::Paired(profile) = &choice
+        {
+            profile
+                .relay
+                .kind()
                 .require(Capability::Contexts)
                 .inspect_err(|_| *self.needed_launch.lock() = Some(Instant::now()))?;
         }

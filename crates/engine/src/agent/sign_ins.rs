@@ -18,7 +18,7 @@ use tabwire_base::{
     Code, Error, Result, store,
     text::{counted, plain_name, quote},
 };
-use tabwire_driver::{Cookie, Kind};
+use tabwire_driver::Cookie;
 use tokio::time::Instant;
 use url::Url;
 
@@ -198,7 +198,10 @@ impl Agent {
                 Choice::Paired(_) => None,
             }
         };
-        let jar = jar.ok_or_else(|| Kind::Extension.refusal("save or load sign-ins"))?;
+        let jar = jar.ok_or_else(|| {
+            let next = "use a launched browser, such as with browser=chromium";
+            Error::new(Code::Unsupported, "the sign-ins of the user's own browser cannot be saved or loaded", next)
+        })?;
         if jar.context.is_none() && jar.running.gate().is_some() {
             let what = "the sign-ins of that browser are the user's, and need their leave site by site";
             return Err(Error::new(Code::Forbidden, what, "start an isolated job with browser_session, and use that"));
