@@ -67,7 +67,7 @@ const ROWS: &[Row] = {
         row(TrustedInput, "send trusted clicks and keys", &[(&[FirefoxExtension], SIMULATED)]),
         row(NativeDrags, "send trusted drag-and-drop events",
             &[(&[Firefox, FirefoxExtension, Grid], "simulated, within one frame")]),
-        row(InsertText, "send a trusted beforeinput with filled text", &[(&[Firefox, FirefoxExtension, Grid], SIMULATED)]),
+        row(InsertText, "send a trusted beforeinput with filled text", &[(&[Firefox, Grid], SIMULATED)]),
         row(DropFiles, "drop files with trusted events",
             &[(&[Firefox, Extension, FirefoxExtension, Attached, Grid], SIMULATED)]),
         row(LocalFiles, "upload more than 256 MiB at once", &[(&[Extension, FirefoxExtension, Attached, Grid], REFUSED)]),
