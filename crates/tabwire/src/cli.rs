@@ -47,6 +47,9 @@ pub enum Command {
     /// Turn a site's API into tools, and look after those.
     #[command(subcommand)]
     Http(crate::http_tools::Command),
+    /// Install what some developer tools need.
+    #[command(subcommand)]
+    Devtools(crate::devtools::Command),
     /// Print a skill file, for coding agents that prefer commands to MCP.
     Skill,
     /// Print the script that completes commands, tools and parameters in a shell.

@@ -7,6 +7,7 @@ mod completions;
 mod control;
 mod daemon;
 mod demo;
+mod devtools;
 mod doctor;
 mod extension;
 mod front;
@@ -45,6 +46,7 @@ fn run(command: Command) -> Result<ExitCode> {
             manuals::show(&home, call::shell_client(agent, Default::default()), tool.as_deref(), json)?;
         }
         Command::Apps(arguments) => apps::run(&home, arguments)?,
+        Command::Devtools(command) => devtools::run(&home, command)?,
         Command::Tls => tls::run(&home)?,
         Command::Http(command) => return http_tools::run(&home, command),
         Command::Skill => say(manuals::SKILL.trim_end()),
