@@ -123,6 +123,15 @@ pub fn names_secret(parameter: &str) -> bool {
     WHOLE.contains(&name.as_str()) || name.contains("password") || ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
+/// Wider than `names_secret`, so it suits only values that are long enough to be a credential.
+pub fn names_credential(name: &str) -> bool {
+    let lower = name.to_lowercase();
+    let is_key = |word: &str| matches!(word, "key" | "auth" | "nonce" | "sess" | "session" | "sid");
+    names_secret(name)
+        || ["csrf", "xsrf", "apikey"].iter().any(|word| lower.contains(word))
+        || lower.rsplit(['-', '_', '.']).next().is_some_and(is_key)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

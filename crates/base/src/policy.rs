@@ -21,6 +21,8 @@ pub struct Policy {
     pub shell_approvals: bool,
     /// How long a call waits for the user's answer.
     pub approval_seconds: u16,
+    /// Whether `devtools_cdp` works, which no other rule can bind.
+    pub raw_protocol: bool,
 }
 
 impl Default for Policy {
@@ -35,6 +37,7 @@ impl Default for Policy {
             launch: Launching::default(),
             shell_approvals: false,
             approval_seconds: 25,
+            raw_protocol: false,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The delivery of a tab's events to its observer.
 
-use crate::{Event, Observer};
+use crate::{Event, Observer, RawEvent};
 use parking_lot::Mutex;
 use std::sync::Arc;
 
@@ -34,6 +34,11 @@ impl Audience {
             Seat::Awaited(early) if early.len() < EARLY_EVENTS => early.push(event),
             Seat::Awaited(_) => {}
         }
+    }
+
+    /// True if the observer has answered the request that it tells of.
+    pub fn emit_raw(&self, event: RawEvent) -> bool {
+        matches!(&*self.0.lock(), Seat::Present(observer) if observer.on_raw(event))
     }
 
     pub fn may_load_file(&self, url: &str) -> bool {

@@ -7,6 +7,7 @@ mod input;
 pub mod launch;
 mod network;
 mod page;
+mod raw;
 mod script;
 mod socket;
 mod tab;

@@ -7,6 +7,7 @@ mod input;
 pub mod launch;
 mod page;
 mod pipe;
+mod raw;
 pub mod relay;
 mod script;
 mod setup;

@@ -1,5 +1,6 @@
 //! Commands, replies and events over any transport. CDP and WebDriver BiDi frame them alike.
 
+use crate::{FrameId, RawEvent, Topic};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize, de::DeserializeOwned, de::IgnoredAny};
 use serde_json::{Value, value::RawValue};
@@ -80,6 +81,10 @@ impl Notification<'_> {
     pub fn params<T: DeserializeOwned>(&self) -> Option<T> {
         serde_json::from_str(self.params.get()).ok()
     }
+
+    pub fn raw(&self, topic: Topic, frame: Option<FrameId>) -> RawEvent<'_> {
+        RawEvent { session: self.session, method: self.method, params: self.params.get(), frame, topic }
+    }
 }
 
 impl Connection {
@@ -147,6 +152,12 @@ pub struct Session {
 }
 
 impl Session {
+    /// Another session of the same connection.
+    #[must_use]
+    pub fn sibling(&self, id: &str) -> Self {
+        self.connection.session(id)
+    }
+
     /// Sends at once, so that commands keep their order however their replies are awaited.
     pub fn ask<T: DeserializeOwned>(&self, method: &str, params: Value) -> impl Future<Output = Result<T>> + use<T> {
         let (sender, reply) = oneshot::channel();

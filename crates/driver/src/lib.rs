@@ -15,15 +15,18 @@ mod forms;
 mod input;
 mod keys;
 mod process;
+mod raw;
 
 pub use capability::{Capability, Kind};
 pub use cdp::relay::{ListedTab, Preferences, Reach, Relay, Report};
-pub use connection::Transport;
+pub use connection::{Session, Transport};
 pub use discover::{BRANDS, find_browser};
 pub use event::{Dialog, Event, Request, RequestKind, Sent};
+pub use forms::TO_PLAIN;
 pub use input::{Button, FilePhase, Input, Point};
 pub use keys::{Chord, Key, Modifiers};
 pub use process::{LaunchOptions, launch};
+pub use raw::{Protocol, Raw, RawEvent, Realm, SESSION_READY, Throttle, Topic, WORKER_READY};
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
@@ -70,6 +73,10 @@ pub struct Scripts {
 /// Follows one page. It is called in the browser's order, and before any reply that came later.
 pub trait Observer: Send + Sync {
     fn on_event(&self, event: Event);
+    /// Follows the event that was made of it, if any. True if it was a waiting request, which has now been answered.
+    fn on_raw(&self, _: RawEvent) -> bool {
+        false
+    }
     /// Whether the page may load this `file:` URL.
     fn may_load_file(&self, url: &str) -> bool;
 }
@@ -135,6 +142,10 @@ pub trait Page: Send + Sync {
     /// Set in the user's browser. There a tab sleeps between calls, and takes no file by its path.
     fn key(&self) -> Option<TabKey>;
     fn kind(&self) -> Kind;
+    /// For the developer tools, where the browser speaks a debugging protocol.
+    fn raw(&self) -> Option<&dyn Raw> {
+        None
+    }
 
     /// Returns once the observer knows the page's documents.
     async fn wake(&self, to_act: bool) -> Result<()>;

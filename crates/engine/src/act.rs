@@ -9,6 +9,7 @@ mod offspring;
 mod outcome;
 pub mod pointer;
 pub mod request;
+mod resume;
 mod save;
 mod script;
 pub mod scroll;

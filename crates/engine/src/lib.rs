@@ -7,6 +7,7 @@ mod commons;
 mod downloads;
 mod engine;
 mod ids;
+mod inspect;
 mod read;
 mod tab;
 mod target;
@@ -23,13 +24,17 @@ pub use act::{
     wait::{Condition, ElementState},
     web_tools::{WebOutcome, WebTool},
 };
-pub use agent::{Agent, Intent, files::SavedFiles, opening::Opening};
+pub use agent::{Agent, Intent, consent::Need, files::SavedFiles, opening::Opening};
 pub use engine::{Engine, Occupant, Presence, Stay};
+pub use inspect::FrameFacts;
 pub use read::{
     content::Format,
     screenshot::{ImageFormat, Screenshot},
 };
-pub use tab::Tab;
+pub use tab::{
+    Tab,
+    history::{Dropped, Heard, Inspector},
+};
 pub use turn::Turn;
 pub use user::{
     link::{Connected, Greeting},

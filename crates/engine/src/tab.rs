@@ -1,6 +1,7 @@
 //! One tab, who holds it, and the calls into its documents.
 
 pub mod activity;
+pub mod history;
 mod log;
 mod observer;
 mod rest;
@@ -40,6 +41,7 @@ pub struct Tab {
     pub(crate) refs: Mutex<Refs>,
     pub(crate) title: Mutex<String>,
     pub(crate) web_tools: Mutex<Vec<Arc<crate::WebTool>>>,
+    history: Mutex<history::History>,
 }
 
 #[derive(Clone)]
@@ -97,6 +99,7 @@ impl Tab {
             refs: Mutex::new(Refs::new(ids.clone())),
             title: Mutex::default(),
             web_tools: Mutex::default(),
+            history: Mutex::default(),
         });
         tab.page.observe(Arc::new(observer::Follower(Arc::downgrade(&tab))));
         tab
@@ -128,6 +131,7 @@ impl Tab {
 
     /// Ends its lease. Unless it is shared, that puts it out of reach.
     pub(crate) fn release(&self) {
+        self.end_inspection();
         *self.lease.lock() = Lease::default();
         self.activity.send_modify(Activity::forget_log);
         self.page.release();

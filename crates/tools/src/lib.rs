@@ -2,6 +2,7 @@
 
 mod browser;
 mod coerce;
+mod devtools;
 mod dispatch;
 mod meta;
 mod propose;
@@ -13,4 +14,5 @@ mod tool;
 pub use dispatch::Caller;
 pub use registry::{INSTRUCTIONS, Registry, built_in, is_name_of, is_own_name, reference};
 pub use site::SITE_RESOURCES;
+pub use tabwire_devtools::packages::Package;
 pub use tool::{Effect, Tool};

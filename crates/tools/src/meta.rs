@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use std::time::Duration;
-use tabwire_base::{Error, Result, audience::Progress, link::Output, text::clip};
+use tabwire_base::{Error, Result, audience::Progress, link::Output, settings::ToolSet, text::clip};
 use tabwire_engine::{DEFAULT_BUDGET, MAX_BUDGET};
 
 /// Listed with every set, since they lead to all other tools.
@@ -113,7 +113,7 @@ fn transcript(texts: &[String]) -> String {
     texts.iter().enumerate().map(step).collect::<Vec<_>>().join("\n")
 }
 
-/// Find more tools (sites' own, PDF, downloads, records, status, logs, jobs) and further options of these.
+/// Find more tools (sites' own, devtools, PDF, downloads, records, status, logs, jobs) and further options of these.
 #[derive(Deserialize, JsonSchema)]
 struct FindTools {
     #[serde(default)]
@@ -150,9 +150,10 @@ impl Definition for FindTools {
             return Ok(format!("{}\nrun one with call_tool", manuals.join("\n")).into());
         }
         let unlisted: Vec<_> = tools().filter(|tool| !tool.is_in_default_list()).collect();
-        let explains = unlisted.len() <= EXPLAINED_TOOLS;
+        let is_few = unlisted.iter().filter(|tool| tool.set != ToolSet::Devtools).count() <= EXPLAINED_TOOLS;
+        let explains = |tool: &Tool| is_few && tool.set != ToolSet::Devtools;
         let unlisted: Vec<_> =
-            unlisted.iter().map(|tool| if explains { manual(tool) } else { tool.name.to_string() }).collect();
+            unlisted.iter().map(|tool| if explains(tool) { manual(tool) } else { tool.name.to_string() }).collect();
         let opening = if words.is_empty() { "" } else { "nothing matches; " };
         Ok(format!("{opening}the tools beyond the default list, for call_tool:\n{}", unlisted.join("\n")).into())
     }

@@ -1,6 +1,6 @@
 //! All tools: tabwire's own, and those that sites offer.
 
-use crate::{Tool, browser, meta, schema, site};
+use crate::{Tool, browser, devtools, meta, schema, site};
 use std::sync::Arc;
 use tabwire_base::{Code, Error, Result, settings::ToolSet, text::quote};
 use tabwire_engine::Agent;
@@ -20,7 +20,12 @@ pub struct Registry {
 }
 
 pub fn built_in() -> Vec<Tool> {
-    browser::tools().into_iter().chain(meta::tools()).chain([Tool::of::<site::Resources>()]).collect()
+    browser::tools()
+        .into_iter()
+        .chain(meta::tools())
+        .chain([Tool::of::<site::Resources>()])
+        .chain(devtools::tools())
+        .collect()
 }
 
 /// `browser_` may be left out.
@@ -69,7 +74,11 @@ impl Registry {
 /// The reference page of tabwire's own tools, in Markdown.
 pub fn reference() -> String {
     let sections = built_in().into_iter().map(|tool| {
-        let place = if !tool.is_listed { " Reached through `call_tool`." } else { "" };
+        let place = match tool.set {
+            _ if !tool.is_listed => " Reached through `call_tool`.",
+            ToolSet::Devtools => " In the set `devtools`.",
+            _ => "",
+        };
         let rows = schema::parameters(&tool.schema).map(|parameter| {
             let mark = if parameter.is_required {
                 " (required)"

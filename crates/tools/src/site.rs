@@ -35,7 +35,7 @@ impl Tool {
             is_uncounted: tool.listing.is_certain,
             extras: &[],
             may_echo: false,
-            schema: tool.schema.shown().clone(),
+            schema: tool.schema.shown().clone().into(),
             prepare: Box::new(move |_, given| {
                 let args = mend(given, &tool.schema);
                 tool.schema.check(&args)?;

@@ -5,7 +5,11 @@ use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
-use std::{sync::Arc, time::Duration};
+use std::{
+    ops::Deref,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 use tabwire_base::{
     Code, Error, Result,
     link::{Manual, Output},
@@ -59,6 +63,24 @@ pub(crate) struct Prepared {
 /// Fails with what is wrong with the arguments.
 type Prepare = dyn Fn(&Caller, Value) -> Result<Prepared, String> + Send + Sync;
 
+/// It is made when it is first needed, unless it is given.
+#[derive(Clone)]
+pub(crate) struct InputSchema(Arc<OnceLock<Arc<Value>>>, fn() -> Value);
+
+impl From<Arc<Value>> for InputSchema {
+    fn from(schema: Arc<Value>) -> Self {
+        Self(Arc::new(schema.into()), Value::default)
+    }
+}
+
+impl Deref for InputSchema {
+    type Target = Value;
+
+    fn deref(&self) -> &Value {
+        self.0.get_or_init(|| Arc::new(self.1()))
+    }
+}
+
 pub struct Tool {
     pub name: Arc<str>,
     pub description: String,
@@ -69,7 +91,7 @@ pub struct Tool {
     pub(crate) is_uncounted: bool,
     pub(crate) extras: &'static [&'static str],
     pub(crate) may_echo: bool,
-    pub(crate) schema: Arc<Value>,
+    pub(crate) schema: InputSchema,
     /// Tells it from another version of itself.
     pub digest: u64,
     pub listing: Listing,
@@ -79,7 +101,15 @@ pub struct Tool {
 impl Tool {
     pub(crate) fn of<T: Definition>() -> Self {
         let (description, schema) = schema::describe::<T>();
-        let schema = Arc::new(schema);
+        Self::with::<T>(description, Arc::new(schema).into())
+    }
+
+    /// For tools that most daemons never use, and so should not pay for.
+    pub(crate) fn deferred<T: Definition>(description: &str) -> Self {
+        Self::with::<T>(description.into(), InputSchema(Arc::default(), || schema::describe::<T>().1))
+    }
+
+    fn with<T: Definition>(description: String, schema: InputSchema) -> Self {
         let known = schema.clone();
         let prepare = move |caller: &Caller, args| {
             let args = coerce(args, &known);

@@ -1,19 +1,37 @@
 // The methods of the DevTools protocol that reach a tab.
 
+export { guard } from "./inspection.js";
+
 /** Others reach past the tab, such as to all cookies, to other tabs or to local files. */
 export const METHODS = new Set(
   Object.entries({
-    DOM: "describeNode getFrameOwner resolveNode",
-    DOMDebugger: "getEventListeners",
-    Emulation: "setDeviceMetricsOverride setFocusEmulationEnabled",
+    Accessibility: "getFullAXTree getPartialAXTree",
+    Audits: "checkFormsIssues disable enable",
+    CSS: `disable enable forcePseudoState getMatchedStylesForNode getStyleSheetText setStyleTexts startRuleUsageTracking
+      stopRuleUsageTracking takeCoverageDelta`,
+    Debugger: `continueToLocation disable enable evaluateOnCallFrame getScriptSource pause removeBreakpoint resume
+      setAsyncCallStackDepth setBlackboxPatterns setBlackboxedRanges setBreakpointByUrl setBreakpointsActive
+      setPauseOnExceptions setVariableValue stepInto stepOut stepOver`,
+    DOM: "describeNode disable enable getDocument getFrameOwner requestNode resolveNode",
+    DOMDebugger: `getEventListeners removeDOMBreakpoint removeEventListenerBreakpoint removeXHRBreakpoint setDOMBreakpoint
+      setEventListenerBreakpoint setXHRBreakpoint`,
+    Emulation: `clearDeviceMetricsOverride clearGeolocationOverride setCPUThrottlingRate setDeviceMetricsOverride
+      setEmulatedMedia setEmulatedVisionDeficiency setFocusEmulationEnabled setGeolocationOverride setLocaleOverride
+      setTimezoneOverride setTouchEmulationEnabled setUserAgentOverride`,
+    Fetch: "continueRequest disable enable failRequest fulfillRequest",
     IO: "close read",
     Input: "dispatchDragEvent dispatchKeyEvent dispatchMouseEvent insertText setInterceptDrags",
     Inspector: "enable",
-    Network: "emulateNetworkConditionsByRule enable getCookies",
-    Page: `addScriptToEvaluateOnNewDocument captureScreenshot close enable getFrameTree getLayoutMetrics getNavigationHistory
+    Log: "disable enable",
+    Network: `emulateNetworkConditionsByRule enable getCookies getRequestPostData getResponseBody overrideNetworkState
+      setBypassServiceWorker setCacheDisabled`,
+    Overlay: `disable enable hideHighlight highlightNode setShowFPSCounter setShowGridOverlays setShowLayoutShiftRegions
+      setShowPaintRects`,
+    Page: `addScriptToEvaluateOnNewDocument captureScreenshot close createIsolatedWorld enable getAppManifest
+      getFrameTree getInstallabilityErrors getLayoutMetrics getNavigationHistory getResourceContent
       handleJavaScriptDialog navigate navigateToHistoryEntry printToPDF reload removeScriptToEvaluateOnNewDocument
       setInterceptFileChooserDialog setWebLifecycleState startScreencast stopLoading`,
-    Performance: "getMetrics",
+    Performance: "disable enable getMetrics",
     Runtime: `callFunctionOn compileScript enable evaluate getIsolateId getProperties releaseObjectGroup
       runIfWaitingForDebugger`,
     Target: "setAutoAttach",

@@ -10,7 +10,11 @@ use async_trait::async_trait;
 use futures_util::future::try_join_all;
 use parking_lot::Mutex;
 use serde_json::json;
-use std::{collections::HashMap, path::Path, sync::Arc};
+use std::{
+    collections::HashMap,
+    path::Path,
+    sync::{Arc, OnceLock},
+};
 use tabwire_base::{Error, Result};
 use tokio::sync::OnceCell;
 
@@ -40,6 +44,7 @@ const EVENTS: &[&str] = &[
 pub struct Browser {
     pub root: Session,
     scripts: Scripts,
+    pub viewport: OnceLock<(u32, u32)>,
     /// A tab is here under each of its frames.
     pub tabs: Mutex<HashMap<FrameId, Arc<Tab>>>,
     /// The isolated worlds, by realm.
@@ -63,9 +68,9 @@ impl Browser {
     /// Commands fail with `gone` once the socket has closed.
     pub fn new(socket: Socket, scripts: Scripts, gone: Error) -> Arc<Self> {
         let connection = Connection::without_sessions(gone);
-        let (tabs, realms, downloads, focused, interception) = Default::default();
+        let (viewport, tabs, realms, downloads, focused, interception) = Default::default();
         let root = connection.session("");
-        let browser = Arc::new(Self { root, scripts, tabs, realms, downloads, focused, interception });
+        let browser = Arc::new(Self { root, scripts, viewport, tabs, realms, downloads, focused, interception });
         let (receiver, closer) = (browser.clone(), browser.clone());
         socket.serve(
             &connection,
@@ -87,6 +92,7 @@ impl Browser {
             self.root.run("browser.setDownloadBehavior", json!({ "downloadBehavior": downloads })),
         ];
         steps.extend(viewport.map(|(width, height)| {
+            self.viewport.get_or_init(|| (width, height));
             let size = json!({ "userContexts": ["default"], "viewport": { "width": width, "height": height } });
             self.root.run("browsingContext.setViewport", size)
         }));
@@ -120,7 +126,7 @@ impl Browser {
     fn route(self: &Arc<Self>, event: &Notification) -> Option<()> {
         let (module, name) = event.method.split_once('.')?;
         if module == "network" {
-            self.traffic(name, event.params::<Traffic>()?);
+            self.traffic(name, event.params::<Traffic>()?, event);
             return Some(());
         }
         let mut fields: Fields = event.params()?;
@@ -163,7 +169,7 @@ impl Browser {
             }
             _ => {
                 let frame = fields.context.take().or(fields.source.context.take())?;
-                self.tab_with(&frame)?.receive(name, frame, fields)
+                self.tab_with(&frame)?.receive(name, frame, fields, event)
             }
         }
     }

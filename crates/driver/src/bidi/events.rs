@@ -1,7 +1,7 @@
 //! Turning the events of a tab's frames into the driver's own.
 
 use super::{tab::Tab, value::Remote};
-use crate::{Dialog, Event, FrameId, event::TEXT_CHARS};
+use crate::{Dialog, Event, FrameId, Topic, connection::Notification, event::TEXT_CHARS};
 use serde::Deserialize;
 use serde_json::Value;
 use std::path::PathBuf;
@@ -46,7 +46,7 @@ pub struct Source {
 }
 
 impl Tab {
-    pub fn receive(&self, name: &str, frame: FrameId, fields: Fields) -> Option<()> {
+    pub fn receive(&self, name: &str, frame: FrameId, fields: Fields, raw: &Notification) -> Option<()> {
         let Fields { url, navigation, kind, .. } = fields;
         let event = match name {
             "navigationStarted" => {
@@ -86,7 +86,9 @@ impl Tab {
             }
             _ => return None,
         };
+        let (topic, frame) = Topic::of(&event).unwrap_or((Topic::Other, None));
         self.emit(event);
+        self.audience.emit_raw(raw.raw(topic, frame));
         Some(())
     }
 

@@ -1,7 +1,7 @@
 //! Requests: telling of them, and holding them to the domain lists.
 
 use super::{browser::Browser, tab::Tab};
-use crate::{Event, FrameId, Kind, Request, RequestKind, Sent, event::TEXT_CHARS};
+use crate::{Event, FrameId, Kind, Request, RequestKind, Sent, Topic, connection::Notification, event::TEXT_CHARS};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -113,13 +113,14 @@ impl Browser {
         tab.and_then(verdict).unwrap_or_else(|| self.tabs.lock().values().all(|tab| verdict(tab) != Some(false)))
     }
 
-    pub fn traffic(&self, name: &str, traffic: Traffic) {
-        let tab = traffic.context.as_ref().and_then(|frame| self.tab_with(frame));
-        let request = &traffic.request.request;
-        if traffic.is_blocked && name == "beforeRequestSent" {
+    pub fn traffic(&self, name: &str, traffic: Traffic, raw: &Notification) {
+        let (frame, request) = (traffic.context.clone(), traffic.request.request.clone());
+        let tab = frame.as_ref().and_then(|frame| self.tab_with(frame));
+        let is_start = name == "beforeRequestSent";
+        let mut verdict = None;
+        if traffic.is_blocked && is_start {
             let is_permitted = self.permits(tab.as_deref(), &traffic.request.url);
-            let verdict = if is_permitted { "network.continueRequest" } else { "network.failRequest" };
-            self.root.tell(verdict, json!({ "request": request }));
+            verdict = Some(if is_permitted { "network.continueRequest" } else { "network.failRequest" });
             if let Some(tab) = &tab
                 && traffic.navigation.is_some()
                 && traffic.context.as_ref() == Some(&tab.id)
@@ -128,9 +129,15 @@ impl Browser {
             }
         } else if traffic.is_blocked && name == "responseStarted" {
             let is_fetched = tab.as_ref().is_some_and(|tab| tab.state.lock().is_fetching);
-            self.resume_response(request, is_fetched && (200..300).contains(&traffic.response.status));
+            self.resume_response(&request, is_fetched && (200..300).contains(&traffic.response.status));
         }
-        tab.map(|tab| tab.traffic(name, traffic));
+        let is_answered = tab.is_some_and(|tab| {
+            tab.traffic(name, traffic);
+            tab.audience.emit_raw(raw.raw(if is_start { Topic::Request } else { Topic::Traffic }, frame))
+        });
+        if let Some(verdict) = verdict.filter(|_| !is_answered) {
+            self.root.tell(verdict, json!({ "request": request }));
+        }
     }
 }
 

@@ -2,8 +2,8 @@
 
 use super::{network::CANCELLED, tab::Tab};
 use crate::{
-    Capability, Capture, DocumentId, Element, Fetched, FrameId, Holder, Input, Kind, Observer, Page, Paper, TabKey,
-    connection::page_changed, failure,
+    Capability, Capture, DocumentId, Element, Fetched, FrameId, Holder, Input, Kind, Observer, Page, Paper, Raw,
+    TabKey, connection::page_changed, failure,
 };
 use async_trait::async_trait;
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -41,6 +41,10 @@ impl Page for Tab {
 
     fn kind(&self) -> Kind {
         Kind::Firefox
+    }
+
+    fn raw(&self) -> Option<&dyn Raw> {
+        Some(self)
     }
 
     async fn wake(&self, to_act: bool) -> Result<()> {

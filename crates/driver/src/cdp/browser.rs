@@ -39,6 +39,8 @@ struct TargetInfo {
     target_id: String,
     #[serde(rename = "type", default)]
     kind: String,
+    #[serde(default)]
+    url: String,
     opener_id: Option<String>,
 }
 
@@ -113,7 +115,7 @@ impl Browser {
                 tab.detached(&session_id);
                 self.root.connection.abandon(&session_id);
             }
-            "Fetch.requestPaused" => {
+            "Fetch.requestPaused" if event.session.is_empty() => {
                 let Fields { request_id, frame_id, request, .. } = event.params()?;
                 if self.tab_with_frame(&frame_id).is_some_and(|tab| tab.audience.may_load_file(&request.url)) {
                     self.root.tell("Fetch.continueRequest", json!({ "requestId": request_id }));
@@ -164,7 +166,7 @@ impl Browser {
                 tab
             }
             (_, Some(tab)) => {
-                tab.prepare_worker(&session);
+                tab.prepare_worker(&session, target_info.url);
                 tab
             }
             (_, None) => return session.tell("Runtime.runIfWaitingForDebugger", json!({})),

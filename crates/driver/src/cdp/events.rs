@@ -6,7 +6,7 @@ use super::{
     setup::WORLD,
     tab::{Tab, World},
 };
-use crate::{Event, FrameId, Request, RequestKind, Sent, event::TEXT_CHARS};
+use crate::{Event, FrameId, Request, RequestKind, Sent, Topic, event::TEXT_CHARS};
 use serde::Deserialize;
 use serde_json::Value;
 use std::{collections::BTreeMap, sync::Arc};
@@ -114,11 +114,16 @@ struct ContextOwner {
 
 impl Tab {
     pub fn receive(&self, event: &Notification) {
-        // A worker's requests are watched only to fence them.
-        if self.state.lock().workers.iter().any(|worker| &*worker.id == event.session) {
-            return;
-        }
-        let translated = match event.method.split_once('.') {
+        // No action waits for a worker's requests.
+        let is_from_worker = self.state.lock().workers.iter().any(|worker| &*worker.id == event.session);
+        let translated = if is_from_worker { None } else { self.translate(event) };
+        let (topic, frame) = translated.as_ref().and_then(Topic::of).unwrap_or((topic_of(event.method), None));
+        translated.into_iter().for_each(|event| self.emit(event));
+        self.audience.emit_raw(event.raw(topic, frame));
+    }
+
+    fn translate(&self, event: &Notification) -> Option<Event> {
+        match event.method.split_once('.') {
             Some(("Page", "javascriptDialogOpening")) => event.params().map(Event::DialogOpened),
             Some(("Page", name)) => self.page_event(name, event),
             Some(("Network", name)) => network_event(name, event),
@@ -136,9 +141,6 @@ impl Tab {
                 None
             }
             _ => None,
-        };
-        if let Some(event) = translated {
-            self.emit(event);
         }
     }
 
@@ -235,6 +237,14 @@ impl Tab {
 
             Event::DocumentReady { frame, document: context.unique_id.into(), origin: context.origin }
         })
+    }
+}
+
+fn topic_of(method: &str) -> Topic {
+    match method.strip_prefix("Network.") {
+        None | Some("dataReceived" | "policyUpdated" | "resourceChangedPriority") => Topic::Other,
+        Some("requestWillBeSent" | "webSocketCreated") => Topic::Request,
+        Some(_) => Topic::Traffic,
     }
 }
 

@@ -7,6 +7,7 @@ use super::{
     setup::{attach_children, enable_network},
     tab::Tab,
 };
+use crate::{Throttle, WORKER_READY};
 use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -18,8 +19,12 @@ use tabwire_base::{
 /// Nothing fences their WebSockets. Sites do without them, as some browsers have none.
 const NO_SHARED_WORKERS: &str = "delete globalThis.SharedWorker";
 
-fn apply(session: &Session, domains: &Domains) -> impl Future<Output = Result<()>> + use<> {
-    let rule = |pattern: String, offline: bool| json!({ "urlPattern": pattern, "offline": offline, "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1 });
+const UNTHROTTLED: Throttle = Throttle { is_offline: false, latency_ms: 0.0, down: -1.0, up: -1.0 };
+
+/// A session has one list of rules, so throttling is part of it.
+fn apply(session: &Session, domains: &Domains, throttle: Option<Throttle>) -> impl Future<Output = Result<()>> + use<> {
+    let Throttle { is_offline, latency_ms, down, up } = throttle.unwrap_or(UNTHROTTLED);
+    let rule = |pattern: String, offline: bool| json!({ "urlPattern": pattern, "offline": offline || is_offline, "latency": latency_ms, "downloadThroughput": down, "uploadThroughput": up });
     let rules = |list: &[Domain], offline| -> Vec<Value> {
         let hosts = list.iter().map(|domain| domain.to_string().replace(':', "\\:"));
         hosts.map(|host| rule(format!("*://{{*.}}?{host}{{.}}?:*/*"), offline)).collect()
@@ -29,18 +34,19 @@ fn apply(session: &Session, domains: &Domains) -> impl Future<Output = Result<()
         all.extend(rules(allow, false));
         all.push(rule("*://*:*/*".into(), true));
     }
+    all.extend(throttle.map(|_| rule(String::new(), false)));
     session.run("Network.emulateNetworkConditionsByRule", json!({ "matchedNetworkConditions": all }))
 }
 
-fn apply_to_worker(worker: &Session, domains: &Domains) {
+fn apply_to_worker(worker: &Session, domains: &Domains, throttle: Option<Throttle>) {
     enable_network(worker);
-    drop(apply(worker, domains));
+    drop(apply(worker, domains, throttle));
 }
 
 impl Tab {
     /// A tab that sleeps gets them as it wakes.
     pub async fn fence(&self, domains: &Domains) -> Result<()> {
-        let (sessions, workers) = {
+        let (sessions, workers, throttle) = {
             let mut state = self.state.lock();
             if std::mem::replace(&mut state.domains, domains.clone()) == *domains {
                 return Ok(());
@@ -48,10 +54,10 @@ impl Tab {
             for (session, identifier) in state.fence_scripts.drain(..) {
                 session.tell("Page.removeScriptToEvaluateOnNewDocument", json!({ "identifier": identifier }));
             }
-            (state.sessions.clone(), state.workers.clone())
+            (state.sessions.clone(), state.workers.clone(), state.throttle)
         };
         // A worker that is busy answers late, but has the lists before its next task.
-        workers.iter().for_each(|worker| apply_to_worker(worker, domains));
+        workers.iter().for_each(|worker| apply_to_worker(worker, domains, throttle));
         let applied: Vec<_> = sessions.iter().map(|session| self.fence_frames(session, domains)).collect();
         sessions.iter().for_each(|session| drop(attach_children(session, domains)));
         // A frame may go meanwhile, so only the tab's own answer counts.
@@ -68,19 +74,28 @@ impl Tab {
             let keep = move |Added { identifier }| tab.state.lock().fence_scripts.push((owner, identifier));
             drop(session.ask_then("Page.addScriptToEvaluateOnNewDocument", script, keep));
         }
-        apply(session, domains)
+        let throttle = self.state.lock().throttle;
+        apply(session, domains, throttle)
     }
 
-    pub fn prepare_worker(&self, worker: &Session) {
-        let domains = {
+    pub fn renew_conditions(&self) {
+        let state = self.state.lock();
+        state.sessions.iter().for_each(|session| drop(apply(session, &state.domains, state.throttle)));
+        state.workers.iter().for_each(|worker| apply_to_worker(worker, &state.domains, state.throttle));
+    }
+
+    pub fn prepare_worker(&self, worker: &Session, url: String) {
+        let (domains, throttle) = {
             let mut state = self.state.lock();
             state.workers.push(worker.clone());
-            state.domains.clone()
+            state.worker_urls.insert(worker.id.clone(), url);
+            (state.domains.clone(), state.throttle)
         };
-        if !domains.is_open() {
-            apply_to_worker(worker, &domains);
+        if !domains.is_open() || throttle.is_some() {
+            apply_to_worker(worker, &domains, throttle);
         }
         drop(attach_children(worker, &domains));
+        self.announce_ready(worker, WORKER_READY);
         worker.tell("Runtime.runIfWaitingForDebugger", json!({}));
     }
 }

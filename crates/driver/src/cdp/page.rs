@@ -2,8 +2,8 @@
 
 use super::{script::isolated_call, tab::Tab};
 use crate::{
-    Capability, Capture, DocumentId, Element, Fetched, FrameId, Holder, Input, Kind, Observer, Page, Paper, TabKey,
-    failure,
+    Capability, Capture, DocumentId, Element, Fetched, FrameId, Holder, Input, Kind, Observer, Page, Paper, Raw,
+    TabKey, failure,
 };
 use async_trait::async_trait;
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -73,6 +73,10 @@ impl Page for Tab {
 
     fn kind(&self) -> Kind {
         if self.key.is_some() { Kind::Extension } else { Kind::Chromium }
+    }
+
+    fn raw(&self) -> Option<&dyn Raw> {
+        Some(self)
     }
 
     async fn wake(&self, to_act: bool) -> Result<()> {

@@ -172,7 +172,10 @@ impl Tab {
     }
 
     pub async fn call_isolated(&self, document: &DocumentId, method: &str, argument: Value) -> Result<String> {
-        let params = isolated_call(document, method, &argument);
+        self.text_of_call(document, isolated_call(document, method, &argument)).await
+    }
+
+    pub async fn text_of_call(&self, document: &DocumentId, params: Value) -> Result<String> {
         match self.world(document)?.session.ask::<Evaluated>("Runtime.callFunctionOn", params).await?.own()?.value {
             Value::String(json) => Ok(json),
             _ => Err(Error::internal("the page script gave no text")),

@@ -1,21 +1,24 @@
 //! The commands that make a tab's sessions ready.
 
 use super::{connection::Session, tab::Tab};
-use crate::Sent;
+use crate::{SESSION_READY, Sent};
 use serde_json::json;
 use tabwire_base::{Result, site::Domains};
 
 /// An extension's own world has its name, so this must differ from that.
 pub const WORLD: &str = "tabwire page script";
+/// The page's process keeps small bodies, so that a request that failed can be explained afterwards.
+const KEPT_BODY_BYTES: usize = 128 << 10;
+const KEPT_BODIES_BYTES: usize = 2 << 20;
 
 impl Tab {
     /// A target that waits runs none of its scripts before ours. One that `is_running` has documents to be surveyed.
     pub fn prepare(&self, session: &Session, is_running: bool) {
         let Some(browser) = self.browser.upgrade() else { return };
-        let (is_driven, domains) = {
+        let (is_driven, domains, is_throttled) = {
             let mut state = self.state.lock();
             state.sessions.push(session.clone());
-            (state.is_driven, state.domains.clone())
+            (state.is_driven, state.domains.clone(), state.throttle.is_some())
         };
         if session.id == self.session.id {
             self.prepare_top(browser.viewport);
@@ -26,7 +29,7 @@ impl Tab {
         }
         session.tell("Runtime.enable", json!({}));
         enable_network(session);
-        if !domains.is_open() {
+        if !domains.is_open() || is_throttled {
             drop(self.fence_frames(session, &domains));
         }
         let isolated = json!({ "source": browser.scripts.isolated, "worldName": WORLD, "runImmediately": true });
@@ -41,6 +44,7 @@ impl Tab {
         if is_running {
             self.state.lock().surveys.push(Box::pin(attached));
         }
+        self.announce_ready(session, SESSION_READY);
         session.tell("Runtime.runIfWaitingForDebugger", json!({}));
     }
 
@@ -78,7 +82,7 @@ fn intercept_choosers(session: &Session) {
 }
 
 pub fn enable_network(session: &Session) {
-    let sizes = json!({ "maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": Sent::MOST_BYTES });
+    let sizes = json!({ "maxTotalBufferSize": KEPT_BODIES_BYTES, "maxResourceBufferSize": KEPT_BODY_BYTES, "maxPostDataSize": Sent::MOST_BYTES });
     session.tell("Network.enable", sizes);
 }
 

@@ -2,9 +2,9 @@
 
 use super::{
     browser::Browser,
-    connection::{Session, page_changed},
+    connection::{Session, SessionId, page_changed},
 };
-use crate::{DocumentId, Event, FrameId, TabKey, audience::Audience};
+use crate::{DocumentId, Event, FrameId, TabKey, Throttle, audience::Audience};
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -35,13 +35,15 @@ pub struct State {
     /// The tab's own, and those of its frames in other processes.
     pub sessions: Vec<Session>,
     pub workers: Vec<Session>,
+    pub worker_urls: HashMap<SessionId, String>,
     pub domains: Domains,
+    pub throttle: Option<Throttle>,
     /// Each with the session that knows it by that name.
     pub fence_scripts: Vec<(Session, String)>,
     /// An agent acts here, so file choosers are kept from the user.
     pub is_driven: bool,
-    /// It has not been shown since the browser restored or discarded it.
-    pub is_undrawn: bool,
+    /// Set if it has no size of its own, since it has not been shown after the browser restored or discarded it.
+    pub lent_size: Option<(u32, u32)>,
     /// The replies that tell of documents which were there before the debugger.
     pub surveys: Vec<BoxFuture<'static, Result<()>>>,
     /// The documents that already had the hook when the debugger left.
@@ -100,7 +102,8 @@ impl Tab {
 
     pub fn detached(&self, session: &str) {
         {
-            let State { sessions, workers, .. } = &mut *self.state.lock();
+            let State { sessions, workers, worker_urls, .. } = &mut *self.state.lock();
+            worker_urls.remove(session);
             [sessions, workers].into_iter().for_each(|list| list.retain(|known| &*known.id != session));
         }
         if session == &*self.session.id {

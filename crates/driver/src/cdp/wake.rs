@@ -47,7 +47,7 @@ impl Tab {
                 tab.state.lock().main_frame = target_id.clone();
                 tab.emit(Event::Woke { main_frame: target_id });
                 viewport.into_iter().for_each(|size| tab.resize(size));
-                tab.state.lock().is_undrawn = viewport.is_some();
+                tab.state.lock().lent_size = viewport;
                 tab.prepare(&tab.session, true);
                 tab.force_frame();
             });
@@ -68,7 +68,7 @@ impl Tab {
 
     /// A page takes no input before its first frame, and only a screenshot gets one from a tab that is not drawn.
     pub fn force_frame(&self) {
-        if self.state.lock().is_undrawn {
+        if self.state.lock().lent_size.is_some() {
             self.session.tell("Page.captureScreenshot", json!({ "format": "jpeg", "quality": 1 }));
         }
     }
@@ -83,6 +83,7 @@ impl Tab {
             let asleep = State {
                 main_frame: state.main_frame.clone(),
                 domains: state.domains.clone(),
+                throttle: state.throttle,
                 hooked,
                 ..State::default()
             };

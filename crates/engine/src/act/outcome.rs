@@ -163,10 +163,11 @@ impl Turn {
                 state_lines(&activity, &action, &self.agent),
             )
         };
-        if is_held {
+        let pause = self.tab.describe_pause().await;
+        if is_held || pause.is_some() {
             // The page cannot be looked at, so whatever has changed in it leads the next reply.
             self.memory.current = action.before;
-            lines.extend(state);
+            lines.extend(state.into_iter().chain(pause));
             return Ok(self.reply(lines, Listing::default(), DEFAULT_BUDGET));
         }
         self.followed.clone_from(&action.followed);

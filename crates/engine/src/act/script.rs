@@ -43,8 +43,11 @@ impl Turn {
                 |value| defuse_json(&shorten_data_urls(&value.to_string())).into_owned(),
             ),
             Err(error) if is_effect(&error) => {
-                let why =
-                    if error.code == Code::DialogOpen { "waits for a dialog" } else { "ran, and its page has gone" };
+                let why = match error.code {
+                    Code::DialogOpen => "waits for a dialog",
+                    Code::Paused => "is paused",
+                    _ => "ran, and its page has gone",
+                };
                 return self
                     .conclude(action, vec![format!("the script {why}, so there is no value")], Silence::Expected)
                     .await;

@@ -84,7 +84,7 @@ pub type Round = (Settled, Option<Update>);
 
 /// Whether the error says that the input had an effect: it opened a dialog, or left or closed the page.
 pub fn is_effect(error: &Error) -> bool {
-    matches!(error.code, Code::DialogOpen | Code::PageChanged | Code::TabClosed)
+    matches!(error.code, Code::DialogOpen | Code::PageChanged | Code::Paused | Code::TabClosed)
 }
 
 impl Turn {

@@ -71,8 +71,13 @@ impl Agent {
             "data" => Kind::Extension.require(Capability::DataPages),
             _ => Ok(()),
         };
-        needed.inspect_err(|_| *self.needed_launch.lock() = Some(Instant::now()))?;
+        needed.inspect_err(|_| self.note_need_to_launch())?;
         self.obtain(profile, &Site::of(url.as_str()).unwrap_or_else(Site::homemade), Need::Use).await
+    }
+
+    /// A call has found the user's browser unable.
+    pub fn note_need_to_launch(&self) {
+        *self.needed_launch.lock() = Some(Instant::now());
     }
 
     /// The user's browser that `named` or the settings mean. Unset: one is to be launched.

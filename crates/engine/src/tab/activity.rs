@@ -30,6 +30,10 @@ pub struct Activity {
     pub url: String,
     pub dialog: Option<Dialog>,
     pub dialogs_closed: u64,
+    /// In the debugger.
+    pub is_paused: bool,
+    /// Counts its top documents.
+    pub loads: u64,
     pub is_crashed: bool,
     pub is_closed: bool,
     pub has_lost_browser: bool,
@@ -98,6 +102,8 @@ impl Activity {
             url: "about:blank".into(),
             dialog: None,
             dialogs_closed: 0,
+            is_paused: false,
+            loads: 0,
             is_crashed: false,
             is_closed: false,
             has_lost_browser: false,
@@ -178,7 +184,7 @@ impl Activity {
     fn forget_frames(&mut self, main_frame: FrameId) {
         let sites = self.main().sites.clone();
         self.frames = HashMap::from([(main_frame.clone(), Frame { sites, ..Frame::default() })]);
-        (self.main_frame, self.dialog, self.is_crashed) = (main_frame, None, false);
+        (self.main_frame, self.dialog, self.is_crashed, self.is_paused) = (main_frame, None, false, false);
         self.log.requests.retain(|exchange| exchange.is_over);
     }
 
@@ -238,6 +244,7 @@ impl Activity {
             Event::NavigationStarted { frame, url } => self.start_navigation(&frame, Some(url)),
             Event::Navigated { frame, url, failed } => {
                 self.drop_frames_in(&frame);
+                self.loads += u64::from(frame == self.main_frame);
                 self.note_arrival(Site::of(&url));
                 self.find(frame.clone(), url.clone(), failed);
                 self.end_navigation(&frame, |_| true);
@@ -285,7 +292,7 @@ impl Activity {
                 self.chooser_opened = Some(now);
                 self.outcomes += 1;
             }
-            Event::Crashed => (self.is_crashed, self.dialog) = (true, None),
+            Event::Crashed => (self.is_crashed, self.dialog, self.is_paused) = (true, None, false),
             Event::BrowserEnded => self.has_lost_browser = true,
             Event::Closed => (self.is_closed, self.dialog) = (true, None),
             Event::FrameDetached { .. }

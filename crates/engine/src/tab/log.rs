@@ -63,6 +63,11 @@ impl Log {
         (self.own_url, self.own_ids) = (url.map(|url| clip(url, COMPARED_CHARS).into()), Vec::new());
     }
 
+    /// Whether the text of an event names the request that tabwire itself has sent.
+    pub fn is_about_own(&self, params: &str) -> bool {
+        self.own_ids.iter().any(|id| params.contains(&format!("\"{id}\"")))
+    }
+
     pub fn start(&mut self, request: Request) {
         if self.own_url.as_ref().is_some_and(|own| *own == clip(&request.url, COMPARED_CHARS)) {
             self.own_ids.truncate(KEPT_REQUESTS);

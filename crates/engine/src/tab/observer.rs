@@ -4,7 +4,7 @@ use super::{Lease, Purpose, Tab, activity::Notice};
 use crate::{Agent, view::label::Label};
 use std::sync::{Arc, Weak};
 use tabwire_base::site::{Site, origin_only};
-use tabwire_driver::{Event, FrameId, Observer, Page, RequestKind};
+use tabwire_driver::{Event, FrameId, Observer, Page, RawEvent, RequestKind};
 use tokio::time::Instant;
 
 pub struct Follower(pub Weak<Tab>);
@@ -38,6 +38,10 @@ impl Observer for Follower {
         }
     }
 
+    fn on_raw(&self, event: RawEvent) -> bool {
+        self.0.upgrade().is_some_and(|tab| tab.hear(event))
+    }
+
     fn may_load_file(&self, url: &str) -> bool {
         self.0.upgrade().and_then(|tab| tab.holder()).is_some_and(|agent| agent.permit(url).is_ok())
     }
@@ -50,7 +54,10 @@ impl Tab {
             Event::Navigated { frame, .. } if self.profile().is_some() && *frame == self.page.main_frame() => {
                 self.title.lock().clear()
             }
-            Event::Closed => self.tell_opener(),
+            Event::Closed => {
+                self.end_inspection();
+                self.tell_opener();
+            }
             _ => {}
         }
         if let Some(event) = self.censor(event) {

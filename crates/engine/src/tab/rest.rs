@@ -132,7 +132,7 @@ impl Tab {
                 if due > Instant::now() {
                     continue;
                 }
-                if tab.rest_unless_held_up() {
+                if !tab.is_inspected() && tab.rest_unless_held_up() {
                     return tab.rest.lock().is_due = false;
                 }
                 due = Instant::now() + limit;

@@ -33,6 +33,9 @@ impl Tab {
                 format!("the page in t{id} has crashed"),
                 "call browser_navigate with reload or a URL",
             ))
+        } else if activity.is_paused {
+            let next = "look with devtools_debugger, and go on with its action resume";
+            Some(Error::new(Code::Paused, format!("t{id} is paused in the debugger"), next))
         } else {
             let dialog = activity.dialog.as_ref()?;
             let what = format!("t{id} is held by the {} {}", dialog.kind, quote(&dialog.message, 500));
@@ -42,10 +45,19 @@ impl Tab {
 
     /// Runs `work` unless a dialog, a crash or the tab's end comes first.
     pub(crate) async fn unless_blocked<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        self.unless(|_| true, work).await
+    }
+
+    /// Runs `work` unless an obstacle that `matters` comes first.
+    pub(crate) async fn unless<T>(
+        &self,
+        matters: impl Fn(&Error) -> bool,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
         let blocked = async {
             let mut activity = self.activity.subscribe();
             loop {
-                if let Some(error) = self.obstacle(&activity.borrow_and_update()) {
+                if let Some(error) = self.obstacle(&activity.borrow_and_update()).filter(&matters) {
                     return error;
                 }
                 let _ = activity.changed().await;
@@ -54,7 +66,7 @@ impl Tab {
         tokio::select! {
             biased;
             error = blocked => Err(error),
-            result = work => result.map_err(|error| self.obstacle(&self.activity.borrow()).unwrap_or(error)),
+            result = work => result.map_err(|error| self.obstacle(&self.activity.borrow()).filter(&matters).unwrap_or(error)),
         }
     }
 

@@ -1,0 +1,393 @@
+//! Requests and their answers, put together from the events of either protocol.
+
+use crate::{fields::Lenient, report::now, sources::Spot};
+use serde_json::Value;
+use std::collections::{HashMap, VecDeque};
+use tabwire_base::{site::Site, text::clip};
+use tabwire_driver::FrameId;
+use tabwire_engine::{Heard, Tab};
+
+const KEPT: usize = 2000;
+/// With bodies and socket messages.
+const KEPT_BYTES: usize = 24 << 20;
+const KEPT_MESSAGES: usize = 200;
+const MESSAGE_CHARS: usize = 4000;
+const URL_CHARS: usize = 32 << 10;
+const EARLY_EVENTS: usize = 200;
+
+pub type Headers = Vec<(String, String)>;
+
+#[derive(Clone, Default)]
+pub struct Exchange {
+    pub number: u64,
+    /// The browser's, which redirects keep.
+    pub id: String,
+    pub session: Box<str>,
+    pub frame: Option<FrameId>,
+    /// Those of its frame when it began.
+    pub sites: Vec<Site>,
+    pub load: u64,
+    pub method: String,
+    pub url: String,
+    /// Such as `document` or `fetch`.
+    pub kind: String,
+    /// Milliseconds since 1970.
+    pub started: f64,
+    /// The same moment by the browser's own clock.
+    clock: f64,
+    pub request_headers: Headers,
+    pub has_post: bool,
+    pub post: Option<String>,
+    pub initiator: String,
+    pub stack: Vec<Spot>,
+    pub redirected_from: Option<u64>,
+    pub redirected_to: Option<u64>,
+    pub status: Option<u16>,
+    pub status_text: String,
+    pub response_headers: Headers,
+    /// They are those on the wire, with cookies.
+    has_real_headers: [bool; 2],
+    pub mime: String,
+    pub protocol: String,
+    pub remote: String,
+    /// Set unless the network answered.
+    pub source: Option<&'static str>,
+    pub security: Value,
+    pub security_state: String,
+    pub mixed_content: bool,
+    pub phases: Option<Phases>,
+    pub size: Option<f64>,
+    pub duration: Option<f64>,
+    pub failure: Option<String>,
+    pub blocked_cookies: Vec<String>,
+    pub body: Option<Body>,
+    pub messages: VecDeque<SocketMessage>,
+    pub dropped_messages: usize,
+    weight: usize,
+}
+
+/// In milliseconds, as a HAR file has them. What did not happen is -1.
+#[derive(Clone, Copy)]
+pub struct Phases {
+    pub blocked: f64,
+    pub dns: f64,
+    /// With `ssl`.
+    pub connect: f64,
+    pub ssl: f64,
+    pub send: f64,
+    pub wait: f64,
+}
+
+#[derive(Clone)]
+pub enum Body {
+    Text(std::sync::Arc<str>),
+    /// Its length.
+    Binary(usize),
+}
+
+#[derive(Clone)]
+pub struct SocketMessage {
+    /// `sent`, `received`, or the name of a server's event.
+    pub label: String,
+    pub text: String,
+    pub time: f64,
+}
+
+#[derive(Default)]
+pub struct Exchanges {
+    kept: VecDeque<Exchange>,
+    /// The latest hop of each request.
+    numbers: HashMap<String, u64>,
+    /// Headers from the wire can come before their request.
+    early: VecDeque<(String, Value)>,
+    weight: usize,
+    pub last: u64,
+    pub dropped: usize,
+}
+
+pub fn header<'a>(headers: &'a Headers, name: &str) -> Option<&'a str> {
+    headers.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+}
+
+pub fn headers_of(given: &Value) -> Headers {
+    match given {
+        Value::Object(fields) => fields.iter().map(|(name, value)| (name.clone(), value.text().into())).collect(),
+        list => {
+            list.items().iter().map(|one| (one["name"].text().into(), one["value"]["value"].text().into())).collect()
+        }
+    }
+}
+
+impl Exchanges {
+    /// Oldest first.
+    pub fn all(&self) -> impl DoubleEndedIterator<Item = &Exchange> {
+        self.kept.iter()
+    }
+
+    fn place(&self, number: u64) -> Option<usize> {
+        usize::try_from(number.checked_sub(self.kept.front()?.number)?).ok()
+    }
+
+    pub fn get(&self, number: u64) -> Option<&Exchange> {
+        self.kept.get(self.place(number)?)
+    }
+
+    /// `weight` is about how many bytes the change adds.
+    pub fn change(&mut self, number: u64, weight: usize, change: impl FnOnce(&mut Exchange)) -> Option<u64> {
+        let exchange = self.place(number).and_then(|at| self.kept.get_mut(at))?;
+        let before = exchange.weight;
+        exchange.weight += weight;
+        change(exchange);
+        self.weight = self.weight + exchange.weight - before;
+        while (self.kept.len() > KEPT || self.weight > KEPT_BYTES)
+            && let Some(oldest) = self.kept.pop_front()
+        {
+            (self.weight, self.dropped) = (self.weight - oldest.weight, self.dropped + 1);
+            if oldest.redirected_to.is_none() {
+                self.numbers.remove(&oldest.id);
+            }
+        }
+        Some(number)
+    }
+
+    pub fn mark_mocked(&mut self, id: &str) {
+        self.numbers
+            .get(id)
+            .copied()
+            .and_then(|number| self.change(number, 0, |exchange| exchange.source = Some("mock")));
+    }
+
+    pub fn clear(&mut self) -> usize {
+        std::mem::replace(self, Self { last: self.last, ..Self::default() }).kept.len()
+    }
+
+    /// Gives the number of the request that the event is about, if that is kept.
+    pub fn hear(&mut self, heard: &Heard, params: &Value, tab: &Tab) -> Option<u64> {
+        let id = params["requestId"].as_str().or(params["request"]["request"].as_str())?;
+        let (name, known) = (heard.method.split_once('.')?.1, self.numbers.get(id).copied());
+        match (name, known) {
+            ("requestWillBeSent" | "webSocketCreated" | "beforeRequestSent", _) => {
+                self.start(id, known, heard, params, tab)
+            }
+            ("requestWillBeSentExtraInfo" | "responseReceivedExtraInfo", _) => self.take_wire_headers(id, params),
+            (_, known) => self.change(known?, heard.params.len().min(MESSAGE_CHARS), |exchange| {
+                // A worker's script is asked for in one session, and arrives in another.
+                exchange.session.clone_from(&heard.session);
+                exchange.update(name, params);
+            }),
+        }
+    }
+
+    fn start(&mut self, id: &str, known: Option<u64>, heard: &Heard, params: &Value, tab: &Tab) -> Option<u64> {
+        let mut exchange = Exchange::new(params);
+        if exchange.url.starts_with("data:") || exchange.url.starts_with("chrome-extension:") {
+            return None;
+        }
+        self.last += 1;
+        let number = self.last;
+        let is_hop = params["redirectResponse"].is_object() || params["redirectCount"].number() > 0.0;
+        known.filter(|_| is_hop).and_then(|known| {
+            self.change(known, 0, |before| {
+                if params["redirectResponse"].is_object() {
+                    before.take_response(&params["redirectResponse"]);
+                    before.duration = Some(exchange.clock - before.clock);
+                }
+                before.redirected_to = Some(number);
+            })
+        });
+        let is_page = exchange.kind == "document" && heard.frame.as_ref() == Some(&tab.main_frame());
+        // Numbers start at 1, so 0 stands for a hop that is not kept.
+        exchange.redirected_from = is_hop.then(|| known.unwrap_or(0));
+        (exchange.number, exchange.id, exchange.load) = (number, id.into(), heard.load + u64::from(is_page));
+        (exchange.session, exchange.frame, exchange.sites) =
+            (heard.session.clone(), heard.frame.clone(), heard.sites.clone());
+        self.kept.push_back(exchange);
+        self.numbers.insert(id.into(), number);
+        let (own, others) =
+            std::mem::take(&mut self.early).into_iter().partition::<VecDeque<_>, _>(|(early, _)| early == id);
+        self.early = others;
+        own.iter().for_each(|(_, params)| _ = self.take_wire_headers(id, params));
+        self.change(number, heard.params.len(), |_| {})
+    }
+
+    /// They belong to the earliest hop that has none yet.
+    fn take_wire_headers(&mut self, id: &str, params: &Value) -> Option<u64> {
+        let side = usize::from(params["statusCode"].is_number());
+        let hops = std::iter::successors(self.numbers.get(id).and_then(|last| self.get(*last)), |hop| {
+            self.get(hop.redirected_from?)
+        });
+        let Some(number) =
+            hops.filter(|hop| !hop.has_real_headers[side] && hop.source.is_none()).last().map(|hop| hop.number)
+        else {
+            self.early.push_front((id.into(), params.clone()));
+            self.early.truncate(EARLY_EVENTS);
+            return None;
+        };
+        let headers = headers_of(&params["headers"]);
+        self.change(number, headers.iter().map(|(name, value)| name.len() + value.len()).sum(), |exchange| {
+            exchange.has_real_headers[side] = true;
+            if side == 0 {
+                exchange.request_headers = headers;
+                return;
+            }
+            (exchange.response_headers, exchange.status) = (headers, Some(params["statusCode"].number() as u16));
+            let name = |cookie: &Value| cookie["cookieLine"].text().split('=').next().unwrap_or_default().to_owned();
+            let blocked = params["blockedCookies"].items().iter();
+            exchange.blocked_cookies =
+                blocked.map(|cookie| format!("{} {}", name(cookie), cookie["blockedReasons"])).collect();
+        })
+    }
+}
+
+impl Exchange {
+    fn new(params: &Value) -> Self {
+        let (request, initiator) = (&params["request"], &params["initiator"]);
+        let mut stack = Spot::stack(initiator.get("stack").unwrap_or(&initiator["stackTrace"]));
+        stack.extend((stack.is_empty() && initiator["url"].is_string()).then(|| Spot::of(initiator)));
+        let is_bidi = request["request"].is_string();
+        let kind = match (params["type"].text(), request["destination"].text(), request["initiatorType"].text()) {
+            _ if request.is_null() => "websocket".into(),
+            (kind, ..) if !is_bidi => kind.to_lowercase(),
+            _ if params["navigation"].is_string() => "document".into(),
+            (_, "style", _) => "stylesheet".into(),
+            (_, _, "xmlhttprequest") => "xhr".into(),
+            (_, "", "") => "other".into(),
+            (_, "", kind) | (_, kind, _) => kind.into(),
+        };
+        let clock = params["timestamp"].number() * if is_bidi { 1.0 } else { 1000.0 };
+        Self {
+            method: request["method"].as_str().unwrap_or("GET").into(),
+            url: clip(request["url"].as_str().unwrap_or(params["url"].text()), URL_CHARS).into(),
+            kind,
+            started: if is_bidi { clock } else { params["wallTime"].as_f64().map_or_else(now, |time| time * 1000.0) },
+            clock,
+            request_headers: headers_of(&request["headers"]),
+            has_post: request["hasPostData"] == true || request["bodySize"].number() > 0.0,
+            post: request["postData"].as_str().map(String::from),
+            initiator: initiator["type"].text().into(),
+            stack,
+            mixed_content: request["mixedContentType"].as_str().is_some_and(|kind| kind != "none"),
+            ..Self::default()
+        }
+    }
+
+    fn update(&mut self, name: &str, params: &Value) {
+        let clock = params["timestamp"].number() * if params["request"]["request"].is_string() { 1.0 } else { 1000.0 };
+        let elapsed = (clock - self.clock).max(0.0);
+        match name {
+            "responseReceived" | "responseStarted" | "webSocketHandshakeResponseReceived" => {
+                self.take_response(&params["response"])
+            }
+            "requestServedFromCache" => self.source = Some("cache"),
+            "loadingFinished" => (self.duration, self.size) = (Some(elapsed), params["encodedDataLength"].as_f64()),
+            "responseCompleted" => {
+                self.take_response(&params["response"]);
+                (self.duration, self.size) = (Some(elapsed), params["response"]["bytesReceived"].as_f64());
+                self.phases = Phases::of_bidi(&params["request"]["timings"]);
+            }
+            "loadingFailed" | "fetchError" => {
+                let (cors, error) = (&params["corsErrorStatus"], params["errorText"].text());
+                let failure = match (cors["corsError"].as_str(), params["blockedReason"].as_str()) {
+                    (Some(cause), _) => format!("CORS {cause} {}", cors["failedParameter"].text()).trim_end().into(),
+                    (_, Some(cause)) => {
+                        format!("blocked by {}", if cause == "inspector" { "your rule" } else { cause })
+                    }
+                    _ if params["canceled"] == true || error == "NS_BINDING_ABORTED" => CANCELLED.into(),
+                    _ => error.into(),
+                };
+                // A body that the page leaves unread counts as given up.
+                self.failure = Some(failure).filter(|failure| failure != CANCELLED || self.status.is_none());
+                self.duration = Some(elapsed);
+            }
+            "webSocketWillSendHandshakeRequest" => {
+                (self.clock, self.started) = (clock, params["wallTime"].number() * 1000.0);
+                self.request_headers = headers_of(&params["request"]["headers"]);
+            }
+            "webSocketClosed" => self.duration = Some(if self.clock > 0.0 { elapsed } else { 0.0 }),
+            "webSocketFrameError" => self.failure = Some(clip(params["errorMessage"].text(), 200).into()),
+            "webSocketFrameSent" | "webSocketFrameReceived" => {
+                let (frame, label) = (&params["response"], if name.ends_with("Sent") { "sent" } else { "received" });
+                let (payload, is_text) = (frame["payloadData"].text(), frame["opcode"] == 1);
+                let length = payload.trim_end_matches('=').len() * 3 / 4;
+                self.note(label, &if is_text { payload.into() } else { format!("({length} binary bytes)") }, elapsed);
+            }
+            "eventSourceMessageReceived" => self.note(params["eventName"].text(), params["data"].text(), elapsed),
+            _ => {}
+        }
+    }
+
+    fn note(&mut self, label: &str, text: &str, elapsed: f64) {
+        let (label, text) = (clip(label, 40).into(), clip(text, MESSAGE_CHARS).into());
+        self.messages.push_back(SocketMessage { label, text, time: self.started + elapsed });
+        if self.messages.len() > KEPT_MESSAGES {
+            self.messages.pop_front();
+            self.dropped_messages += 1;
+            self.weight = self
+                .weight
+                .min(MESSAGE_CHARS + self.messages.iter().map(|message| message.text.len() + 100).sum::<usize>());
+        }
+    }
+
+    fn take_response(&mut self, response: &Value) {
+        if !self.has_real_headers[1] {
+            self.response_headers = headers_of(&response["headers"]);
+            self.status = Some(response["status"].number() as u16);
+        }
+        let text = |name: &str| response[name].text().to_owned();
+        (self.status_text, self.mime, self.protocol) = (text("statusText"), text("mimeType"), text("protocol"));
+        (self.remote, self.security_state) = (text("remoteIPAddress"), text("securityState"));
+        self.security = response["securityDetails"].clone();
+        self.security.as_object_mut().map(|fields| fields.remove("signedCertificateTimestampList"));
+        let is_cached = ["fromDiskCache", "fromPrefetchCache", "fromCache"].iter().any(|name| response[name] == true);
+        let source =
+            if response["fromServiceWorker"] == true { Some("service worker") } else { is_cached.then_some("cache") };
+        self.source = self.source.filter(|known| *known == "mock").or(source).or(self.source);
+        self.phases = Phases::of_cdp(&response["timing"], self.clock);
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.failure.as_ref().is_some_and(|failure| failure != CANCELLED)
+            || self.status.is_some_and(|status| status >= 400)
+    }
+
+    pub fn is_stream(&self) -> bool {
+        matches!(&*self.kind, "websocket" | "eventsource")
+    }
+}
+
+const CANCELLED: &str = "cancelled";
+
+impl Phases {
+    fn of_cdp(timing: &Value, clock: f64) -> Option<Self> {
+        let queued = (timing["requestTime"].as_f64()? * 1000.0 - clock).max(0.0);
+        let at = |name: &str| timing[name].number();
+        let span = |from: &str, to: &str| if at(from) < 0.0 { -1.0 } else { (at(to) - at(from)).max(0.0) };
+        let first = ["dnsStart", "connectStart", "sendStart"].map(at).into_iter().find(|start| *start >= 0.0);
+        Some(Self {
+            blocked: queued + first.unwrap_or_default(),
+            dns: span("dnsStart", "dnsEnd"),
+            connect: span("connectStart", "connectEnd"),
+            ssl: span("sslStart", "sslEnd"),
+            send: span("sendStart", "sendEnd").max(0.0),
+            wait: (at("receiveHeadersEnd") - at("sendEnd").max(0.0)).max(0.0),
+        })
+    }
+
+    fn of_bidi(timing: &Value) -> Option<Self> {
+        let span = |from: &str, to: &str| match (timing[from].number(), timing[to].number()) {
+            (from, to) if from > 0.0 && to >= from => to - from,
+            _ => -1.0,
+        };
+        let (dns, connect, ssl) =
+            (span("dnsStart", "dnsEnd"), span("connectStart", "connectEnd"), span("tlsStart", "connectEnd"));
+        let wait = span("requestStart", "responseStart");
+        (wait >= 0.0).then_some(Self { blocked: -1.0, dns, connect, ssl, send: 0.0, wait })
+    }
+
+    /// The time that `duration` leaves for the body.
+    pub fn receive(&self, duration: f64) -> f64 {
+        let before: f64 =
+            [self.blocked, self.dns, self.connect, self.send, self.wait].iter().map(|phase| phase.max(0.0)).sum();
+        (duration - before).max(0.0)
+    }
+}

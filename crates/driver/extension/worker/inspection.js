@@ -1,0 +1,91 @@
+// What the developer tools need beyond plain methods: their events, and the methods that are safe only with a check.
+
+import { attached } from "./debugger.js";
+import { Refusal, send } from "./outbox.js";
+
+const EVENTS = new Set(
+  Object.entries({
+    Audits: "issueAdded",
+    CSS: "styleSheetAdded styleSheetRemoved",
+    Debugger: "paused resumed scriptParsed",
+    Fetch: "requestPaused",
+    Log: "entryAdded",
+    Network: `eventSourceMessageReceived requestServedFromCache webSocketClosed webSocketCreated webSocketFrameError
+      webSocketFrameReceived webSocketFrameSent webSocketHandshakeResponseReceived`,
+  }).flatMap(([domain, names]) => names.split(/\s+/).map((name) => `${domain}.${name}`)),
+);
+
+/** Others, such as the network's log, tell of the whole browser. */
+const TRACE_CATEGORIES = new Set(
+  `blink.user_timing devtools.timeline disabled-by-default-devtools.timeline disabled-by-default-devtools.timeline.frame
+  disabled-by-default-v8.cpu_profiler latencyInfo loading v8.execute`.split(/\s+/),
+);
+const TRACE_KILOBYTES = 50_000;
+const EVENTS_A_MESSAGE = 1000;
+
+/** @type {Map<number, any[]>} A trace is held until it is known which processes are its tab's. */
+const traces = new Map();
+
+/** @type {(what: string) => Refusal} */
+const forbidden = (what) => new Refusal("forbidden", `the extension does not relay ${what}`, "use a launched browser");
+
+/** @type {(tabId: number, isOwn: (page: URL) => boolean) => Promise<void>} */
+async function requireOwn(tabId, isOwn) {
+  const page = new URL((await chrome.tabs.get(tabId)).url ?? "about:blank");
+  if (!page.protocol.startsWith("http") || !isOwn(page)) throw forbidden("changes to another site than the tab's");
+}
+
+/** @type {(page: URL, domain: string) => boolean} */
+const covers = ({ hostname }, domain) =>
+  hostname === domain || (domain.startsWith(".") && `.${hostname}`.endsWith(domain));
+
+/** @type {Record<string, (tabId: number, params: any) => Promise<object>>} Each gives the parameters to send. */
+const GUARDS = {
+  "Network.deleteCookies": (tab, params) =>
+    requireOwn(tab, (page) => !params.url && covers(page, String(params.domain))).then(() => params),
+  "Network.setCookie": (tab, params) =>
+    requireOwn(tab, (page) => URL.parse(params.url)?.origin === page.origin).then(() => params),
+  "Storage.clearDataForOrigin": (tab, params) =>
+    requireOwn(tab, (page) => params.origin === page.origin).then(() => params),
+  "Tracing.end": async () => ({}),
+  "Tracing.start": async (tab, { traceConfig: { includedCategories } }) => {
+    if (!includedCategories.every((/** @type {string} */ one) => TRACE_CATEGORIES.has(one)))
+      throw forbidden("that category of a trace");
+    traces.delete(tab);
+    const traceConfig = { includedCategories, excludedCategories: ["*"], traceBufferSizeInKb: TRACE_KILOBYTES };
+    return { traceConfig, transferMode: "ReportEvents" };
+  },
+};
+
+/** @type {(tabId: number, method: string, params: any) => Promise<object> | undefined} Unset for any other method. */
+export const guard = (tabId, method, params) =>
+  Object.hasOwn(GUARDS, method) ? GUARDS[method](tabId, params) : undefined;
+
+/** @type {(events: any[]) => any[]} The browser's own process serves every tab. */
+function ownEvents(events) {
+  const isPlacement = (/** @type {any} */ { name }) => /^(TracingStarted|FrameCommitted)InBrowser$/.test(name);
+  const frames = events.filter(isPlacement).flatMap(({ args: { data } }) => data.frames ?? data);
+  const processes = new Set(frames.map(({ processId }) => processId));
+  return events.filter((event) => processes.has(event.pid) || isPlacement(event));
+}
+
+chrome.debugger?.onEvent.addListener(({ tabId = 0, sessionId }, method, /** @type {any} */ params) => {
+  if (!attached.has(tabId)) return;
+  /** @type {(method: string, params: unknown) => void} */
+  const pass = (method, params) =>
+    send({ method, params, sessionId: sessionId ? `${tabId}:${sessionId}` : `${tabId}` });
+  if (method === "Tracing.dataCollected") traces.set(tabId, [...(traces.get(tabId) ?? []), params.value]);
+  if (method === "Tracing.tracingComplete") {
+    const events = ownEvents(traces.get(tabId)?.flat() ?? []);
+    traces.delete(tabId);
+    for (let at = 0; at < events.length; at += EVENTS_A_MESSAGE)
+      pass("Tracing.dataCollected", { value: events.slice(at, at + EVENTS_A_MESSAGE) });
+    pass(method, params);
+  }
+  // A waiting request carries its cookies, which may be any site's.
+  if (method === "Fetch.requestPaused") delete params.request.headers.Cookie;
+  if (method === "Audits.issueAdded") delete params.issue.details.cookieIssueDetails?.rawCookieLine;
+  if (method === "Network.webSocketHandshakeResponseReceived")
+    params.response = { status: params.response.status, statusText: params.response.statusText };
+  if (EVENTS.has(method)) pass(method, params);
+});

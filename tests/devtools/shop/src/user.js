@@ -1,0 +1,3 @@
+export function greeting(user) {
+  return `Hello, ${user.profile.name}`;
+}
