@@ -53,7 +53,7 @@ test("sources are listed, read, searched, mapped and overridden", async () => {
   assert.match(await w.dev("sources", { query: "Work offline" }), /^\/:\d+:\d+ /m);
   const mapped = await w.dev("sources", { action: "map", url: "user.js", line: 2 });
   const [, line, column] = mapped.match(/^\/app\.js:(\d+):(\d+) is \/src\/user\.js:2:3 /);
-  assert.equal(await w.dev("sources", { action: "map", url: "app.js", line, column }), mapped);
+  assert.equal(await w.dev("sources", { action: "map", url: "/app.js", line, column }), mapped);
   await w.fails("ambiguous", "sources", { action: "read", url: "/src/" });
   await w.fails("bad_argument", "sources", { action: "override", url: "cart.js", text: "" });
   writeFileSync(join(w.home.folder, "new.js"), "out.textContent = 'Overridden'");
@@ -172,6 +172,8 @@ test("media features, touch and a slow network are emulated, in new frames too",
   await w.dev("emulation", { action: "reset" });
   assert.equal(await w.dev("evaluate", { script, frame: "css=iframe" }), "false");
   await w.dev("emulation", { device: "ipad", fit: true });
+  await w.open("<button style='margin: 700px' onclick='this.textContent = `Done`'>Go</button>");
+  assert.match(await w.agent.click("Go"), /Done/);
   await w.agent.ok("navigate", { url: w.shop.url });
   assert.match(await w.agent.click("Total"), /23 pieces/);
 });

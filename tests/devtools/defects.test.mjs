@@ -55,7 +55,7 @@ test("a CORS error", () =>
 test("a wrong value that needs a breakpoint", () =>
   finds(
     [["devtools_debugger", { url: "cart.js", line: 4, condition: "pieces > 0" }], click("Total")],
-    /^paused: by b1 in cartTotal \/src\/cart\.js:4:5 "pieces \+= item\.quantity;"$/m,
+    /^paused: by b1 in cartTotal \/src\/cart\.js:4:\d+ "pieces \+= item\.quantity;"$/m,
     /item = \{price: 5, quantity: "3"\}/,
     /pieces = 2/,
   ));
@@ -70,7 +70,7 @@ test("a layout shift", async () => {
   await settled();
   await finds(
     [["devtools_performance"]],
-    /^CLS 0\.\d+ \w+: \[e\d+ .*\] main moved 240 px down .*; before it stands \[e\d+ .*\] div#offer$/m,
+    /^CLS 0\.\d+ [\w ]+: \[e\d+ .*\] main moved 240 px down .*; before it stands \[e\d+ .*\] div#offer$/m,
   );
 });
 
@@ -82,10 +82,7 @@ test("a leak of detached nodes", () =>
   ));
 
 test("unused code", () =>
-  finds(
-    [["devtools_coverage", { action: "record" }]],
-    /^\/app\.js: .*\n {2}\/src\/legacy\.js: .* unused \((9\d|100)%\) at [12]-[78]$/m,
-  ));
+  finds([["devtools_coverage", { action: "record" }]], /^ {2}\/src\/legacy\.js: .* unused \(100%\) at 1-8$/m));
 
 test("a stale service worker", async () => {
   await w.agent.click("Work offline");

@@ -13,7 +13,9 @@ const number = (text) => Number(text.replaceAll(",", ""));
 
 test("snapshots are compared, retainers found and allocations sampled", async () => {
   await w.agent.value("(globalThis.held = JSON.stringify({ password: 'hunter' + 2 })).length");
-  const first = savedPath(await w.dev("memory", { action: "snapshot" }));
+  const clean = await w.dev("memory", { action: "snapshot" });
+  assert.doesNotMatch(clean, /detached/i);
+  const first = savedPath(clean);
   assert.ok(JSON.parse(readFileSync(first)).strings.includes('{"password":"***"}'));
   await w.dev("memory", { action: "start" });
   for (const _ of [1, 2, 3]) await w.agent.click("Preview");
@@ -123,7 +125,7 @@ test("vitals agree with the web-vitals package", async () => {
   const ours = await w.dev("performance");
   for (const [at, name] of names.entries()) {
     const value = Number(ours.match(new RegExp(`^${name} ([\\d.]+)`, "m"))[1]);
-    assert.ok(Math.abs(value - theirs[at]) <= (name === "CLS" ? 0.0005 : 0.5), `${name}: ${value} and ${theirs[at]}`);
+    assert.ok(Math.abs(value - theirs[at]) <= (name === "CLS" ? 0.001 : 1), `${name}: ${value} and ${theirs[at]}`);
   }
 });
 

@@ -159,6 +159,15 @@ export const ACTIONS = {
     });
   },
 
+  /** @type {(given: { locale?: string, timeZone?: string }) => void} The browser would take some that it does not know. */
+  requireKnown({ locale, timeZone }) {
+    try {
+      new Intl.DateTimeFormat(locale ?? undefined, { timeZone: timeZone ?? undefined });
+    } catch (error) {
+      throw new Refusal("bad_argument", quoted(error), "give a locale such as de-DE, or a zone such as Asia/Tokyo");
+    }
+  },
+
   /** What emulation has come to, as the page sees it. */
   surroundings() {
     const { locale, timeZone } = new Intl.DateTimeFormat().resolvedOptions();

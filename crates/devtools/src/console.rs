@@ -144,8 +144,7 @@ impl Probe {
     /// Adds the browser's own complaints, of which it has kept those of the page that is loaded.
     pub async fn hear_browser(&self) {
         if self.is_cdp() {
-            // A page that is held by a dialog does not answer, and its history is still worth having.
-            let _ = self.ensure(Setting::domain("Log.enable", "Log.disable")).await;
+            self.offer(Setting::domain("Log.enable", "Log.disable")).await;
         }
     }
 

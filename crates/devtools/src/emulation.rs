@@ -93,6 +93,10 @@ impl Devtool for Emulation {
         }
         let (mut choices, link) =
             (visit.state(|state| state.emulation.clone()), Link { preset: self.network, ..Link::default() });
+        if self.locale.is_some() || self.timezone.is_some() {
+            let given = json!({ "locale": self.locale, "timeZone": self.timezone });
+            visit.run::<Value>(&visit.document, ELEMENTS, "requireKnown", given).await?;
+        }
         let mut settings = self.screen(&visit, &mut choices).await?;
         settings.extend(self.identity(&visit, &mut choices)?);
         settings.extend(self.whereabouts(&visit)?);
@@ -114,6 +118,7 @@ impl Devtool for Emulation {
                 ))
             })?;
         }
+        visit.raw().scale_input(choices.screen.shrink);
         visit.state(|state| state.emulation = choices);
         visit.flush().await?;
         if self.action == Some(Action::Animations) {

@@ -9,7 +9,6 @@ use crate::{
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 use std::{
-    borrow::Cow,
     collections::BTreeSet,
     fs::File,
     io::{self, BufRead, BufReader, BufWriter, Read, Write},
@@ -165,17 +164,6 @@ pub fn each_line(path: &Path, mut take: impl FnMut(&str) -> io::Result<()>) -> i
         line.clear();
     }
     Ok(())
-}
-
-/// Saves a scratch file, with each line as `rewrite` has it.
-pub async fn publish(
-    agent: &Arc<Agent>,
-    scratch: TempPath,
-    given: Option<&Path>,
-    kind: &Kind,
-    rewrite: impl Fn(&str) -> Cow<str> + Send + 'static,
-) -> Result<PathBuf> {
-    save(agent, given, kind, move |file| each_line(&scratch, |line| file.write_all(rewrite(line).as_bytes()))).await
 }
 
 pub fn unreadable(path: &Path, kind: &Kind, cause: impl std::fmt::Display) -> Error {

@@ -3,6 +3,8 @@
 mod dominators;
 mod read;
 
+pub use read::copy_veiled;
+
 use crate::report::{largest, size, size_change};
 use dominators::{Dominators, NONE};
 use std::collections::{HashMap, HashSet, VecDeque};
@@ -118,8 +120,10 @@ impl Heap {
             Some(heap.kinds[node]) == native && heap.string(heap.names[node]).starts_with('<')
         };
         for node in 0..self.kinds.len() {
-            self.is_detached[node] |=
-                Some(self.kinds[node]) == native && self.string(self.names[node]).starts_with(DETACHED);
+            let name = self.string(self.names[node]);
+            let is_named_so = Some(self.kinds[node]) == native && name.starts_with(DETACHED);
+            // Every page has a detached comment, through which tabwire's own scripts talk.
+            self.is_detached[node] = (self.is_detached[node] || is_named_so) && !name.ends_with("Comment");
         }
         let mut is_settled: Vec<_> =
             is_attached.iter().zip(&self.is_detached).map(|(attached, detached)| *attached || *detached).collect();

@@ -3,8 +3,12 @@
 use crate::call::Probe;
 use futures_util::future::try_join_all;
 use serde_json::{Value, json};
+use std::time::Duration;
 use tabwire_base::Result;
 use tabwire_driver::{Raw, Session};
+use tokio::time::timeout;
+
+const OFFER_LIMIT: Duration = Duration::from_secs(3);
 
 pub type Command = (&'static str, Value);
 
@@ -174,6 +178,11 @@ impl Probe {
             self.set(setting).await?;
         }
         Ok(())
+    }
+
+    /// As `ensure`, for what only adds to the history. That is worth having also of a page that is held or stuck.
+    pub async fn offer(&self, setting: Setting) {
+        let _ = timeout(OFFER_LIMIT, self.ensure(setting)).await;
     }
 
     pub fn is_set(&self, key: &str) -> bool {

@@ -5,7 +5,7 @@ use crate::{
     call::{Probe, Visit},
     fields::{Lenient, Pattern, choices, duration, needed, passes},
     files::{self, ALLOCATIONS, SNAPSHOT, heavy, unreadable},
-    heap::Heap,
+    heap::{Heap, copy_veiled},
     ledger::{Reach, Setting},
     report::{fit, largest, size, size_change},
     sources::Spot,
@@ -155,10 +155,7 @@ impl Memory {
         probe.ask("HeapProfiler.takeHeapSnapshot", json!({})).await?;
         let (scratch, veil) = (sinking.take()?.finish()?, probe.veil.clone());
         drop(turn);
-        files::publish(&probe.agent, scratch, self.path.as_deref(), &SNAPSHOT, move |line| {
-            if line.starts_with('"') { veil.json_line(line) } else { line.into() }
-        })
-        .await
+        files::save(&probe.agent, self.path.as_deref(), &SNAPSHOT, move |file| copy_veiled(&scratch, &veil, file)).await
     }
 
     async fn summary(&self, call: &Call, path: PathBuf) -> Result<String> {

@@ -38,7 +38,7 @@ const THRESHOLDS: [(&str, f64, f64); 6] = [
 ];
 
 choices!(Action { Vitals, Metrics, Record, Start, Stop, Summary, Search, Compare, List });
-choices!(pub Rating { Good, Middling, Poor });
+choices!(pub Rating { Good, #[strum(to_string = "needs improvement")] Middling, Poor });
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Performance {

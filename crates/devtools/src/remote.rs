@@ -179,7 +179,13 @@ impl Probe {
                         _ if self.veil.hides(name, value["value"].text()) => MASK.into(),
                         // The entries of a map or a set are no level of their own.
                         _ => {
-                            self.expand_within(session, value, depth - u32::from(!name.starts_with("[[")), each).await?
+                            self.expand_within(
+                                session,
+                                value,
+                                depth - u32::from(!name.starts_with("[[") && value["subtype"] != "internal#entry"),
+                                each,
+                            )
+                            .await?
                         }
                     };
                     Ok(if is_list { text } else { format!("{}: {text}", one_line(name, 60)) })

@@ -119,8 +119,11 @@ impl Samples {
             let is_ours = || path().any(|id| frames.get(&id).is_some_and(|frame| frame.is_ours()));
             let is_state = node.call_frame.function_name.starts_with('(');
             path().find_map(|id| functions.get(&id).copied()).filter(|_| !is_state).unwrap_or_else(|| {
-                let function =
-                    if !is_state && is_ours() { "(tabwire)".into() } else { node.call_frame.spot().function };
+                let function = match node.call_frame.spot().function {
+                    _ if !is_state && is_ours() => "(tabwire)".into(),
+                    name if name.is_empty() => "(unnamed)".into(),
+                    name => name,
+                };
                 number_of(Spot { function, ..Spot::default() })
             })
         };

@@ -74,5 +74,7 @@ pub fn refusal(tab: &Tab, action: &str) -> Error {
         agent.note_need_to_launch();
     }
     let next = format!("{} can: use browser_tabs with url, and browser=chromium", Kind::Chromium.name());
-    Error::new(Code::Unsupported, format!("{} cannot {action}", tab.kind().name()), next)
+    let is_foreign = tab.kind() == Kind::Chromium && !tab.is_launched();
+    let browser = if is_foreign { "a browser that tabwire has not launched" } else { tab.kind().name() };
+    Error::new(Code::Unsupported, format!("{browser} cannot {action}"), next)
 }

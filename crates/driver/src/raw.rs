@@ -88,6 +88,8 @@ pub trait Raw: Send + Sync {
     async fn run(&self, document: &DocumentId, function: &str, argument: Value) -> Result<String>;
     /// Takes effect with the next command. The domain lists stay in force.
     fn throttle(&self, throttle: Option<Throttle>);
+    /// For a viewport that is shown smaller than it is, since the browser takes points in the window.
+    fn scale_input(&self, _: Option<f64>) {}
     /// Brings back the size that the tab had before any emulation.
     fn restore_viewport(&self);
 }

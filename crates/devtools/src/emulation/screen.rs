@@ -20,6 +20,8 @@ pub struct Screen {
     scale: Option<f64>,
     is_mobile: bool,
     fits: bool,
+    /// Set while it is shown smaller than it is.
+    pub shrink: Option<f64>,
     /// The viewport before any emulation.
     window: Option<(u32, u32)>,
 }
@@ -94,6 +96,7 @@ impl Emulation {
         screen.fits = self.fit.unwrap_or(screen.fits);
 
         let shrink = (f64::from(window.0) / f64::from(width)).min(f64::from(window.1) / f64::from(height)).min(1.0);
+        screen.shrink = screen.fits.then_some(shrink);
         let remarks = [
             screen.scale.map(|scale| format!(" at {scale}x")),
             screen.is_mobile.then(|| ", mobile".into()),
@@ -110,7 +113,7 @@ impl Emulation {
                 "screenHeight": height,
                 "deviceScaleFactor": screen.scale.unwrap_or(0.0),
                 "mobile": screen.is_mobile,
-                "scale": if screen.fits { shrink } else { 1.0 },
+                "scale": screen.shrink.unwrap_or(1.0),
             });
             viewport.step("Emulation.setDeviceMetricsOverride", metrics)
         } else {

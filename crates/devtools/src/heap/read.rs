@@ -1,11 +1,11 @@
 //! Reading a `.heapsnapshot` file as it streams by.
 
 use super::{Heap, KIND_SHIFT};
-use crate::fields::Lenient;
+use crate::{fields::Lenient, veil::Veil};
 use serde_json::Value;
 use std::{
     fs::File,
-    io::{self, BufRead, BufReader, Read},
+    io::{self, BufRead, BufReader, Read, Write},
     path::Path,
 };
 use tabwire_base::text::repair_surrogates;
@@ -57,6 +57,37 @@ fn each_record(source: &mut impl BufRead, width: usize, mut take: impl FnMut(&[u
             return Ok(());
         }
     }
+}
+
+/// Reads a JSON string whose opening quote has been read. `literal` gets it with both quotes.
+fn read_literal(source: &mut impl BufRead, literal: &mut Vec<u8>) -> io::Result<()> {
+    literal.clear();
+    literal.push(b'"');
+    loop {
+        if source.read_until(b'"', literal)? == 0 {
+            return Err(damaged("it is cut off"));
+        }
+        if literal.iter().rev().skip(1).take_while(|byte| **byte == b'\\').count() % 2 == 0 {
+            return Ok(());
+        }
+    }
+}
+
+/// Copies a snapshot, with each of its strings veiled.
+pub fn copy_veiled(path: &Path, veil: &Veil, copy: &mut dyn Write) -> io::Result<()> {
+    let (mut source, mut literal) = (BufReader::with_capacity(BUFFER_BYTES, File::open(path)?), Vec::new());
+    while let chunk @ [_, ..] = source.fill_buf()? {
+        let quote = memchr::memchr(b'"', chunk);
+        let length = quote.unwrap_or(chunk.len());
+        copy.write_all(&chunk[..length])?;
+        source.consume(length + usize::from(quote.is_some()));
+        if quote.is_some() {
+            read_literal(&mut source, &mut literal)?;
+            repair_surrogates(&mut literal);
+            copy.write_all(veil.json_line(&String::from_utf8_lossy(&literal)).as_bytes())?;
+        }
+    }
+    Ok(())
 }
 
 /// The places of those fields in a record, and its width.
@@ -137,16 +168,7 @@ impl Heap {
             if literal.contains(&b']') {
                 return Ok(());
             }
-            literal.clear();
-            literal.push(b'"');
-            loop {
-                if source.read_until(b'"', &mut literal)? == 0 {
-                    return Err(damaged("it is cut off"));
-                }
-                if literal.iter().rev().skip(1).take_while(|byte| **byte == b'\\').count() % 2 == 0 {
-                    break;
-                }
-            }
+            read_literal(source, &mut literal)?;
             let text = if literal.contains(&b'\\') {
                 repair_surrogates(&mut literal);
                 serde_json::from_slice::<String>(&literal).unwrap_or_default().into()

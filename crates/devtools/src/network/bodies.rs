@@ -64,8 +64,7 @@ impl Probe {
         }
         if self.is_cdp() {
             let sizes = json!({ "maxTotalBufferSize": BUFFER_BYTES, "maxResourceBufferSize": BODY_BYTES, "maxPostDataSize": Sent::MOST_BYTES });
-            // A page that is held by a dialog does not answer, and its history is still worth having.
-            let _ = self.set(Setting::new(COLLECTOR, Reach::All).step("Network.enable", sizes)).await;
+            self.offer(Setting::new(COLLECTOR, Reach::All).step("Network.enable", sizes)).await;
             return;
         }
         let wanted = json!({ "dataTypes": ["request", "response"], "maxEncodedDataSize": BODY_BYTES, "contexts": [self.tab.main_frame()] });

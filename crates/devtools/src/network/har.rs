@@ -28,7 +28,8 @@ impl Probe {
         }
         write("\n]}}\n".into())?;
         file.flush().map_err(|error| Error::file(&scratch, error))?;
-        let saved = files::publish(&self.agent, scratch, path, &files::HAR, |line| line.into()).await?;
+        let copy = move |file: &mut dyn Write| std::io::copy(&mut std::fs::File::open(&scratch)?, file).map(drop);
+        let saved = files::save(&self.agent, path, &files::HAR, copy).await?;
         let closed = numbers.len() - count;
         let closed = if closed > 0 {
             format!("; {} of sites that are not allowed are left out", counted(closed, "request"))

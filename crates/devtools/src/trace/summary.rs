@@ -232,9 +232,11 @@ impl Summary {
                 .filter(|_| outer_script.is_none())
                 .into_iter()
                 .for_each(|script| by_script[script as usize] += ms);
-            tasks.extend(
-                (open.is_empty() && ms >= LONG_TASK_MS).then(|| (slice.start, end, HashMap::<usize, f64>::new())),
-            );
+            // Starting the profiler takes a task of its own, which is not the page's.
+            let is_setup =
+                self.samples.as_ref().is_some_and(|samples| (slice.start..end).contains(&samples.start_time));
+            let is_long = open.is_empty() && ms >= LONG_TASK_MS && end > zero && !is_setup;
+            tasks.extend(is_long.then(|| (slice.start, end, HashMap::<usize, f64>::new())));
             open.push((end, slice.work, outer_script.or(slice.script)));
         }
         self.work = Work::VARIANTS.iter().copied().zip(work).collect();

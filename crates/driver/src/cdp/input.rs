@@ -10,6 +10,17 @@ const LEFT_HELD: u8 = 1;
 
 impl Tab {
     pub fn commands_for(&self, input: &Input) -> Vec<Command> {
+        let mut commands = self.unscaled_commands(input);
+        let Some(scale) = self.state.lock().input_scale else { return commands };
+        for (_, params) in &mut commands {
+            for axis in ["x", "y"] {
+                params.get_mut(axis).into_iter().for_each(|at| *at = at.as_f64().map(|at| at * scale).into());
+            }
+        }
+        commands
+    }
+
+    fn unscaled_commands(&self, input: &Input) -> Vec<Command> {
         match input {
             Input::Move(at) => vec![mouse("mouseMoved", *at, json!({}))],
             Input::Click { at, button, nth, modifiers } => {

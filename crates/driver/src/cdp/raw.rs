@@ -74,7 +74,12 @@ impl Raw for Tab {
         self.renew_conditions();
     }
 
+    fn scale_input(&self, scale: Option<f64>) {
+        self.state.lock().input_scale = scale;
+    }
+
     fn restore_viewport(&self) {
+        self.scale_input(None);
         let own = self.state.lock().lent_size;
         match self.browser.upgrade().and_then(|browser| browser.viewport).or(own) {
             Some(size) => self.resize(size),

@@ -38,6 +38,7 @@ pub struct State {
     pub worker_urls: HashMap<SessionId, String>,
     pub domains: Domains,
     pub throttle: Option<Throttle>,
+    pub input_scale: Option<f64>,
     /// Each with the session that knows it by that name.
     pub fence_scripts: Vec<(Session, String)>,
     /// An agent acts here, so file choosers are kept from the user.

@@ -84,6 +84,7 @@ impl Tab {
                 main_frame: state.main_frame.clone(),
                 domains: state.domains.clone(),
                 throttle: state.throttle,
+                input_scale: state.input_scale,
                 hooked,
                 ..State::default()
             };

@@ -22,8 +22,8 @@ const actions = {
     (await navigator.serviceWorker.register("/worker.js")) && navigator.serviceWorker.ready.then(() => "ready"),
 };
 for (const [id, action] of Object.entries(actions)) {
-  document.getElementById(id).addEventListener("click", async () => {
-    document.getElementById("out").textContent = await action();
+  document.getElementById(id).addEventListener("click", () => {
+    Promise.resolve(action()).then((text) => (document.getElementById("out").textContent = text));
   });
 }
 if (location.hash === "#report") exportReport(cart);
