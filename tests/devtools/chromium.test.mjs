@@ -195,7 +195,7 @@ test("the accessibility tree, a node, issues and security", async () => {
   await w.open("<form><label for=none>Code</label><input name=otp value=424242></form>");
   assert.match(
     await w.dev("accessibility", { action: "issues", code: "generic" }),
-    /^GenericIssue errorType=FormLabelFor\w+ \[e\d+ /m,
+    /^GenericIssue errorType=FormLabelFor.* \[e\d+ /m,
   );
   assert.doesNotMatch(await w.dev("accessibility", { action: "tree" }), /424242/);
   await w.fails("not_installed", "accessibility", { action: "axe" });

@@ -55,7 +55,7 @@ test("requests are found, explained and saved, without their secrets", async () 
     [{ query: "must be a number", in: "body" }, 1],
     [{ query: "authorization: ", in: "headers" }, 1],
     [{ query: "s3cr3t", in: "all" }, 0],
-    [{ query: "hunter2", in: "all", type: "fetch" }, 0],
+    [{ query: "hunter2", in: "all" }, 0],
     [{ domain: "localhost" }, 0],
     [{ slower: 60_000 }, 0],
   ])
@@ -67,10 +67,7 @@ test("requests are found, explained and saved, without their secrets", async () 
   const har = readFileSync(savedPath(await w.dev("network", { action: "har" })), "utf8");
   await validate.har(JSON.parse(har));
   assert.match(JSON.parse(har).log.entries.at(-1).response.content.text, /quantity must be/);
-  assert.doesNotMatch(
-    har + detail + (await w.dev("events")),
-    process.env.THROUGH_EXTENSION ? /s3cr3t|hunter2/ : SECRETS,
-  );
+  assert.doesNotMatch(har + detail + (await w.dev("events")), SECRETS);
 
   assert.match(
     await w.dev("network", { action: "resend", id, headers: { "x-try": "2" }, json: { n: 1 } }),

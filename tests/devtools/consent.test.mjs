@@ -57,6 +57,16 @@ test("frames and requests of a site without leave show nothing", async () => {
   assert.match(await w.agent.ok("devtools_console"), /error "private"/);
 });
 
+test("a trace leaves out the frames of a site without leave", async () => {
+  const frame = w.other.page("<script>performance.mark('private')</script>", "localhost");
+  await w.allow("navigate", {
+    url: w.site.page(`<iframe src="${frame}"></iframe><script>performance.mark('own')</script>`),
+  });
+  const reply = await w.agent.ok("devtools_performance", { reload: true, seconds: 0.2 });
+  assert.match(reply, /mark "own"[\s\S]*not allowed are left out$/);
+  assert.doesNotMatch(readFileSync(reply.match(/ to (\/[^\s;]+)/)[1], "utf8"), /private/);
+});
+
 test("whatever runs the agent's code needs leave for scripts", async () => {
   await w.allow("navigate", { url: w.site.page("<p>Text</p><script>console.log({ a: 1 })</script>") });
   await w.agent.fails("pending", "devtools_evaluate", { script: "1" });

@@ -1,11 +1,13 @@
 // Requests in the page's name.
 
 export const ACTIONS = {
-  /** @type {(given: { url: string, limit: number }) => Promise<string | null>} A redirect could lead to any site. */
-  async load({ url, limit }) {
+  /** @type {(given: { url: string, limit: number, isShared: boolean }) => Promise<string | false | null>} Null if another frame may do better. */
+  async load({ url, limit, isShared }) {
+    if (!isShared && new URL(url).origin !== origin) return null;
+    // A redirect could lead to any site.
     const response = await fetch(url, { redirect: "error" });
     const body = await response.blob();
-    return response.ok && body.size <= limit ? body.text() : null;
+    return response.ok && body.size <= limit && body.text();
   },
 
   /** @type {(given: { url: string, options: RequestInit }) => Promise<void>} The browser's events tell how it went. */

@@ -18,6 +18,7 @@ use serde::Deserialize;
 use std::{collections::HashMap, time::Duration};
 use tabwire_base::{
     Code, Error, Result,
+    site::origin_only,
     text::{counted, grouped, quote},
 };
 use tabwire_driver::FrameId;
@@ -149,6 +150,18 @@ impl Probe {
     }
 
     pub fn text_of(&self, message: &Message) -> String {
+        if message.kind == Kind::Browser && self.tab.needs_leave() {
+            // The browser knows where redirects led, which the page does not.
+            let cut = |word: &str| {
+                let url = word.trim_end_matches([' ', '\'']);
+                if url.contains("://") && !self.sees_url(url) {
+                    origin_only(url) + &word[url.len()..]
+                } else {
+                    word.into()
+                }
+            };
+            return self.veil.text(&message.text.split_inclusive([' ', '\'']).map(cut).collect::<String>());
+        }
         self.veil.text(message.masked.as_ref().filter(|_| self.veil.is_on()).unwrap_or(&message.text))
     }
 
@@ -163,10 +176,7 @@ impl Probe {
                     && filter.load.is_none_or(|load| message.load == load)
                     && filter.kind.is_none_or(|kind| message.kind == kind)
                     && filter.frame.as_ref().is_none_or(|frame| message.frame.as_ref() == Some(frame))
-                    && passes(
-                        &filter.url,
-                        &message.stack.first().map(|spot| self.agent.mask(&spot.url)).unwrap_or_default(),
-                    )
+                    && passes(&filter.url, &message.stack.first().map(|spot| self.known_url(spot)).unwrap_or_default())
                     && self.sees(&message.sites)
                     && filter.query.as_ref().is_none_or(|query| query.fits(&self.text_of(message)))
             };

@@ -301,6 +301,7 @@ impl Debugger {
 impl Probe {
     async fn allow_pauses(&self) -> Result<()> {
         self.hear_scripts().await?;
+        self.load_maps_ahead().await;
         self.state(|state| state.debugging.is_wanted = true);
         let setting = Setting::new(PAUSING, Reach::Frames)
             .label("the debugger may pause the page")

@@ -21,6 +21,8 @@ use tempfile::{NamedTempFile, TempPath};
 
 const BUFFER_BYTES: usize = 256 << 10;
 const MOST_BYTES: u64 = 2 << 30;
+/// Starts the time stamp with which a frame tells a trace its process.
+pub const MARK: &str = "tabwire frame ";
 
 pub struct Kind {
     noun: &'static str,
@@ -49,6 +51,8 @@ pub struct Sink {
     failure: Option<io::Error>,
     /// Each process that has held a frame of the tab, with that frame's address.
     pub processes: BTreeSet<(u64, String)>,
+    /// The frames that have named themselves with `MARK`.
+    pub marked: Vec<Value>,
     /// Set at the end of a trace: whether the browser's buffer ran over.
     pub has_lost_data: Option<bool>,
 }
@@ -70,6 +74,10 @@ impl Sink {
         let Ok(Piece { chunk, value: events }) = serde_json::from_str(&heard.params) else { return };
         self.write(&chunk);
         for event in events.iter().map(|event| event.get()) {
+            if event.contains(MARK) {
+                self.take_mark(&serde_json::from_str(event).unwrap_or_default());
+                continue;
+            }
             if event.contains("InBrowser\"") {
                 let data = serde_json::from_str::<Value>(event).unwrap_or_default()["args"]["data"].take();
                 let frames = data["frames"].items().iter().chain([&data]);
@@ -80,6 +88,15 @@ impl Sink {
             self.write(&event.replace('\n', ""));
             self.write("\n");
         }
+    }
+
+    fn take_mark(&mut self, event: &Value) -> Option<()> {
+        let mut frame: Value =
+            serde_json::from_str(event["args"]["data"]["message"].text().strip_prefix(MARK)?).ok()?;
+        frame.as_object_mut()?.insert("processId".into(), event["pid"].clone());
+        self.processes.insert((event["pid"].as_u64()?, String::new()));
+        self.marked.push(frame);
+        Some(())
     }
 
     fn write(&mut self, text: &str) {
@@ -119,7 +136,15 @@ impl Sinking<'_> {
 impl Probe {
     pub fn open_sink(&self) -> Result<Sinking<'_>> {
         let (file, path) = scratch(&self.agent)?;
-        let sink = Sink { file, path, written: 0, failure: None, processes: BTreeSet::new(), has_lost_data: None };
+        let sink = Sink {
+            file,
+            path,
+            written: 0,
+            failure: None,
+            processes: BTreeSet::new(),
+            marked: Vec::new(),
+            has_lost_data: None,
+        };
         *self.inspection.sink.lock() = Some(sink);
         Ok(Sinking(self))
     }

@@ -26,6 +26,8 @@ pub struct Inspection {
     pub state: Mutex<State>,
     /// Takes the recording that the browser is sending.
     pub sink: Mutex<Option<Sink>>,
+    /// The values of the page's cookies, where requests are told without them.
+    pub cookies: Mutex<Vec<String>>,
     /// Fires after each event.
     pub changed: watch::Sender<()>,
 }
@@ -55,7 +57,7 @@ impl Inspection {
             let mut state = State::default();
             (state.messages.dropped, state.exchanges.dropped) = (messages, requests);
             let (tab, changed) = (Arc::downgrade(tab), watch::Sender::new(()));
-            Arc::new(Self { tab, state: Mutex::new(state), sink: Mutex::default(), changed })
+            Arc::new(Self { tab, state: Mutex::new(state), sink: Mutex::default(), cookies: Mutex::default(), changed })
         })
     }
 

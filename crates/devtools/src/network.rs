@@ -104,6 +104,9 @@ impl Devtool for Network {
     async fn run(self, call: Call) -> Result<String> {
         let mut visit = call.visit(&self.tab, Feature::History).await?;
         visit.hear_workers().await;
+        if self.action.is_some_and(|action| action != Action::List) || self.id.is_some() || self.place.is_some() {
+            visit.learn_cookies().await;
+        }
         let named = self.id.as_deref().or(self.url.as_deref());
         match self.action.unwrap_or(if self.id.is_some() { Action::Get } else { Action::List }) {
             Action::List => Ok(visit.list_requests(&self.found(&visit).await?, self.limit.unwrap_or(usize::MAX))),

@@ -9,13 +9,14 @@ pub use summary::Summary;
 use crate::{
     Call,
     call::Probe,
-    files::{self, TRACE},
+    files::{self, MARK, TRACE},
     ledger::{Reach, Setting},
     veil::Veil,
 };
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use std::{
+    borrow::Cow,
     collections::HashSet,
     io::{self, Write},
     path::{Path, PathBuf},
@@ -25,10 +26,10 @@ use tabwire_base::{Code, Error, Result};
 use tempfile::TempPath;
 
 pub const KEY: &str = "trace";
-pub const SAMPLES: [&str; 3] =
-    ["disabled-by-default-devtools.timeline", "disabled-by-default-v8.cpu_profiler", "v8.execute"];
-pub const TIMELINE: [&str; 5] =
-    ["devtools.timeline", "disabled-by-default-devtools.timeline.frame", "blink.user_timing", "loading", "latencyInfo"];
+pub const SAMPLES: [&str; 4] =
+    ["devtools.timeline", "disabled-by-default-devtools.timeline", "disabled-by-default-v8.cpu_profiler", "v8.execute"];
+pub const TIMELINE: [&str; 4] =
+    ["disabled-by-default-devtools.timeline.frame", "blink.user_timing", "loading", "latencyInfo"];
 pub const SCREENSHOTS: &str = "disabled-by-default-devtools.screenshot";
 pub const HANDOVER_LIMIT: Duration = Duration::from_secs(120);
 const BUFFER_KILOBYTES: u32 = 400_000;
@@ -38,6 +39,7 @@ pub struct Recording {
     file: TempPath,
     /// Those of the tab, as far as the agent may see them.
     processes: HashSet<u64>,
+    marked: Vec<Value>,
     pub remark: &'static str,
 }
 
@@ -61,22 +63,46 @@ impl Probe {
         }
         call.tell("the browser is handing the trace over");
         let sinking = self.open_sink()?;
+        let has_all = !self.tab.needs_leave() || self.mark_frames().await;
         self.ask("Tracing.end", json!({})).await?;
         let has_ended = || self.inspection.sink.lock().as_ref().and_then(|sink| sink.has_lost_data);
         let late = || Error::new(Code::Timeout, "the browser did not hand the trace over", "record a shorter one");
         let has_lost_data =
             self.tab.even_if_paused(async { self.until(HANDOVER_LIMIT, has_ended).await.ok_or_else(late) }).await?;
-        let sink = sinking.take()?;
+        let mut sink = sinking.take()?;
         let closed: HashSet<_> =
             sink.processes.iter().filter(|(_, url)| !self.sees_url(url)).map(|(process, _)| *process).collect();
         let processes =
             sink.processes.iter().map(|(process, _)| *process).filter(|process| !closed.contains(process)).collect();
-        let remark = match (has_lost_data, closed.is_empty()) {
+        if HashSet::is_empty(&processes) {
+            let what = "the page shares its process with a frame of a site that is not allowed";
+            return Err(Error::new(Code::Forbidden, what, "target that frame, which asks the user, and record again"));
+        }
+        let remark = match (has_lost_data, closed.is_empty() && has_all) {
             (true, _) => "; the browser's buffer ran over, so its end is missing",
             (_, false) => "; the processes of sites that are not allowed are left out",
             _ => "",
         };
-        Ok(Recording { file: sink.finish()?, processes, remark })
+        Ok(Recording { marked: std::mem::take(&mut sink.marked), file: sink.finish()?, processes, remark })
+    }
+
+    /// An extension's trace does not say whose its processes are. False if a frame is left out for lack of leave.
+    async fn mark_frames(&self) -> bool {
+        let frames = self.tab.frames();
+        let realms: Vec<_> =
+            frames.iter().filter_map(|frame| Some((frame, self.raw().realm(&frame.document).ok()?.session))).collect();
+        let closed: Vec<_> =
+            realms.iter().filter(|(frame, _)| !self.sees(&frame.sites)).map(|(_, session)| &session.id).collect();
+        for (frame, session) in realms.iter().filter(|(_, session)| !closed.contains(&&session.id)) {
+            let is_top = frame.parent.is_none();
+            let facts = json!({ "frame": frame.id, "parent": frame.parent, "name": "", "isOutermostMainFrame": is_top, "isInPrimaryMainFrame": is_top });
+            let mark =
+                format!("console.timeStamp({} + JSON.stringify({{ ...{facts}, url: location.href }}))", json!(MARK));
+            let _ = self
+                .ask_in(session, "Runtime.evaluate", json!({ "expression": mark, "uniqueContextId": frame.document }))
+                .await;
+        }
+        closed.is_empty()
     }
 
     pub async fn save_trace(&self, recording: Recording, path: Option<&Path>) -> Result<PathBuf> {
@@ -88,19 +114,20 @@ impl Probe {
 impl Recording {
     /// The browser's own process serves every tab, so only its word on this one's frames is kept.
     pub fn write(&self, veil: &Veil, file: &mut dyn Write) -> io::Result<()> {
-        #[derive(Deserialize)]
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
         struct Origin<'a> {
             pid: u64,
-            name: &'a str,
+            #[serde(borrow)]
+            name: Cow<'a, str>,
+            ts: f64,
         }
-        let mut separator = "";
+        let (mut separator, mut start) = ("", f64::MAX);
         file.write_all(b"{\"traceEvents\":[")?;
         files::each_line(&self.file, |line| {
-            let origin = serde_json::from_str(line).unwrap_or_else(|_| {
-                let event: serde_json::Value = serde_json::from_str(line).unwrap_or_default();
-                Origin { pid: event["pid"].as_u64().unwrap_or_default(), name: "" }
-            });
-            let line = match origin.name {
+            let origin: Origin = serde_json::from_str(line).unwrap_or_default();
+            start = if origin.ts > 0.0 { start.min(origin.ts) } else { start };
+            let line = match &*origin.name {
                 "TracingStartedInBrowser" | "FrameCommittedInBrowser" => self.without_closed_frames(line),
                 "Screenshot" | "thread_name" | "process_name" => Some(line.into()),
                 _ => self.processes.contains(&origin.pid).then(|| line.into()),
@@ -109,14 +136,21 @@ impl Recording {
                 write!(file, "{}\n{}", std::mem::replace(&mut separator, ","), veil.json_line(line.trim_end()))
             })
         })?;
+        if !self.marked.is_empty() {
+            let (category, args) = (
+                "disabled-by-default-devtools.timeline",
+                json!({ "data": { "frames": self.marked, "persistentIds": true } }),
+            );
+            let placement = json!({ "name": "TracingStartedInBrowser", "cat": category, "ph": "I", "pid": 0, "tid": 0, "ts": start, "args": args });
+            write!(file, "{separator}\n{}", veil.json_line(&placement.to_string()))?;
+        }
         file.write_all(b"\n]}\n")
     }
 
-    fn without_closed_frames(&self, line: &str) -> Option<std::borrow::Cow<'static, str>> {
-        let mut event: serde_json::Value = serde_json::from_str(line).ok()?;
-        let is_open = |frame: &serde_json::Value| {
-            frame["processId"].as_u64().is_some_and(|process| self.processes.contains(&process))
-        };
+    fn without_closed_frames(&self, line: &str) -> Option<Cow<'static, str>> {
+        let mut event: Value = serde_json::from_str(line).ok()?;
+        let is_open =
+            |frame: &Value| frame["processId"].as_u64().is_some_and(|process| self.processes.contains(&process));
         match event.pointer_mut("/args/data/frames").and_then(|frames| frames.as_array_mut()) {
             Some(frames) => frames.retain(is_open),
             None => is_open(&event["args"]["data"]).then_some(())?,

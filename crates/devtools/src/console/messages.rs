@@ -14,6 +14,7 @@ use tabwire_engine::Heard;
 /// Of errors, and of the rest.
 const KEPT: [usize; 2] = [500, 2000];
 const TEXT_CHARS: usize = 2000;
+const KEPT_OWN_URLS: usize = 100;
 const KEPT_OBJECTS: usize = 8;
 
 choices!(pub Level { Debug, Log, Info, Warning, Error });
@@ -43,6 +44,7 @@ pub struct Message {
 #[derive(Default)]
 pub struct Messages {
     lanes: [VecDeque<Message>; 2],
+    own_urls: VecDeque<String>,
     pub last: u64,
     pub dropped: usize,
     /// Of the page's messages, and of the browser's own.
@@ -72,7 +74,11 @@ impl Messages {
     pub fn hear(&mut self, heard: &Heard, params: &Value) -> Option<u64> {
         let mut message = read(heard, params, self.last + 1)?;
         let source = usize::from(message.kind == Kind::Browser);
-        if message.time <= self.heard_until[source] {
+        let is_own =
+            |url: &String| url.ends_with(".map") && (params["entry"]["url"] == *url || message.text.contains(url));
+        if message.time <= self.heard_until[source]
+            || (message.kind == Kind::Browser && self.own_urls.iter().any(is_own))
+        {
             return None;
         }
         self.latest_times[source] = self.latest_times[source].max(message.time);
@@ -89,6 +95,12 @@ impl Messages {
             self.dropped += lane.pop_front().map_or(0, |oldest| oldest.repeats);
         }
         Some(self.last)
+    }
+
+    /// The browser's complaints about tabwire's own request for `url` are none of the page's.
+    pub fn expect_own(&mut self, url: &str) {
+        self.own_urls.push_front(url.into());
+        self.own_urls.truncate(KEPT_OWN_URLS);
     }
 
     /// For when the debugger comes back, or is switched off.

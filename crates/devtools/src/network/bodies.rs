@@ -17,6 +17,7 @@ use tabwire_driver::{Sent, Session};
 /// While this is set, each body is copied as it arrives.
 pub const BODIES: &str = "bodies";
 const COLLECTOR: &str = "collector";
+const KEPT_COOKIES: usize = 500;
 const BODY_BYTES: usize = 1 << 20;
 const BUFFER_BYTES: usize = 32 << 20;
 
@@ -113,8 +114,21 @@ impl Probe {
         }
     }
 
+    /// The user's browser tells of requests without their cookies.
+    pub async fn learn_cookies(&self) {
+        let Some(url) = self.tab.url().parse().ok().filter(|_| self.tab.needs_leave()) else { return };
+        let fresh =
+            self.cookies(&url).await.unwrap_or_default().into_iter().map(|cookie| cookie["value"].text().to_owned());
+        let mut known = self.inspection.cookies.lock();
+        let fresh: Vec<_> = fresh.filter(|value| !known.contains(value)).collect();
+        known.splice(..0, fresh);
+        known.truncate(KEPT_COOKIES);
+    }
+
     /// Also without the credentials of the exchange's headers, which a server may repeat.
     pub fn veiled(&self, exchange: &Exchange, text: &str) -> String {
-        self.veil.text_without(text, &secrets_in(exchange.request_headers.iter().chain(&exchange.response_headers)))
+        let mut secrets = secrets_in(exchange.request_headers.iter().chain(&exchange.response_headers));
+        secrets.extend_from_slice(&self.inspection.cookies.lock());
+        self.veil.text_without(text, &secrets)
     }
 }

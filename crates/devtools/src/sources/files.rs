@@ -144,7 +144,8 @@ impl Visit {
                         .text()
                         .into(),
                 };
-                Ok(self.veil.text(&text))
+                self.learn_cookies().await;
+                Ok(self.veiled(&exchange.unwrap_or_default(), &text))
             }
         }
     }

@@ -15,6 +15,8 @@ pub struct Map {
     map: SourceMap,
     /// The full address of each original file.
     pub sources: Vec<String>,
+    /// Of its JSON and its script, which is about the memory that it takes.
+    pub bytes: usize,
     /// The generated text, as columns count it.
     lines: Vec<Vec<u16>>,
 }
@@ -43,7 +45,7 @@ impl Map {
             base.as_ref().and_then(|base| base.join(source).ok()).map_or_else(|| source.into(), String::from)
         };
         let lines = generated.split('\n').map(|line| line.encode_utf16().collect()).collect();
-        Some(Self { sources: map.sources().map(full).collect(), map, lines })
+        Some(Self { sources: map.sources().map(full).collect(), bytes: json.len() + 2 * generated.len(), map, lines })
     }
 
     fn token(&self, at: usize) -> Option<Token<'_>> {

@@ -11,13 +11,17 @@ use crate::{
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 use std::{collections::HashMap, sync::Arc, time::Duration};
-use tabwire_base::text::{one_line, quote};
+use tabwire_base::{
+    site::origin_only,
+    text::{clip, one_line, quote},
+};
 use tokio::time::timeout;
 use url::Url;
 
 pub const STACK_FRAMES: usize = 8;
 const KEPT_FRAMES: usize = 16;
-const KEPT_MAPS: usize = 64;
+const KEPT_MAPS: usize = 2000;
+const KEPT_BYTES: usize = 64 << 20;
 const MAP_BYTES: u64 = 64 << 20;
 const LOAD_LIMIT: Duration = Duration::from_secs(5);
 /// A call that only names positions starts no further load after this long.
@@ -39,7 +43,7 @@ impl Spot {
     pub fn of(frame: &Value) -> Self {
         let line = frame["lineNumber"].as_u64().map(|line| line as u32);
         Self {
-            url: tabwire_base::text::clip(frame["url"].text(), 2000).into(),
+            url: clip(frame["url"].text(), 2000).into(),
             position: line.map(|line| (line, frame["columnNumber"].number() as u32)),
             function: one_line(frame["functionName"].text(), 80),
             is_async: false,
@@ -76,11 +80,15 @@ impl Spot {
     }
 }
 
-/// Those of the page that is loaded, by the address of their script. That a script has none is kept too.
+/// By the address of their script. That a script has none is kept too.
 #[derive(Default)]
-pub struct Maps {
+pub struct Maps(HashMap<String, Loaded>);
+
+struct Loaded {
+    map: Option<Arc<Map>>,
+    /// It holds for this top document, and for any script with this hash.
     load: u64,
-    by_url: HashMap<String, Option<Arc<Map>>>,
+    hash: Option<String>,
 }
 
 /// A position as a person would look for it.
@@ -129,7 +137,16 @@ impl Probe {
                 code: map.line_of(original).map(|code| quote(code, 160)),
             })
         };
-        mapped.await.unwrap_or_else(|| Place::unmapped(spot, &addresses))
+        mapped.await.unwrap_or_else(|| Place::unmapped(&Spot { url: self.known_url(spot), ..spot.clone() }, &addresses))
+    }
+
+    /// A page knows its scripts' addresses, but the browser may name one that a redirect led to.
+    pub fn known_url(&self, spot: &Spot) -> String {
+        if spot.position.is_some() || self.sees_url(&spot.url) {
+            self.agent.mask(&spot.url)
+        } else {
+            origin_only(&spot.url)
+        }
     }
 
     pub async fn frame_line(&self, spot: &Spot, load: u64) -> String {
@@ -168,10 +185,9 @@ impl Probe {
     fn known_map(&self, url: &str) -> Option<Option<Arc<Map>>> {
         let load = self.tab.loads();
         self.state(|state| {
-            if state.maps.load != load {
-                state.maps = Maps { load, ..Maps::default() };
-            }
-            state.maps.by_url.get(url).cloned()
+            let (known, script) = (state.maps.0.get(url)?, state.registry.script_at(url));
+            let hashes = known.hash.as_ref().zip(script).filter(|_| known.map.is_some());
+            hashes.map_or(known.load == load, |(hash, script)| *hash == script.hash).then(|| known.map.clone())
         })
     }
 
@@ -182,15 +198,37 @@ impl Probe {
         if let Some(known) = self.known_map(url) {
             return known;
         }
+        let load = self.tab.loads();
         let map = timeout(LOAD_LIMIT * 2, self.load_map(url)).await.ok().flatten().map(Arc::new);
         self.state(|state| {
-            let maps = &mut state.maps.by_url;
-            if maps.values().flatten().count() >= KEPT_MAPS {
+            let maps = &mut state.maps.0;
+            if maps.len() >= KEPT_MAPS
+                || maps.values().flat_map(|known| &known.map).map(|map| map.bytes).sum::<usize>() > KEPT_BYTES
+            {
                 maps.clear();
             }
-            maps.insert(url.into(), map.clone())
+            let hash = state.registry.script_at(url).map(|script| script.hash.clone());
+            // A pause may be all that kept it from loading.
+            if map.is_some() || state.debugging.pause.is_none() {
+                maps.insert(url.into(), Loaded { map: map.clone(), load, hash });
+            }
         });
         map
+    }
+
+    /// Where the page must load its maps itself, it cannot once it is paused.
+    pub async fn load_maps_ahead(&self) {
+        let scripts = self.sources().into_iter().filter(|source| !source.is_style && !source.map_url.is_empty());
+        for script in scripts {
+            if !self.loads_directly() && self.began.elapsed() < PATIENCE {
+                self.map_of(&script.url).await;
+            }
+        }
+    }
+
+    /// The browser's own way is not bound by the page's rules, but neither by domain lists after a redirect.
+    fn loads_directly(&self) -> bool {
+        self.is_cdp() && !self.tab.needs_leave() && !self.agent.is_fenced(&self.tab)
     }
 
     async fn load_map(&self, url: &str) -> Option<Map> {
@@ -258,29 +296,29 @@ impl Probe {
                 .filter(|(_, size)| *size <= MAP_BYTES)?;
             return tokio::fs::read_to_string(path).await.ok();
         }
-        let document = self.frames().into_iter().find(|frame| frame.parent.is_none())?.document;
+        self.state(|state| state.messages.expect_own(url.as_str()));
         let loading = async {
-            // This way is not bound by the page's own rules, but neither by domain lists after a redirect.
-            if self.is_cdp() && !self.tab.needs_leave() && !self.agent.is_fenced(&self.tab) {
+            if self.loads_directly() {
                 let file = self.agent.scratch_file().ok()?;
                 self.tab.load_into(url, &file).await.ok()?;
                 file.metadata().ok().filter(|facts| facts.len() <= MAP_BYTES)?;
                 return tokio::fs::read_to_string(&file).await.ok();
             }
-            if self.state(|state| state.debugging.pause.is_none()) {
-                return self
-                    .run(&document, page::NETWORK, "load", json!({ "url": url.as_str(), "limit": MAP_BYTES }))
-                    .await
-                    .ok()?;
+            // A request that CORS bars would put an error into the page's console.
+            let origin = url.origin().ascii_serialization() + "/";
+            let is_shared = |exchange: &Exchange| {
+                exchange.url.starts_with(&origin)
+                    && header(&exchange.response_headers, "access-control-allow-origin").is_some()
+            };
+            let is_shared = self.state(|state| state.exchanges.all().any(is_shared));
+            let given = json!({ "url": url.as_str(), "limit": MAP_BYTES, "isShared": is_shared });
+            for frame in self.frames() {
+                match self.run(&frame.document, page::NETWORK, "load", given.clone()).await.ok()? {
+                    Value::Null => {}
+                    loaded => return loaded.as_str().map(String::from),
+                }
             }
-            // No promise is kept while the page is paused.
-            let script = format!(
-                "{{ const request = new XMLHttpRequest(); request.open('GET', {url}, false); request.send(); \
-                 request.status === 200 && request.responseURL === {url} && request.responseText }}",
-                url = json!(url.as_str())
-            );
-            let params = json!({ "expression": script, "uniqueContextId": document, "disableBreaks": true });
-            self.ask("Runtime.evaluate", params).await.ok()?["result"]["value"].as_str().map(String::from)
+            None
         };
         timeout(LOAD_LIMIT, self.tab.unlogged(url.as_str(), loading)).await.ok()?
     }

@@ -12,19 +12,16 @@ const EVENTS = new Set(
     Log: "entryAdded",
     Network: `eventSourceMessageReceived requestServedFromCache webSocketClosed webSocketCreated webSocketFrameError
       webSocketFrameReceived webSocketFrameSent webSocketHandshakeResponseReceived`,
+    Tracing: "dataCollected tracingComplete",
   }).flatMap(([domain, names]) => names.split(/\s+/).map((name) => `${domain}.${name}`)),
 );
 
-/** Others, such as the network's log, tell of the whole browser. */
+/** The browser traces only the tab's processes for an extension. These tell no more of them than the page can see. */
 const TRACE_CATEGORIES = new Set(
   `blink.user_timing devtools.timeline disabled-by-default-devtools.timeline disabled-by-default-devtools.timeline.frame
   disabled-by-default-v8.cpu_profiler latencyInfo loading v8.execute`.split(/\s+/),
 );
-const TRACE_KILOBYTES = 50_000;
-const EVENTS_A_MESSAGE = 1000;
-
-/** @type {Map<number, any[]>} A trace is held until it is known which processes are its tab's. */
-const traces = new Map();
+const TRACE_KILOBYTES = 200_000;
 
 /** @type {(what: string) => Refusal} */
 const forbidden = (what) => new Refusal("forbidden", `the extension does not relay ${what}`, "use a launched browser");
@@ -48,10 +45,9 @@ const GUARDS = {
   "Storage.clearDataForOrigin": (tab, params) =>
     requireOwn(tab, (page) => params.origin === page.origin).then(() => params),
   "Tracing.end": async () => ({}),
-  "Tracing.start": async (tab, { traceConfig: { includedCategories } }) => {
+  "Tracing.start": async (_, { traceConfig: { includedCategories } }) => {
     if (!includedCategories.every((/** @type {string} */ one) => TRACE_CATEGORIES.has(one)))
       throw forbidden("that category of a trace");
-    traces.delete(tab);
     const traceConfig = { includedCategories, excludedCategories: ["*"], traceBufferSizeInKb: TRACE_KILOBYTES };
     return { traceConfig, transferMode: "ReportEvents" };
   },
@@ -61,31 +57,12 @@ const GUARDS = {
 export const guard = (tabId, method, params) =>
   Object.hasOwn(GUARDS, method) ? GUARDS[method](tabId, params) : undefined;
 
-/** @type {(events: any[]) => any[]} The browser's own process serves every tab. */
-function ownEvents(events) {
-  const isPlacement = (/** @type {any} */ { name }) => /^(TracingStarted|FrameCommitted)InBrowser$/.test(name);
-  const frames = events.filter(isPlacement).flatMap(({ args: { data } }) => data.frames ?? data);
-  const processes = new Set(frames.map(({ processId }) => processId));
-  return events.filter((event) => processes.has(event.pid) || isPlacement(event));
-}
-
 chrome.debugger?.onEvent.addListener(({ tabId = 0, sessionId }, method, /** @type {any} */ params) => {
   if (!attached.has(tabId)) return;
-  /** @type {(method: string, params: unknown) => void} */
-  const pass = (method, params) =>
-    send({ method, params, sessionId: sessionId ? `${tabId}:${sessionId}` : `${tabId}` });
-  if (method === "Tracing.dataCollected") traces.set(tabId, [...(traces.get(tabId) ?? []), params.value]);
-  if (method === "Tracing.tracingComplete") {
-    const events = ownEvents(traces.get(tabId)?.flat() ?? []);
-    traces.delete(tabId);
-    for (let at = 0; at < events.length; at += EVENTS_A_MESSAGE)
-      pass("Tracing.dataCollected", { value: events.slice(at, at + EVENTS_A_MESSAGE) });
-    pass(method, params);
-  }
   // A waiting request carries its cookies, which may be any site's.
   if (method === "Fetch.requestPaused") delete params.request.headers.Cookie;
   if (method === "Audits.issueAdded") delete params.issue.details.cookieIssueDetails?.rawCookieLine;
   if (method === "Network.webSocketHandshakeResponseReceived")
     params.response = { status: params.response.status, statusText: params.response.statusText };
-  if (EVENTS.has(method)) pass(method, params);
+  if (EVENTS.has(method)) send({ method, params, sessionId: sessionId ? `${tabId}:${sessionId}` : String(tabId) });
 });

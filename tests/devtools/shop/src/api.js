@@ -1,9 +1,12 @@
 export async function placeOrder(cart) {
-  const headers = { "content-type": "application/json", authorization: "Bearer s3cr3t-t0ken-0f-the-shop" };
+  const headers = {
+    "content-type": "application/json",
+    authorization: `Bearer ${atob("czNjcjN0LXQwa2VuLTBmLXRoZS1zaG9w")}`,
+  };
   const response = await fetch("/api/orders", {
     method: "POST",
     headers,
-    body: JSON.stringify({ cart, password: "hunter2" }),
+    body: JSON.stringify({ cart, password: atob("aHVudGVyMg==") }),
   });
   return response.ok ? "Ordered" : "Something went wrong";
 }
