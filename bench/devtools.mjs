@@ -15,10 +15,11 @@ const { values: options } = parseArgs({
     parts: { type: "string", default: "trace,heap,lists" },
     "trace-mb": { type: "string", default: "100" },
     "heap-mb": { type: "string", default: "200" },
-    entries: { type: "string", default: "200" },
+    entries: { type: "string", default: "100" },
     rounds: { type: "string", default: "3" },
   },
 });
+assert.ok(Promise.withResolvers, "chrome-devtools-mcp reads heap snapshots only on Node.js 22 or later");
 const ROUNDS = Number(options.rounds);
 const THEIR_TRACES = join(
   import.meta.dirname,
@@ -152,6 +153,19 @@ async function eachSize(kind, ending, make, measure) {
   }
 }
 
+const list = (Server, url, name, signs, tools) =>
+  using(Server, async (server) => {
+    await server.open(url);
+    while (!(await server.evaluate("document.title")).includes("Done"));
+    for (const [noun, tool] of Object.entries(tools)) {
+      for (const time of ["first", "again"]) {
+        const { text, ms, tokens } = await timed(() => server.call(tool, Server === Theirs ? { pageId: 1 } : {}));
+        for (const sign of signs) assert.match(text, sign);
+        record(server.name, `${name} ${noun}, ${time}`, time === "first" ? { ms, tokens } : { ms });
+      }
+    }
+  });
+
 const PARTS = {
   trace: () =>
     eachSize("trace", "json", makeTrace, async (name, file) => {
@@ -168,33 +182,27 @@ const PARTS = {
       assert.equal(ours.split("\n")[0], `${size} in ${count.toLocaleString("en")} objects`, "the totals differ");
     }),
 
+  /** tabwire folds lines that differ only in numbers, so a page whose lines all differ in words is measured too. */
   async lists() {
     const count = Number(options.entries);
-    const url = site.page(`<script>(async () => {
-      for (let n = 0; n < ${count}; n++) {
-        console[n % 20 ? "log" : "error"]("step " + n, { n });
-        await (await fetch("/status/" + (n % 20 ? 200 : 500) + "?n=" + n)).text();
-      }
-      document.title = "Done";
-    })()</script>`);
-    for (const [Server, tools, more] of [
-      [Ours, ["devtools_console", "devtools_network"], {}],
-      [Theirs, ["list_console_messages", "list_network_requests"], { pageId: 1 }],
-    ]) {
+    const words = Array.from({ length: count }, (_, n) => String(n).replace(/\d/g, (digit) => "abcdefghij"[digit]));
+    for (const [kind, names] of Object.entries({ distinct: words, numbered: words.map((_, n) => n) })) {
+      const url = site.page(`<script>(async () => {
+        for (const [at, name] of ${JSON.stringify(names)}.entries()) {
+          console[at % 20 ? "log" : "error"]("step " + name, { done: true });
+          await (await fetch("/status/" + (at % 20 ? 200 : 500) + "?n=" + name)).text();
+        }
+        document.title = "Done";
+      })()</script>`);
+      const signs = [0, 1, 20, count - 1].map((at) => new RegExp(`(step |n=)${names[at]}\\b`));
       for (let round = 0; round < ROUNDS; round++) {
-        await using(Server, async (server) => {
-          await server.open(url);
-          while (!(await server.evaluate("document.title")).includes("Done"));
-          for (const [at, name] of [`${count} console messages`, `${count} requests`].entries()) {
-            for (const time of ["first", "again"]) {
-              const { text, ms, tokens } = await timed(() => server.call(tools[at], more));
-              assert.ok(
-                [0, 1, count - 1].every((n) => new RegExp(`(step |n=)${n}\\b`).test(text)),
-                text,
-              );
-              record(server.name, `${name}, ${time}`, time === "first" ? { ms, tokens } : { ms });
-            }
-          }
+        await list(Ours, url, `${count} ${kind}`, signs, {
+          messages: "devtools_console",
+          requests: "devtools_network",
+        });
+        await list(Theirs, url, `${count} ${kind}`, signs, {
+          messages: "list_console_messages",
+          requests: "list_network_requests",
         });
       }
     }

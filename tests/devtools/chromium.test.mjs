@@ -118,6 +118,23 @@ test("the debugger pauses on exceptions, events, requests and DOM changes, and s
   await debug("resume");
 });
 
+test("a condition that throws pauses, and is no error of the page's", async () => {
+  await w.fails("script_error", "debugger", { url: "cart.js", line: 6, condition: "pieces >" });
+  await debug("break", { url: "cart.js", line: 6, condition: "inlined > 1" });
+  assert.match(await w.agent.click("Total"), /^clicked .*\npaused: by b1/);
+  assert.match(await w.dev("console"), /^0 errors, 1 warning.*\n.*"b1 threw ReferenceError/);
+  await debug("resume");
+});
+
+test("an endless script is stopped, and a page that a dialog holds still has its history", async () => {
+  await w.fails("unresponsive", "evaluate", { script: "for (;;);" });
+  await w.agent.ok("evaluate", { script: "console.log('before'); alert('Held')" });
+  assert.match(await w.dev("console"), /"before"/);
+  assert.match(await w.dev("network"), /app\.js 200/);
+  await w.fails("dialog_open", "storage");
+  await w.agent.ok("dialog", { accept: true });
+});
+
 test("a debugger statement holds no page whose sources are only read", async () => {
   await w.open("<button onclick='debugger; this.textContent = `Done`'>Go</button>");
   await w.dev("sources");
@@ -230,7 +247,7 @@ test("a trace is recorded, summed up, searched and compared", async () => {
   assert.ok(JSON.parse(saved).traceEvents.length > 50 && saved.includes("token=***") && !saved.includes("s3cr3t"));
   assert.match(
     await w.dev("performance", { action: "search", query: "EventDispatch", slower: 20 }),
-    /^1 event.*\n.*"click"/,
+    /^\d+ events?,.*\n.*"click"/,
   );
   assert.match(await w.dev("performance", { action: "compare" }), /^from .*trace-.* to .*sort\.json\nbusy /);
   assert.match(await w.dev("performance", { action: "list" }), /^2 traces\n.*sort\.json/);

@@ -40,6 +40,15 @@ test("the console folds, filters, survives a navigation and keeps page text as t
   assert.equal(await w.dev("console", { action: "clear" }), "cleared 13 messages");
 });
 
+test("lines that differ only in numbers are folded, but for errors and searches", async () => {
+  await w.agent.value(`(async () => {
+    for (let n = 1; n <= 12; n++) console.log("row", n), await (await fetch(n === 6 ? "/gone?6" : "/api/rates?" + n)).text();
+  })()`);
+  assert.match(await w.dev("console"), /^m1 log "row 1", and 11 more up to m\d+ log "row 12"$/m);
+  assert.equal((await w.dev("console", { query: "row" })).match(/^m\d+/gm).length, 12);
+  assert.match(await w.dev("network"), /, and (9|10) more up to r\d+ \/api\/rates\?1\d 200[\s\S]*^r\d+ \/gone\?6 404/m);
+});
+
 test("an error is told in its original source", async () => {
   await w.agent.click("Greet");
   assert.match(await w.dev("console"), /uncaught .* at greeting \/src\/user\.js:2:\d+$/);
@@ -178,6 +187,15 @@ test("a device, a locale and a time zone are emulated until the reset", async ()
   await w.dev("emulation", { action: "reset" });
   await w.agent.ok("navigate", { url: "reload" });
   assert.deepEqual(await seen(), before);
+});
+
+test("a location is emulated", async () => {
+  const reply = await w.dev("emulation", { location: "52.5,13.4" });
+  if (process.env.THROUGH_EXTENSION) return assert.match(reply, /if the user lets the site ask/);
+  const asking = "new Promise((ok) => navigator.geolocation.getCurrentPosition(({ coords }) => ok(coords.latitude)))";
+  assert.equal(await w.agent.value(asking), 52.5);
+  await w.dev("emulation", { action: "reset" });
+  assert.equal(await w.agent.value("(await navigator.permissions.query({ name: 'geolocation' })).state"), "prompt");
 });
 
 test("an element is described and edited, and its secrets stay hidden", async () => {

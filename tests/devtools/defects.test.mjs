@@ -38,7 +38,7 @@ test("a failing request", () =>
     ],
     /^r\d+ POST \/api\/orders 422/,
     /quantity must be a number/,
-    /started by placeOrder \/src\/api\.js:3:/,
+    /started by placeOrder \/src\/api\.js:6:/,
   ));
 
 test("a CORS error", () =>

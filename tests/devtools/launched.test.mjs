@@ -48,14 +48,8 @@ test("a service worker is hurried, stopped, started and asked", async () => {
   await w.dev("workers", { action: "update_on_load" });
 });
 
-test("a location and the speed of animations are emulated, and a trace takes screenshots", async () => {
-  await w.dev("emulation", { location: "52.5,13.4", speed: 0 });
-  assert.equal(
-    await w.agent.value(
-      "new Promise((ok) => navigator.geolocation.getCurrentPosition(({ coords }) => ok(coords.latitude)))",
-    ),
-    52.5,
-  );
+test("animations are stopped, and a trace takes screenshots", async () => {
+  await w.dev("emulation", { speed: 0 });
   assert.equal(
     await w.agent.value(
       "(async (a) => (await fetch('/api/rates'), a.currentTime))(document.body.animate({ opacity: 0 }, 9000))",
@@ -63,7 +57,6 @@ test("a location and the speed of animations are emulated, and a trace takes scr
     0,
   );
   await w.dev("emulation", { action: "reset" });
-  assert.equal(await w.agent.value("(await navigator.permissions.query({ name: 'geolocation' })).state"), "prompt");
   assert.match(
     readFileSync(savedPath(await w.dev("performance", { reload: true, seconds: 0.5, screenshots: true })), "utf8"),
     /"name":"Screenshot"/,

@@ -10,7 +10,7 @@ use crate::{
     fields::{Pattern, choices, duration, needed, number_of, passes, within},
     ledger::Setting,
     remote::MOST_DEPTH,
-    report::{choose, date, fit, now},
+    report::{Folded, SERIES_HINT, choose, date, fit, fold_series, now},
     support::Feature,
 };
 use schemars::JsonSchema;
@@ -200,16 +200,21 @@ impl Probe {
 
     pub async fn message_line(&self, message: &Message, chars: usize) -> String {
         let head = self.message_head(message, chars);
-        match message.stack.first() {
-            Some(spot) if message.level >= Level::Warning => {
-                format!("{head} at {}", self.frame_line(spot, message.load).await)
+        let mut chosen = None;
+        // The page's own code says more than the library that logged for it.
+        for spot in message.stack.iter().filter(|_| message.level >= Level::Warning) {
+            let line = self.frame_line(spot, message.load).await;
+            let is_own = !line.contains("/node_modules/");
+            chosen = chosen.filter(|_| !is_own).or(Some(line));
+            if is_own {
+                break;
             }
-            _ => head,
         }
+        head + &chosen.map(|line| format!(" at {line}")).unwrap_or_default()
     }
 
     async fn list_messages(&self, filter: &Filter, most: usize) -> String {
-        let mut messages = self.messages(filter);
+        let messages = self.messages(filter);
         let count = |is_meant: &dyn Fn(Level) -> bool| {
             messages.iter().filter(|message| is_meant(message.level)).map(|message| message.repeats).sum::<usize>()
         };
@@ -223,9 +228,15 @@ impl Probe {
         if dropped > 0 {
             lead += &format!("; {} older ones were dropped", grouped(dropped));
         }
-        let is_urgent = |message: &Message| message.level >= Level::Warning;
-        let chars = |message: &Message| {
-            message.text.len().min(LINE_CHARS) + if is_urgent(message) { 2 * PLACE_CHARS } else { PLACE_CHARS / 3 }
+        let mut messages = fold_series(messages, |message| {
+            let is_routine = filter.query.is_none() && message.level < Level::Warning;
+            is_routine.then(|| ((message.level, message.load, message.stack.first().cloned()), &*message.text))
+        });
+        let is_urgent = |line: &Folded<Message>| line.first.level >= Level::Warning;
+        let chars = |line: &Folded<Message>| {
+            let own =
+                line.first.text.len().min(LINE_CHARS) + if is_urgent(line) { 2 * PLACE_CHARS } else { PLACE_CHARS / 3 };
+            if line.rest.is_some() { 2 * own + PLACE_CHARS } else { own }
         };
         let left_out = choose(&mut messages, most, is_urgent, chars);
         let (mut lines, mut load) = (vec![lead], None);
@@ -235,9 +246,13 @@ impl Probe {
                 counted(left_out, "line")
             ));
         }
-        for message in &messages {
-            lines.extend(load.replace(message.load).filter(|last| *last < message.load).map(|_| NEW_PAGE.into()));
-            lines.push(self.message_line(message, LINE_CHARS).await);
+        lines.extend(messages.iter().any(|line| line.rest.is_some()).then(|| SERIES_HINT.into()));
+        for Folded { first, rest } in &messages {
+            lines.extend(load.replace(first.load).filter(|last| *last < first.load).map(|_| NEW_PAGE.into()));
+            let rest = rest.as_ref().map(|(count, last)| {
+                format!(", and {} more up to {}", grouped(*count), self.message_head(last, LINE_CHARS))
+            });
+            lines.push(self.message_line(first, LINE_CHARS).await + &rest.unwrap_or_default());
         }
         lines.extend(load.filter(|last| *last < self.tab.loads()).map(|_| NEW_PAGE.into()));
         fit(lines, "go on with after")

@@ -99,6 +99,7 @@ pub struct Debugger {
     url: Option<String>,
     line: Option<u32>,
     column: Option<u32>,
+    /// Pause only if this is true, or throws
     condition: Option<String>,
     /// Log these expressions instead of pausing
     log: Option<String>,

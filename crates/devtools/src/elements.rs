@@ -18,7 +18,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tabwire_base::{
     Error, Result,
-    text::{counted, grouped, one_line, quote},
+    text::{clip, counted, grouped, one_line, quote},
 };
 use tabwire_driver::{Element, Session};
 use tabwire_engine::{DEFAULT_BUDGET, defuse_lines};
@@ -246,7 +246,7 @@ impl Visit {
             json!({ "objectId": own["object"]["objectId"], "functionDeclaration": AROUND }),
         )
         .await?;
-        let (mut lines, mut own_count) = (Vec::new(), 0);
+        let (mut groups, mut counts) = (Vec::<(String, Vec<String>, String)>::new(), [0, 0]);
         for (level, holder) in self.properties(&session, &around["result"]).await?.iter().enumerate() {
             let reply =
                 ask("DOMDebugger.getEventListeners", json!({ "objectId": holder["value"]["objectId"] })).await?;
@@ -266,15 +266,23 @@ impl Visit {
                 let marks = [("useCapture", " capture"), ("passive", " passive"), ("once", " once")];
                 let marks: String =
                     marks.iter().filter(|(field, _)| listener[field] == true).map(|(_, mark)| *mark).collect();
-                lines.push(format!("{on}{}{marks} {} {code}", one_line(listener["type"].text(), 40), place.address));
-                own_count += usize::from(level == 0);
+                let (kind, handler) =
+                    (one_line(listener["type"].text(), 40), format!("{marks} {} {code}", place.address));
+                // A library may hear every kind of event with one function.
+                match groups.iter_mut().find(|(holder, _, known)| *holder == on && *known == handler) {
+                    Some((_, kinds, _)) => kinds.push(kind),
+                    None => groups.push((on.clone(), vec![kind], handler)),
+                }
+                counts[usize::from(level > 0)] += 1;
             }
         }
+        let lines =
+            groups.into_iter().map(|(on, kinds, handler)| format!("{on}{}{handler}", clip(&kinds.join(", "), 300)));
         let lead = format!(
             "{} has {}, and {} around it",
             self.turn.name_of(element).await?,
-            counted(own_count, "listener"),
-            lines.len() - own_count
+            counted(counts[0], "listener"),
+            counts[1]
         );
         Ok(fit([lead].into_iter().chain(lines), "they are further out"))
     }

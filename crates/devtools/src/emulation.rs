@@ -30,7 +30,7 @@ choices!(Action { Status, Set, Reset, Animations });
 choices!(Scheme { Light, Dark });
 choices!(Contrast { More, Less, NoPreference });
 choices!(Media { Screen, Print });
-choices!(Vision { None, BlurredVision, ReducedContrast, Achromatopsia, Deuteranopia, Protanopia, Tritanopia });
+choices!(Sight { None, BlurredVision, ReducedContrast, Achromatopsia, Deuteranopia, Protanopia, Tritanopia });
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Emulation {
@@ -57,7 +57,7 @@ pub struct Emulation {
     forced_colors: Option<bool>,
     contrast: Option<Contrast>,
     media: Option<Media>,
-    vision: Option<Vision>,
+    vision: Option<Sight>,
     /// Of animations: 0 stops them, 1 is normal
     speed: Option<f64>,
     tab: Option<String>,
@@ -263,7 +263,7 @@ impl Emulation {
             ));
         }
         if let Some(vision) = self.vision {
-            let [on, off] = [vision, Vision::None]
+            let [on, off] = [vision, Sight::None]
                 .map(|vision| json!({ "type": vision.to_string().replace("_v", "V").replace("_c", "C") }));
             settings.push(setting("vision", Reach::Tab, vision).switch(
                 "Emulation.setEmulatedVisionDeficiency",

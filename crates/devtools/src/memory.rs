@@ -59,7 +59,7 @@ fn read(path: &Path) -> Result<Heap> {
 
 impl Devtool for Memory {
     fn asked_time(&self) -> Duration {
-        match self.action.unwrap_or_default() {
+        match self.action() {
             Action::Usage | Action::Growth | Action::List => duration(self.seconds, 0.0).unwrap_or_default(),
             _ => WORK_LIMIT,
         }
@@ -67,7 +67,7 @@ impl Devtool for Memory {
 
     async fn run(self, call: Call) -> Result<String> {
         let most = self.limit.unwrap_or(USUAL_CLASSES);
-        match self.action.unwrap_or(if self.path.is_some() { Action::Summary } else { Action::Usage }) {
+        match self.action() {
             action @ (Action::Usage | Action::Growth) => self.measure(&call, action == Action::Growth).await,
             Action::Snapshot => {
                 call.agent.require_savable(self.path.as_deref())?;
@@ -121,6 +121,14 @@ impl Probe {
 }
 
 impl Memory {
+    fn action(&self) -> Action {
+        self.action.unwrap_or(match self.path {
+            Some(_) => Action::Summary,
+            None if self.seconds.is_some() => Action::Growth,
+            None => Action::Usage,
+        })
+    }
+
     async fn measure(&self, call: &Call, watches: bool) -> Result<String> {
         let length = duration(self.seconds, WATCH_SECONDS)?;
         let mut visit = call.visit(&self.tab, if self.gc { Feature::Heap } else { Feature::Recording }).await?;

@@ -109,7 +109,10 @@ impl Devtool for Network {
         }
         let named = self.id.as_deref().or(self.url.as_deref());
         match self.action.unwrap_or(if self.id.is_some() { Action::Get } else { Action::List }) {
-            Action::List => Ok(visit.list_requests(&self.found(&visit).await?, self.limit.unwrap_or(usize::MAX))),
+            Action::List => {
+                let (most, folds) = (self.limit.unwrap_or(usize::MAX), self.query.is_none() && self.url.is_none());
+                Ok(visit.list_requests(&self.found(&visit).await?, most, folds))
+            }
             Action::Get => {
                 let exchange = visit.cleared_exchange(number_of(needed("id", &self.id)?, 'r')?).await?;
                 visit.hear_browser().await;

@@ -72,19 +72,12 @@ pub struct Vitals {
 
 impl Devtool for Performance {
     fn asked_time(&self) -> Duration {
-        let is_quick = matches!(self.action, None | Some(Action::Vitals | Action::Metrics | Action::List));
+        let is_quick = matches!(self.action(), Action::Vitals | Action::Metrics | Action::List);
         if is_quick { Duration::ZERO } else { duration(self.seconds, 0.0).unwrap_or_default() + HANDOVER_LIMIT }
     }
 
     async fn run(self, call: Call) -> Result<String> {
-        let implied = if self.reload || self.seconds.is_some() {
-            Action::Record
-        } else if self.path.is_some() {
-            Action::Summary
-        } else {
-            Action::Vitals
-        };
-        match self.action.unwrap_or(implied) {
+        match self.action() {
             Action::Vitals => {
                 let Vitals { rated, remarks } = call.visit(&self.tab, Feature::Page).await?.vitals().await?;
                 Ok(fit(rated.into_iter().map(|(_, line)| line).chain(remarks), ""))
@@ -120,6 +113,14 @@ pub async fn summary(call: &Call, path: &Path) -> Result<Summary> {
 }
 
 impl Performance {
+    fn action(&self) -> Action {
+        self.action.unwrap_or(match self.path {
+            _ if self.reload || self.seconds.is_some() => Action::Record,
+            Some(_) => Action::Summary,
+            None => Action::Vitals,
+        })
+    }
+
     async fn record(&self, call: &Call, action: Action) -> Result<String> {
         let length = duration(self.seconds, if self.reload { AFTER_LOAD_SECONDS } else { RECORD_SECONDS })?;
         call.agent.require_savable(self.path.as_deref())?;

@@ -1,10 +1,15 @@
 //! The words and the budget that all results share.
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::{
+    collections::HashMap,
+    hash::Hash,
+    time::{Duration, SystemTime, UNIX_EPOCH},
+};
 use tabwire_base::text::{clip, counted};
 use tabwire_engine::DEFAULT_BUDGET;
 
 const HINT_CHARS: usize = 200;
+const SHORTEST_SERIES: usize = 10;
 
 /// As many of `lines` as fit. `hint` says how to get at the others.
 pub fn fit(lines: impl IntoIterator<Item = String>, hint: &str) -> String {
@@ -25,7 +30,7 @@ pub fn fit(lines: impl IntoIterator<Item = String>, hint: &str) -> String {
     text.trim_end().into()
 }
 
-/// `lead`, then the lines; or else `none`.
+/// The lines, after their count.
 pub fn listing(noun: &str, lines: Vec<String>, hint: &str) -> String {
     fit([counted(lines.len(), noun)].into_iter().chain(lines), hint)
 }
@@ -92,3 +97,32 @@ pub fn choose<T>(
     lines.retain(|_| verdicts.next() == Some(&true));
     is_kept.len() - lines.len()
 }
+
+/// One line of a list. If it stands for a series, `rest` has how many more there are, and the last.
+pub struct Folded<T> {
+    pub first: T,
+    pub rest: Option<(usize, T)>,
+}
+
+/// Folds each long series of items with the same key, and a text that differs only in its numbers, into its first.
+pub fn fold_series<T, K: Hash + Eq>(items: Vec<T>, likeness: impl Fn(&T) -> Option<(K, &str)>) -> Vec<Folded<T>> {
+    let shape = |(key, text): (K, &str)| (key, text.split(|c: char| c.is_ascii_digit()).collect::<String>());
+    let (mut firsts, mut lengths) = (HashMap::new(), vec![0; items.len()]);
+    let first_of = |(at, item)| likeness(item).map_or(at, |likeness| *firsts.entry(shape(likeness)).or_insert(at));
+    let firsts: Vec<_> = items.iter().enumerate().map(first_of).collect();
+    firsts.iter().for_each(|first| lengths[*first] += 1);
+    let mut lines: Vec<Option<Folded<T>>> = Vec::new();
+    for (item, first) in items.into_iter().zip(firsts) {
+        let line = match lines.get_mut(first).and_then(Option::as_mut).filter(|_| lengths[first] >= SHORTEST_SERIES) {
+            Some(series) => {
+                series.rest = Some((lengths[first] - 1, item));
+                None
+            }
+            None => Some(Folded { first: item, rest: None }),
+        };
+        lines.push(line);
+    }
+    lines.into_iter().flatten().collect()
+}
+
+pub const SERIES_HINT: &str = "lines that differ only in numbers are folded; a query lists each";

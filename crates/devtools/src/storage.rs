@@ -142,7 +142,7 @@ impl Storage {
             (self.store.filter(|store| *store != Store::All).map_or(STORES.into(), |store| vec![store]), Vec::new());
         for store in &stores {
             let (total, noun, shown) = match self.lines_of(visit, url, *store).await {
-                Err(error) if stores.len() > 1 && error.code == Code::BrowserError => {
+                Err(error) if stores.len() > 1 && matches!(error.code, Code::BrowserError | Code::Forbidden) => {
                     lines.push(format!("{store}: {}", error.what));
                     continue;
                 }

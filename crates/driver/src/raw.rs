@@ -34,8 +34,10 @@ pub enum Topic {
     Message,
     /// The start of a request.
     Request,
-    /// All else about requests and sockets.
+    /// All else about requests.
     Traffic,
+    /// A message on a socket or an event stream.
+    Stream,
     /// A session has been set up.
     Session,
     Other,

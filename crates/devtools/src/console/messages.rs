@@ -149,9 +149,9 @@ fn read(heard: &Heard, params: &Value, number: u64) -> Option<Message> {
     let is_bidi = heard.method.starts_with("log.");
     let spell = |masks| {
         // Firefox sends no more of an error than its type, but has it in the text.
-        let has_detail = !arguments.is_empty() && !(is_bidi && arguments.iter().any(|value| value["type"] == "error"));
+        let is_bare = arguments.is_empty() || (is_bidi && arguments.iter().any(|value| value["type"] == "error"));
         let brief = |value: &Value| if is_bidi { brief_of_bidi(value, masks) } else { brief(value, masks) };
-        clip(&if has_detail { format_arguments(arguments, brief) } else { holder["text"].text().into() }, TEXT_CHARS)
+        clip(&if is_bare { holder["text"].text().into() } else { format_arguments(arguments, brief) }, TEXT_CHARS)
             .into_owned()
     };
     let mut stack = Spot::stack(&holder["stackTrace"]);

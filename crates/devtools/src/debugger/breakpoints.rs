@@ -87,10 +87,19 @@ impl Visit {
         if !script.is_empty() && self.ask("Runtime.compileScript", compiling).await?["exceptionDetails"].is_object() {
             return Err(Error::new(Code::ScriptError, "the condition or log is no expression", "correct it"));
         }
-        let mut params = json!({ "lineNumber": position.0, "columnNumber": position.1, "condition": script });
+        // What it throws is no error of the page's. Nor may it pass unseen, as when a bundler has inlined a variable.
+        let caught = |script: String| match script.is_empty() {
+            true => script,
+            false => format!(
+                "(() => {{ try {{ return ({script}\n) }} catch (error) {{ console.warn('b{number} threw ' + error); return {} }} }})()",
+                log.is_none()
+            ),
+        };
+        let mut params =
+            json!({ "lineNumber": position.0, "columnNumber": position.1, "condition": caught(script.clone()) });
         let mut build = None;
         if let File::Original { script: bundle, map, .. } = &file {
-            params["condition"] = translate(&script, |name| map.minified_name(position, name)).into();
+            params["condition"] = caught(translate(&script, |name| map.minified_name(position, name))).into();
             params["scriptHash"] = bundle.hash.clone().into();
             build = Some((bundle.url.clone(), bundle.hash.clone()));
         } else {

@@ -5,7 +5,7 @@ use crate::{
     call::Probe,
     console::NEW_PAGE,
     fields::{Pattern, choices},
-    report::{choose, fit, size, time},
+    report::{Folded, SERIES_HINT, choose, fit, fold_series, size, time},
 };
 use futures_util::{StreamExt, stream};
 use std::ops::RangeInclusive;
@@ -18,6 +18,10 @@ use url::Url;
 
 /// How many bodies are asked for at once.
 const PARALLEL_BODIES: usize = 8;
+
+/// A request that is slower or larger is never folded away.
+const NOTABLE_MS: f64 = 1000.0;
+const NOTABLE_BYTES: f64 = 500_000.0;
 
 choices!(pub Place { Url, Headers, Body, All });
 
@@ -177,7 +181,7 @@ impl Probe {
         Some(words.join(" "))
     }
 
-    pub fn list_requests(&self, numbers: &[u64], most: usize) -> String {
+    pub fn list_requests(&self, numbers: &[u64], most: usize, folds: bool) -> String {
         self.state(|state| {
             let exchanges: Vec<_> = numbers.iter().filter_map(|number| state.exchanges.get(*number)).collect();
             let failed = exchanges.iter().filter(|exchange| exchange.has_failed()).count();
@@ -192,21 +196,32 @@ impl Probe {
             if state.exchanges.dropped > 0 {
                 lines[0] += &format!("; {} older ones were dropped", grouped(state.exchanges.dropped));
             }
-            let mut named: Vec<_> =
-                exchanges.into_iter().filter_map(|exchange| Some((exchange, self.request_line(exchange)?))).collect();
-            if let left_out @ 1.. =
-                choose(&mut named, most, |(exchange, _)| exchange.has_failed(), |(_, line)| line.len() + 2)
-            {
+            let named = exchanges
+                .into_iter()
+                .filter_map(|exchange| Some((exchange, self.request_line(exchange)?, self.address_of(exchange)?)));
+            let mut named = fold_series(named.collect(), |(exchange, _, url)| {
+                let is_routine = !exchange.has_failed()
+                    && exchange.duration.is_some_and(|ms| ms < NOTABLE_MS)
+                    && exchange.size < Some(NOTABLE_BYTES);
+                (folds && is_routine)
+                    .then_some(((&exchange.method, exchange.status, exchange.source, exchange.load), url))
+            });
+            let chars = |line: &Folded<(&Exchange, String, String)>| {
+                line.first.1.len() + line.rest.as_ref().map_or(2, |(_, last)| last.1.len() + 30)
+            };
+            if let left_out @ 1.. = choose(&mut named, most, |line| line.first.0.has_failed(), chars) {
                 lines.push(format!(
                     "left out: {}, oldest first; narrow with query, type or before",
                     counted(left_out, "line")
                 ));
             }
             let mut load = None;
-            for (exchange, line) in named {
+            lines.extend(named.iter().any(|line| line.rest.is_some()).then(|| SERIES_HINT.into()));
+            for Folded { first: (exchange, line, _), rest } in named {
                 lines.extend(load.filter(|last| *last < exchange.load).map(|_| NEW_PAGE.into()));
                 load = load.max(Some(exchange.load));
-                lines.push(line);
+                let rest = rest.map(|(count, (_, last, _))| format!(", and {} more up to {last}", grouped(count)));
+                lines.push(line + &rest.unwrap_or_default());
             }
             fit(lines, "go on with after")
         })

@@ -244,6 +244,7 @@ fn topic_of(method: &str) -> Topic {
     match method.strip_prefix("Network.") {
         None | Some("dataReceived" | "policyUpdated" | "resourceChangedPriority") => Topic::Other,
         Some("requestWillBeSent" | "webSocketCreated") => Topic::Request,
+        Some("webSocketFrameSent" | "webSocketFrameReceived" | "eventSourceMessageReceived") => Topic::Stream,
         Some(_) => Topic::Traffic,
     }
 }

@@ -6,8 +6,8 @@ use std::{any::Any, collections::VecDeque, sync::Arc};
 use tabwire_base::site::Site;
 use tabwire_driver::{FrameId, RawEvent, Topic};
 
-/// For faults, other messages and the network. A flood of one kind leaves the others alone.
-const LANE_BYTES: [usize; 3] = [512 << 10, 1 << 20, 2 << 20];
+/// For faults, other messages, sockets' messages and requests. A flood of one kind leaves the others alone.
+const LANE_BYTES: [usize; 4] = [512 << 10, 1 << 20, 256 << 10, 2 << 20];
 /// What an event costs besides its text.
 const EVENT_BYTES: usize = 200;
 
@@ -45,7 +45,7 @@ pub trait Inspector: Any + Send + Sync {
 
 #[derive(Default)]
 pub struct History {
-    lanes: [Lane; 3],
+    lanes: [Lane; 4],
     count: u64,
     dropped: Dropped,
     /// Once it is set, events go there and are not kept here.
@@ -63,7 +63,8 @@ impl History {
         let at = match heard.topic {
             Topic::Fault | Topic::Session => 0,
             Topic::Message => 1,
-            _ => 2,
+            Topic::Stream => 2,
+            _ => 3,
         };
         let (lane, size) = (&mut self.lanes[at], |heard: &Heard| heard.params.len() + EVENT_BYTES);
         if size(&heard) > LANE_BYTES[at] / 2 {
