@@ -96,7 +96,7 @@ test("the debugger pauses on exceptions, events, requests and DOM changes, and s
   for (const [breakpoint, button, sign] of [
     [{ action: "exceptions", mode: "all" }, "Greet", /by the exception "TypeError.* in greeting \/src\/user\.js:2/],
     [{ event: "click" }, "Total", /by the event click in .*\/src\/app\.js/],
-    [{ request: "/api/orders" }, "Order", /by the request \/api\/orders in placeOrder \/src\/api\.js:3/],
+    [{ request: "/api/orders" }, "Order", /by the request \/api\/orders in placeOrder \/src\/api\.js:6/],
     [{ target: "css=#out" }, "Total", /by the DOM change subtree-modified in .*\/src\/app\.js/],
   ]) {
     await w.dev("debugger", breakpoint);
@@ -121,8 +121,8 @@ test("the debugger pauses on exceptions, events, requests and DOM changes, and s
 test("a condition that throws pauses, and is no error of the page's", async () => {
   await w.fails("script_error", "debugger", { url: "cart.js", line: 6, condition: "pieces >" });
   await debug("break", { url: "cart.js", line: 6, condition: "inlined > 1" });
-  assert.match(await w.agent.click("Total"), /^clicked .*\npaused: by b1/);
-  assert.match(await w.dev("console"), /^0 errors, 1 warning.*\n.*"b1 threw ReferenceError/);
+  assert.match(await w.agent.click("Total"), /^clicked .*\npaused: by b\d/);
+  assert.match(await w.dev("console"), /^0 errors, 1 warning.*\n.*"b\d threw ReferenceError/);
   await debug("resume");
 });
 

@@ -11,6 +11,7 @@ use crate::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use std::time::Instant;
 use tabwire_base::{
     Code, Error, Result,
     site::Site,
@@ -21,7 +22,7 @@ use tabwire_engine::{MAX_BUDGET, Need};
 
 const USUAL_DEPTH: u32 = 2;
 /// The browser ends a script that runs this long without a break.
-pub const RUN_LIMIT_MS: u32 = 5000;
+pub const RUN_LIMIT_MS: u32 = 4000;
 const PASSING: &str = "tabwire value";
 
 #[derive(Deserialize, JsonSchema)]
@@ -141,11 +142,13 @@ impl Visit {
         if self.state(|state| state.debugging.pause.is_some()) {
             return self.ask_in(session, method, params).await;
         }
+        let began = Instant::now();
         match self.tab.guarded(&self.document, session.ask(method, params)).await {
             Err(error) if error.code == Code::Paused => {
                 Err(error.noting(format!("the script ran up to this:\n{}", self.describe_pause().await?)))
             }
-            Err(error) if error.what.contains("Execution was terminated") => {
+            // The browser has no one wording for this.
+            Err(error) if error.code == Code::BrowserError && began.elapsed().as_millis() >= RUN_LIMIT_MS.into() => {
                 Err(Error::new(Code::Unresponsive, "the script ran too long and was stopped", "give it less to do"))
             }
             reply => reply,

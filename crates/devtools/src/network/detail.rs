@@ -50,8 +50,11 @@ impl Visit {
     /// Asks the user for its site if need be.
     pub async fn cleared_exchange(&self, number: u64) -> Result<Exchange> {
         let missing = || Error::new(Code::NotFound, format!("r{number} is not kept"), "list the requests");
-        let exchange =
-            self.exchange(number).filter(|exchange| self.address_of(exchange).is_some()).ok_or_else(missing)?;
+        let exchange = self
+            .whole_exchange(number)
+            .await
+            .filter(|exchange| self.address_of(exchange).is_some())
+            .ok_or_else(missing)?;
         self.obtain_url(&exchange.url, Need::Use).await.map(|()| exchange)
     }
 

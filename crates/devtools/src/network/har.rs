@@ -18,9 +18,11 @@ impl Probe {
         let mut write = |text: String| file.write_all(text.as_bytes()).map_err(|error| Error::file(&scratch, error));
         write(format!(r#"{{"log":{{"version":"1.2","creator":{creator},"entries":["#))?;
         let (mut count, mut bodies) = (0, 0);
-        for exchange in
-            numbers.iter().filter_map(|number| self.exchange(*number)).filter(|exchange| self.sees_all_of(exchange))
-        {
+        for number in &numbers {
+            let Some(exchange) = self.whole_exchange(*number).await.filter(|exchange| self.sees_all_of(exchange))
+            else {
+                continue;
+            };
             let entry = self.entry(&exchange).await;
             bodies += usize::from(entry["response"]["content"]["text"].is_string());
             write(format!("{}\n{entry}", if count > 0 { "," } else { "" }))?;

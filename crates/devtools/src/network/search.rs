@@ -8,7 +8,7 @@ use crate::{
     report::{Folded, SERIES_HINT, choose, fit, fold_series, size, time},
 };
 use futures_util::{StreamExt, stream};
-use std::ops::RangeInclusive;
+use std::{ops::RangeInclusive, time::Duration};
 use tabwire_base::{
     Error, Result,
     site::origin_only,
@@ -19,6 +19,7 @@ use url::Url;
 /// How many bodies are asked for at once.
 const PARALLEL_BODIES: usize = 8;
 
+const ARRIVAL_LIMIT: Duration = Duration::from_secs(2);
 /// A request that is slower or larger is never folded away.
 const NOTABLE_MS: f64 = 1000.0;
 const NOTABLE_BYTES: f64 = 500_000.0;
@@ -124,13 +125,24 @@ impl Probe {
         self.state(|state| state.exchanges.get(number).cloned())
     }
 
+    /// A page goes on once it has the headers, so the rest of a fresh answer gets a moment to arrive.
+    pub async fn whole_exchange(&self, number: u64) -> Option<Exchange> {
+        let is_arriving =
+            |exchange: &Exchange| exchange.status.is_some() && exchange.duration.is_none() && !exchange.is_stream();
+        let has_arrived = || {
+            self.state(|state| state.exchanges.get(number).is_none_or(|exchange| !is_arriving(exchange)).then_some(()))
+        };
+        self.until(ARRIVAL_LIMIT.saturating_sub(self.began.elapsed()), has_arrived).await;
+        self.exchange(number)
+    }
+
     /// What is masked is not searched, or a search could spell it out.
     pub async fn search(&self, filter: &Filter, numbers: Vec<u64>) -> Vec<u64> {
         let Some((query, place)) = filter.query.as_ref().filter(|(_, place)| *place != Place::Url) else {
             return numbers;
         };
         let check = |number| async move {
-            let exchange = self.exchange(number)?;
+            let exchange = self.whole_exchange(number).await?;
             if *place == Place::All && query.fits(&self.address_of(&exchange)?) {
                 return Some(number);
             }
