@@ -9,6 +9,7 @@ mod input;
 pub mod launch;
 mod network;
 mod page;
+mod raw;
 mod script;
 mod tab;
 mod value;

@@ -20,13 +20,14 @@ static FOLDER: Dir = include_dir!("$CARGO_MANIFEST_DIR/extension");
 const MANIFEST: &str = "manifest.json";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-const ONLY_CHROMIUM: [&str; 7] = [
+const ONLY_CHROMIUM: [&str; 8] = [
     "content/frames.js",
     "pages/blank.html",
     "pages/waker.html",
     "pages/waker.js",
     "worker/chromium.js",
     "worker/debugger.js",
+    "worker/inspection.js",
     "worker/methods.js",
 ];
 /// The keys that Firefox's manifest takes from Chromium's.

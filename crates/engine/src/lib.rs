@@ -7,6 +7,7 @@ mod commons;
 mod downloads;
 mod engine;
 mod ids;
+mod inspect;
 mod read;
 mod tab;
 mod target;
@@ -25,6 +26,7 @@ pub use act::{
 };
 pub use agent::{
     Agent, Intent,
+    consent::Need,
     files::SavedFiles,
     jobs::JobWishes,
     opening::Opening,
@@ -32,11 +34,15 @@ pub use agent::{
 };
 pub use browsers::SCRIPTS;
 pub use engine::{Engine, Occupant, Presence, Stay};
+pub use inspect::FrameFacts;
 pub use read::{
     content::Format,
     screenshot::{ImageFormat, Screenshot},
 };
-pub use tab::Tab;
+pub use tab::{
+    Tab,
+    history::{Dropped, Heard, Inspector},
+};
 pub use turn::Turn;
 pub use user::{
     link::{Connected, Greeting},

@@ -2,6 +2,7 @@
 
 pub mod activity;
 mod carry;
+pub mod history;
 mod log;
 mod observer;
 mod rest;
@@ -42,6 +43,7 @@ pub struct Tab {
     pub(crate) refs: Mutex<Refs>,
     pub(crate) title: Mutex<String>,
     pub(crate) web_tools: Mutex<Vec<Arc<crate::WebTool>>>,
+    history: Mutex<history::History>,
 }
 
 #[derive(Clone)]
@@ -118,6 +120,7 @@ impl Tab {
             refs: Mutex::new(Refs::new(ids.clone())),
             title: Mutex::default(),
             web_tools: Mutex::default(),
+            history: Mutex::default(),
         });
         tab.page.observe(Arc::new(observer::Follower(Arc::downgrade(&tab))));
         tab
@@ -164,6 +167,7 @@ impl Tab {
 
     /// Ends its lease. Unless it is shared, that puts it out of reach.
     pub(crate) fn release(&self) {
+        self.end_inspection();
         *self.lease.lock() = Lease::default();
         self.activity.send_modify(Activity::forget_log);
         self.page.release();

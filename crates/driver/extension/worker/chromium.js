@@ -6,6 +6,7 @@ import { attach, attachEarly, detach, endEarly, noteDetached, noteLost, noticeLo
 import { attached, NOT_ATTACHED } from "./family.js";
 import { noteHost } from "./fences.js";
 import { expectRaising } from "./focus.js";
+import { guard } from "./inspection.js";
 import { start } from "./main.js";
 import { METHODS } from "./methods.js";
 import { ignore } from "./outbox.js";
@@ -25,13 +26,20 @@ async function closeTab(tabId) {
 
 /** @type {(tabId: number, method: string, params: any, sessionId?: string) => Promise<unknown>} */
 function relay(tabId, method, params, sessionId) {
-  if (!METHODS.has(method)) throw forbidden(method);
+  const guarded = guard(tabId, method, params);
+  if (!guarded && !METHODS.has(method)) throw forbidden(method);
   if (params.data?.files?.length) throw forbidden("local files");
   const run = () => {
     if (attached.has(tabId)) return chrome.debugger.sendCommand({ tabId, sessionId }, method, params);
     noteDetached(tabId);
     throw new Error(NOT_ATTACHED);
   };
+  if (guarded) {
+    return guarded.then((checked) => {
+      params = checked;
+      return run();
+    });
+  }
   switch (method) {
     case "Network.getCookies":
       return requireOwnOrigin(tabId, params.urls).then(run);

@@ -138,7 +138,7 @@ impl Browser {
     fn route(self: &Arc<Self>, event: &Notification) -> Option<()> {
         let (module, name) = event.method.split_once('.')?;
         if module == "network" {
-            self.traffic(name, event.params::<Traffic>()?);
+            self.traffic(name, event.params::<Traffic>()?, event);
             return Some(());
         }
         let mut fields: Fields = event.params()?;
@@ -184,7 +184,7 @@ impl Browser {
             }
             _ => {
                 let frame = fields.context.take().or(fields.source.context.take())?;
-                self.tab_with(&frame)?.receive(name, frame, fields)
+                self.tab_with(&frame)?.receive(name, frame, fields, event)
             }
         }
     }

@@ -2,8 +2,8 @@
 
 use super::{cookies, network::CANCELLED, tab::Tab};
 use crate::{
-    Capability, Capture, DocumentId, Element, Fetched, FrameId, Holder, Input, Kind, Observer, Page, Paper, TabKey,
-    connection::page_changed, failure,
+    Capability, Capture, DocumentId, Element, Fetched, FrameId, Holder, Input, Kind, Observer, Page, Paper, Raw,
+    TabKey, connection::page_changed, failure,
 };
 use async_trait::async_trait;
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -41,6 +41,10 @@ impl Page for Tab {
 
     fn kind(&self) -> Kind {
         self.kind
+    }
+
+    fn raw(&self) -> Option<&dyn Raw> {
+        (!self.kind.is_remote()).then_some(self)
     }
 
     async fn wake(&self, to_act: bool) -> Result<()> {

@@ -210,7 +210,7 @@ impl Browser {
                 tab
             }
             (_, Some(tab)) => {
-                tab.prepare_worker(&session);
+                tab.prepare_worker(&session, target_info.url);
                 tab
             }
             (_, None) => return session.tell("Runtime.runIfWaitingForDebugger", json!({})),

@@ -72,8 +72,13 @@ impl Agent {
             (Some(profile), "data") => profile.relay.kind().require(Capability::DataPages),
             _ => Ok(()),
         };
-        needed.inspect_err(|_| *self.needed_launch.lock() = Some(Instant::now()))?;
+        needed.inspect_err(|_| self.note_need_to_launch())?;
         self.obtain(&gate, &Site::of(url.as_str()).unwrap_or_else(Site::homemade), Need::Use).await
+    }
+
+    /// A call has found the user's browser unable.
+    pub fn note_need_to_launch(&self) {
+        *self.needed_launch.lock() = Some(Instant::now());
     }
 
     /// The browser that `named` means, or else the job, the settings, the agent's tabs or the user's default.
@@ -85,11 +90,7 @@ impl Agent {
         if job.is_some_and(|job| job.is_isolated)
             && let Choice::Paired(profile) = &choice
         {
-            profile
-                .relay
-                .kind()
-                .require(Capability::Contexts)
-                .inspect_err(|_| *self.needed_launch.lock() = Some(Instant::now()))?;
+            profile.relay.kind().require(Capability::Contexts).inspect_err(|_| self.note_need_to_launch())?;
         }
         Ok(choice)
     }

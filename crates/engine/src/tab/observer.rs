@@ -10,7 +10,7 @@ use tabwire_base::{
     Code, Error, Result,
     site::{Site, origin_only},
 };
-use tabwire_driver::{Event, FrameId, Observer, Page, RequestKind};
+use tabwire_driver::{Event, FrameId, Observer, Page, RawEvent, RequestKind};
 use tokio::time::Instant;
 
 pub struct Follower(pub Weak<Tab>);
@@ -50,6 +50,10 @@ impl Observer for Follower {
         }
     }
 
+    fn on_raw(&self, event: RawEvent) -> bool {
+        self.0.upgrade().is_some_and(|tab| tab.hear(event))
+    }
+
     fn may_load_file(&self, url: &str) -> bool {
         self.0.upgrade().and_then(|tab| tab.holder()).is_some_and(|agent| agent.permit(url).is_ok())
     }
@@ -73,7 +77,10 @@ impl Tab {
             Event::Navigated { frame, .. } if self.gate().is_some() && *frame == self.page.main_frame() => {
                 self.title.lock().clear()
             }
-            Event::Closed => self.tell_opener(),
+            Event::Closed => {
+                self.end_inspection();
+                self.tell_opener();
+            }
             _ => {}
         }
         if let Some(event) = self.censor(event) {

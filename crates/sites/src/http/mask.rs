@@ -35,16 +35,6 @@ struct Hidden {
     pattern: OnceLock<Option<Regex>>,
 }
 
-pub fn names_credential(name: &str) -> bool {
-    let lower = name.to_lowercase();
-    let is_key = |word: &str| matches!(word, "key" | "auth" | "nonce" | "sess" | "session" | "sid");
-    names_secret(name)
-        || lower.contains("csrf")
-        || lower.contains("xsrf")
-        || lower.contains("apikey")
-        || lower.rsplit(['-', '_', '.']).next().is_some_and(is_key)
-}
-
 /// For what a site keeps in the browser. The rest, such as a language or a user's name, is common in answers.
 pub fn is_credential(name: &str, value: &str) -> bool {
     value.len() >= TOKEN_CHARS || (value.len() >= DISTINCT_CHARS && names_credential(name))
