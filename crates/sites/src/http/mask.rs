@@ -9,9 +9,10 @@ use percent_encoding::percent_decode_str;
 use regex::{Regex, RegexBuilder};
 use serde_json::Value;
 use std::sync::OnceLock;
+pub use tabwire_base::mask::names_credential;
 use tabwire_base::{
     Error,
-    mask::{MASK, names_secret},
+    mask::MASK,
 };
 
 /// A shorter secret is hidden only where it stands as a word.
