@@ -38,7 +38,6 @@ test("frames and requests of a site without leave show nothing", async () => {
     ["network", { action: "har" }],
   ])
     replies.push(await w.agent.ok(`devtools_${tool}`, args));
-  if (process.env.DTV) console.log(replies.join("\n--\n"));
   const har = readFileSync(replies.at(-1).match(/ to (\/[^\s;]+)/)[1], "utf8");
   assert.match(replies[0], /from a script/);
   assert.match(replies[2], /^0 requests/);

@@ -15,7 +15,6 @@ async function finds(steps, ...signs) {
   const replies = [];
   for (const step of steps)
     replies.push(await w.agent.ok(...(typeof step === "function" ? step(replies.at(-1)) : step)));
-  if (process.env.DTV) console.log(replies.join("\n--\n"), tokens(replies.join("\n")));
   for (const sign of signs) assert.match(replies.at(-1), sign);
   assert.ok(steps.length <= 3 && tokens(replies.join("\n")) <= 1500, replies.join("\n"));
 }
@@ -112,7 +111,6 @@ test("the schemas of the whole set stay under 5,000 tokens", async () => {
   const size = tokens(
     JSON.stringify(own.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }))),
   );
-  if (process.env.DTV) console.log(size);
   assert.equal(own.length, 21);
   assert.ok(size < 5000, `${size} tokens`);
 });

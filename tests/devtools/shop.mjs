@@ -63,11 +63,7 @@ export function shopSuite(options) {
     world.site.close();
   });
   world.open = (html) => world.agent.ok("navigate", { url: world.site.page(html) });
-  world.dev = async (tool, args) => {
-    const text = await world.agent.ok(`devtools_${tool}`, args);
-    if (process.env.DTV) console.log(`>> ${tool} ${JSON.stringify(args ?? "")}\n${text}`);
-    return text;
-  };
+  world.dev = (tool, args) => world.agent.ok(`devtools_${tool}`, args);
   world.fails = (code, tool, args) => world.agent.fails(code, `devtools_${tool}`, args);
   return world;
 }

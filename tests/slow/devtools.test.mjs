@@ -77,7 +77,6 @@ test("Lighthouse and axe-core run once the user has installed them", async (t) =
   const { text, isError } = await agent
     .call("devtools_lighthouse", args, { timeout: 200_000 })
     .finally(() => clearInterval(watch));
-  if (process.env.DTV) console.log(text);
   assert.ok(!isError, text);
   assert.match(
     text,
