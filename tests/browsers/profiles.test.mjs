@@ -78,6 +78,7 @@ for (const [family, program] of Object.entries({ Chromium: CHROMIUM, Firefox: FI
     const [agent, page] = [await home.connect(), site.page(SHOWS_USER)];
     for (const name of ["ada", "bob"]) await agent.ok(...session({ name, isolated: true, url: signIn(site, name) }));
     for (const tab of ["ada", "bob"]) assert.match(await agent.ok("navigate", { tab, url: page }), signedInAs(tab));
+    assert.match(await agent.ok("read", { tab: "ada", url: `${site.origin()}/cookies`, format: "text" }), /user=ada/);
     await agent.ok("navigate", { tab: "ada", url: site.page("elsewhere", "localhost") });
     const hits = site.hits.length;
     const saved = await agent.ok(...session({ action: "save", session: "ada", state: "Ada" }));
@@ -92,6 +93,10 @@ for (const [family, program] of Object.entries({ Chromium: CHROMIUM, Firefox: FI
     assert.match(again, signedInAs("ada"));
     assert.match(await agent.ok("tabs", { session: "bob", url: page }), signedInAs("bob"));
     assert.match(await agent.ok(...session({ name: "plain", url: page })), signedInAs());
+    assert.match(
+      await agent.fails("not_found", ...session({ action: "save", session: "plain", state: "ada" })),
+      /no cookies/,
+    );
     assert.match(await agent.ok(...session({})), /^saved states: ada$/m);
   });
 }
@@ -102,6 +107,7 @@ test("Playwright reads a saved state and attaches to an exposed profile, and its
   const view = await agent.ok("tabs", { browser: "open", url: signIn(site, "ada") });
   const [{ endpoint }] = (await home.status()).browsers;
   assert.ok(view.includes(`endpoint ${endpoint}\n`));
+  await agent.fails("forbidden", "read", { url: site.redirect(`${endpoint}/json/list`) });
   await agent.fails("forbidden", ...session({ action: "save", path: "state.json" }));
   home.configure(`mask_secrets = false\n${home.config}`);
   await agent.ok(...session({ action: "save", path: "state.json" }));
@@ -191,6 +197,15 @@ test("a profile's sites rule holds whatever the policy says, from the moment it 
   assert.match(framing, /closed: localhost/);
   assert.doesNotMatch(await agent.fails("denied", "navigate", { url: site.redirect(other) }), /balance/);
   await agent.ok("navigate", { url: site.page("allowed") });
+  const download = (url) => ["call_tool", { name: "browser_download", args: { url } }];
+  await agent.fails("denied", ...download(site.redirect(other)));
+  await agent.ok("call_tool", {
+    name: "browser_domains",
+    args: { block: ["localhost"], tab: tabOf(await agent.ok("tabs")) },
+  });
+  const hits = site.hits.length;
+  await agent.fails("download_failed", ...download(site.redirect(other)));
+  assert.deepEqual(site.hits.slice(hits), ["127.0.0.1/redirect"]);
   await agent.fails("pending", "evaluate", { script: "1" });
   assert.equal((await ask(home, "approve", "--always", "--scripts")).browser, "bank");
   await agent.fails("forbidden", ...session({ action: "save", state: "all" }));
@@ -213,6 +228,7 @@ test("a profile's mistakes are named, and a taken port is left to its owner", as
     ['[profiles.a]\nproxy = "http://ada:hunter2@127.0.0.1:1"', /take no name or password/],
     ['[profiles.a]\nwebdriver = "ada:hunter2@grid"', /webdriver must be an address that starts with http/],
     ['[profiles.a]\nexpose = true\nsites = "ask"', /sites is only for a profile that is not exposed/],
+    ['[profiles.a]\ncdp = "ws://x"\nheaders = "Authorization: hunter2"', /line 3: invalid type, expected a map/],
     ['[profiles."../a"]', /name "..\/a" is unfit/],
     ["[profiles.a]\n[profiles.A]", /name "a" is unfit/],
   ]) {
@@ -236,4 +252,19 @@ test("a profile's mistakes are named, and a taken port is left to its owner", as
     /use one of a, b, chrome/,
   );
   await eventually(async () => (await home.status()).browsers.length === 0);
+});
+
+test("new tabs stay in the one profile in use, also after its crash, and not once another browser is in use", async (t) => {
+  const home = homeFor(t, { config: profile("work", CHROMIUM) });
+  delete home.env.TABWIRE_BROWSER;
+  mkdirSync(join(home.root, "bin"));
+  writeFileSync(join(home.root, "bin/google-chrome"), `#!/bin/sh\nexec "${CHROMIUM}" "$@"`, { mode: 0o755 });
+  home.env.PATH = `${home.root}/bin:${home.env.PATH}`;
+  const [agent, url] = [await home.connect(), site.page("here")];
+  await agent.ok("tabs", { browser: "work", url });
+  process.kill((await home.status()).browsers[0].pid, "SIGKILL");
+  await eventually(async () => (await agent.ok("tabs")).includes("no tabs"));
+  assert.match(await agent.ok("navigate", { url }), /profile work$/m);
+  await agent.ok("tabs", { browser: "chrome", url });
+  assert.doesNotMatch(await agent.ok("tabs", { url }), /profile work/);
 });

@@ -45,6 +45,17 @@ test("an attached browser is the user's: its tabs are only counted, sites need l
   const { id } = await remote.get(`/json/new?${later}`, { method: "PUT" });
   await eventually(async () => (await remote.get("/json/list")).some((tab) => tab.id === id && tab.title === "Test"));
   assert.match(await agent.ok("tabs"), /has 2 tabs that you cannot see$/);
+
+  const stranger = await home.connect();
+  const list = `http://localhost:${remote.port}/json/list`;
+  assert.doesNotMatch(await stranger.fails("forbidden", "navigate", { url: site.redirect(list) }), /Private/);
+  assert.doesNotMatch(await stranger.ok("navigate", { url: site.page(`<iframe src="${list}"></iframe>`) }), /Private/);
+  await stranger.fails("forbidden", "call_tool", { name: "browser_download", args: { url: site.redirect(list) } });
+
+  const settings = home.config;
+  home.configure(`[profiles.mine]\ndisposable = true\ncdp = "http://127.0.0.1:1"`);
+  assert.doesNotMatch(await agent.ok("tabs"), /Private|shared/);
+  home.configure(settings);
   assert.match(await agent.ok(...session({ action: "close", browser: "mine" })), /which runs on$/);
   await home.run(["stop"]);
   assert.deepEqual((await remote.urls()).sort(), [own, url, popup, later].sort());
@@ -144,7 +155,7 @@ test("a grid that is full, lacks BiDi or is gone says so, without its credential
     seen.push(`${request.method} ${request.url} ${request.headers["x-key"]}`);
     const answer = (status, value) => response.writeHead(status).end(JSON.stringify({ value }));
     if (request.url.startsWith("/full"))
-      return answer(500, { error: "session not created", message: "No slot is free\nBuild info" });
+      return answer(500, { error: "session not created", message: "No slot is free for hunter2\nBuild info" });
     if (request.url === "/late/session") answerLate = () => answer(200, { sessionId: "s2", capabilities: {} });
     else answer(200, { sessionId: "s1", capabilities: {} });
   }).listen(0, "127.0.0.1");
@@ -157,7 +168,7 @@ test("a grid that is full, lacks BiDi or is gone says so, without its credential
   });
   const agent = await home.connect();
   for (const [browser, message] of Object.entries({
-    full: /refused: "No slot is free"/,
+    full: /refused: "No slot is free for \*\*\*"/,
     classic: /offers no WebDriver BiDi/,
     gone: /cannot be reached/,
   })) {

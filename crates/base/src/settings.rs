@@ -136,7 +136,12 @@ impl Settings {
         };
         let mut settings: Self = toml::from_str(&text).map_err(|error| {
             let line = error.span().map_or(0, |span| text[..span.start].matches('\n').count()) + 1;
-            bad(format!("line {line}: {}", error.message()), "correct that line")
+            // The value may be a secret, and agents see this.
+            let expected =
+                error.message().strip_prefix("invalid type: ").and_then(|rest| rest.rsplit_once(", expected "));
+            let cause =
+                expected.map_or_else(|| error.message().into(), |(_, kind)| format!("invalid type, expected {kind}"));
+            bad(format!("line {line}: {cause}"), "correct that line")
         })?;
         let tls_files = settings.tls.iter_mut().flat_map(|files| [&mut files.certificate, &mut files.key]);
         let of_profiles = settings.profiles.values_mut().flat_map(ProfileSettings::paths);

@@ -31,6 +31,11 @@ impl Site {
         Some(Self(name))
     }
 
+    /// Set on loopback.
+    pub fn port(&self) -> Option<u16> {
+        self.0.rsplit_once(':')?.1.parse().ok()
+    }
+
     /// What an agent writes itself. Such a page can frame any site and send the tab anywhere, so it needs leave too.
     pub fn homemade() -> Self {
         Self("blank pages".into())

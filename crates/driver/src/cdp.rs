@@ -5,6 +5,7 @@ mod browser;
 mod driver;
 mod events;
 mod fence;
+mod fetch;
 mod input;
 pub mod launch;
 mod page;

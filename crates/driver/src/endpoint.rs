@@ -1,21 +1,35 @@
 //! HTTP requests to the endpoint of a browser that tabwire did not start.
 
+use base64::{Engine, prelude::BASE64_STANDARD};
+use percent_encoding::percent_decode_str;
 use reqwest::{
     Client, Method,
-    header::{CONTENT_TYPE, HeaderMap},
+    header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap},
     redirect::Policy,
 };
 use serde_json::Value;
-use std::time::Duration;
-use tabwire_base::{Code, Error, Result, settings::Endpoint, text::quote};
+use std::{cell::RefCell, time::Duration};
+use tabwire_base::{
+    Code, Error, Result,
+    mask::MASK,
+    settings::Endpoint,
+    text::{quote, rewrite_texts},
+};
 
 pub const CONNECT_LIMIT: Duration = Duration::from_secs(10);
+const SHORTEST_KEY: usize = 8;
 const MOST_BYTES: usize = 4 << 20;
 
 pub fn headers(endpoint: &Endpoint) -> Result<HeaderMap> {
     let pairs = endpoint.headers.iter().map(|(name, value)| Some((name.parse().ok()?, value.0.parse().ok()?)));
     let unfit = || Error::new(Code::BadSettings, "a header of the profile is unfit", "correct it in config.toml");
-    pairs.collect::<Option<_>>().ok_or_else(unfit)
+    let url = &endpoint.url;
+    let account = (!url.username().is_empty()).then(|| {
+        let account: Vec<_> =
+            percent_decode_str(&format!("{}:{}", url.username(), url.password().unwrap_or_default())).collect();
+        Some((AUTHORIZATION, format!("Basic {}", BASE64_STANDARD.encode(account)).parse().ok()?))
+    });
+    pairs.chain(account).collect::<Option<_>>().ok_or_else(unfit)
 }
 
 /// It names only the origin, since the rest may hold credentials.
@@ -37,7 +51,7 @@ pub async fn request(endpoint: &Endpoint, method: Method, path: &[&str], body: O
     url.path_segments_mut().map_err(|()| Error::internal("the endpoint has no path"))?.pop_if_empty().extend(path);
     let client = Client::builder().no_proxy().redirect(Policy::none()).connect_timeout(CONNECT_LIMIT);
     let mut request = client.build().map_err(failed)?.request(method, url).headers(headers(endpoint)?);
-    if let Some(body) = body {
+    if let Some(body) = &body {
         request = request.header(CONTENT_TYPE, "application/json").body(body.to_string());
     }
     let (mut response, mut bytes) = (request.send().await.map_err(failed)?, Vec::new());
@@ -49,7 +63,23 @@ pub async fn request(endpoint: &Endpoint, method: Method, path: &[&str], body: O
     match reason {
         _ if status.is_success() && answer.is_object() => Ok(answer),
         _ if status.is_success() => Err(out_of_reach(endpoint, "gave no JSON, so it is some other server")),
-        Some(reason) => Err(out_of_reach(endpoint, &format!("refused: {}", quote(reason, 300)))),
+        Some(reason) => {
+            Err(out_of_reach(endpoint, &format!("refused: {}", quote(&without_secrets(reason, endpoint, body), 300))))
+        }
         None => Err(out_of_reach(endpoint, &format!("answered {status}"))),
     }
+}
+
+/// A server may repeat what it was sent, and any of that may be a key.
+fn without_secrets(reason: &str, endpoint: &Endpoint, body: Option<Value>) -> String {
+    let sent = RefCell::new(Vec::from_iter(endpoint.url.password().map(String::from)));
+    sent.borrow_mut().extend(endpoint.headers.values().map(|value| value.0.clone()));
+    rewrite_texts(&mut body.unwrap_or_default(), &|text| {
+        sent.borrow_mut().extend((text.len() >= SHORTEST_KEY).then(|| text.into()));
+        String::new()
+    });
+    sent.take()
+        .iter()
+        .filter(|secret| !secret.is_empty())
+        .fold(reason.into(), |reason, secret| reason.replace(secret, MASK))
 }

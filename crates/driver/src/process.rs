@@ -74,6 +74,7 @@ pub struct Process {
 }
 
 /// Ends a browser when the daemon ends, however that comes about: it leads the process group, and waits on a pipe.
+/// The browser gets a moment to save its profile.
 #[cfg(unix)]
 type Tether = Child;
 #[cfg(windows)]
@@ -89,7 +90,7 @@ impl Process {
     #[cfg(unix)]
     pub fn tethered(mut command: Command, folder: TempDir) -> std::io::Result<Self> {
         let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", "read line; kill -s KILL 0"]).process_group(0);
+        shell.args(["-c", "trap '' TERM; read line; kill -s TERM 0; sleep 3; kill -s KILL 0"]).process_group(0);
         let tether = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
         let group = tether.id().ok_or(std::io::ErrorKind::NotFound)?;
         Ok(Self { child: command.process_group(group.cast_signed()).spawn()?, tether: Some(tether), folder })

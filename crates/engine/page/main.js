@@ -32,7 +32,15 @@ import { adoptRoot, followRoots, takeSuspects } from "./shadows.js";
 import { clearFiles, dropFiles, giveFiles, stageBytes, stageFile } from "./staging.js";
 import { paste, selectionIs } from "./typed.js";
 import { linesNear, linesWithin, placement, sync, tokenOf } from "./view.js";
-import { abortWebTool, appMarks, followWebTools, runWebTool, takeWebTools, webTools } from "./web-tools.js";
+import {
+  abortWebTool,
+  appMarks,
+  catchUpWithWebTools,
+  followWebTools,
+  runWebTool,
+  takeWebTools,
+  webTools,
+} from "./web-tools.js";
 import { shownBeside } from "./widget.js";
 
 /** @type {(given: { needsPaint?: boolean }) => Promise<void>} */
@@ -123,7 +131,9 @@ const METHODS = {
   loaded,
   arrive: async (given) => {
     if (given.needsPaint) firstFrames();
-    return (await loaded(given)) ? settleAndSync(given.settle) : null;
+    if (!(await loaded(given))) return null;
+    await catchUpWithWebTools();
+    return settleAndSync(given.settle);
   },
   mediaAddress,
   mutation,

@@ -29,6 +29,9 @@ async function askNative() {
   keepTools(JSON.stringify(nativeTools.map(({ window: _, ...tool }) => tool)));
 }
 
+/** The browser tells of its own tools from another process, so the news may lag behind the page. */
+export const catchUpWithWebTools = () => window === window.top && nativeContext() && askNative();
+
 export function followWebTools() {
   if (window !== window.top) return;
   channel.addEventListener("tools", (event) => keepTools(String(/** @type {CustomEvent} */ (event).detail)));

@@ -2,6 +2,7 @@
 
 mod browsing;
 pub mod consent;
+pub mod endpoints;
 mod extensions;
 pub mod files;
 mod help;

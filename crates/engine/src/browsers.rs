@@ -10,13 +10,13 @@ use parking_lot::Mutex;
 use std::{
     collections::HashMap,
     path::{Path, PathBuf},
-    sync::{Arc, Weak},
+    sync::{Arc, Weak, atomic::Ordering::Relaxed},
 };
 use tabwire_base::{
     Code, Error, Result,
     home::{Home, create_private_folder},
     link::BrowserStatus,
-    settings::{Launch, Source},
+    settings::{Launch, ProfileSettings, Source},
     text::counted,
 };
 use tabwire_driver::{Scripts, find_browser};
@@ -84,23 +84,38 @@ impl Browsers {
     }
 
     /// It may not run yet.
-    pub fn choose(&self, key: Key, surroundings: &Surroundings) -> Result<Arc<Browser>> {
+    pub fn choose(&self, key: Key) -> Arc<Browser> {
         let mut running = self.running.lock();
         running.retain(|_, browser| browser.strong_count() > 0);
         if let Some(browser) = running.get(&key).and_then(Weak::upgrade) {
-            return Ok(browser);
-        }
-        if let Some((name, profile)) = key.profile().and_then(|name| surroundings.settings.profile(name))
-            && let Source::WebDriver { sessions, .. } = profile.source
-            && running.keys().filter(|other| other.profile() == Some(name)).count() >= sessions.into()
-        {
-            let what = format!("other agents have the {} that {name} may take", counted(sessions.into(), "browser"));
-            return Err(Error::new(Code::Busy, what, "try again once one has ended, or use another browser"));
+            return browser;
         }
         let folder_turn = key.profile().map(|name| self.folder_turn(name)).unwrap_or_default();
         let browser = Arc::new(Browser::new(key.clone(), folder_turn));
         running.insert(key, Arc::downgrade(&browser));
-        Ok(browser)
+        browser
+    }
+
+    /// Counts it as starting, unless its grid has lent all that it may.
+    fn admit(&self, browser: &Browser, settings: Option<&ProfileSettings>) -> Result<()> {
+        let (Some(name), Some(Source::WebDriver { sessions, .. })) =
+            (browser.key.profile(), settings.map(|found| &found.source))
+        else {
+            return Ok(());
+        };
+        let running = self.running.lock();
+        let tenants =
+            running.iter().filter(|(key, _)| key.profile() == Some(name)).filter_map(|(_, tenant)| tenant.upgrade());
+        let (live, lost): (Vec<_>, Vec<_>) =
+            tenants.partition(|tenant| tenant.is_starting.load(Relaxed) || tenant.jar().is_some());
+        // The grid still holds a session whose link has broken.
+        lost.iter().for_each(|tenant| drop(tenant.retire()));
+        if live.len() >= sessions.get().into() {
+            let what = format!("other agents have the {} that {name} may take", counted(live.len(), "browser"));
+            return Err(Error::new(Code::Busy, what, "try again once one has ended, or use another browser"));
+        }
+        browser.is_starting.store(true, Relaxed);
+        Ok(())
     }
 
     fn folder_turn(&self, profile: &str) -> Arc<tokio::sync::Mutex<()>> {

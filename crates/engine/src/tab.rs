@@ -52,6 +52,15 @@ pub enum Place {
 }
 
 impl Place {
+    /// Whether tabs in both have the same cookies.
+    pub fn is(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Driven(one), Self::Driven(other)) => Arc::ptr_eq(one, other),
+            (Self::Users(one), Self::Users(other)) => Arc::ptr_eq(one, other),
+            _ => false,
+        }
+    }
+
     pub fn gate(&self) -> Option<Gate> {
         match self {
             Self::Driven(jar) => jar.running.gate(),

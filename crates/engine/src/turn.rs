@@ -147,7 +147,9 @@ impl Turn {
     pub(crate) fn require_page_within_lists(&self) -> Result<()> {
         let (reached, lease) = (url::Url::parse(&self.tab.activity.borrow().url), self.tab.lease.lock().clone());
         let lease = if self.tab.is_held_by(&self.agent) { lease } else { Default::default() };
-        reached.map_or(Ok(()), |url| self.agent.require_within_lists(&lease, &url))
+        reached.map_or(Ok(()), |url| {
+            self.agent.require_within_lists(&lease, &url).and(self.agent.require_no_endpoint(&url))
+        })
     }
 
     /// Lets others take their turns meanwhile.

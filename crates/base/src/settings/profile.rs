@@ -3,10 +3,10 @@
 use crate::{pairing::Secret, policy::Sites, site::Site};
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{collections::BTreeMap, num::NonZeroU16, path::PathBuf};
 use url::Url;
 
-const USUAL_SESSIONS: u16 = 4;
+const USUAL_SESSIONS: NonZeroU16 = NonZeroU16::new(4).unwrap();
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(try_from = "Written")]
@@ -32,7 +32,7 @@ pub enum Source {
     WebDriver {
         endpoint: Endpoint,
         capabilities: Map<String, Value>,
-        sessions: u16,
+        sessions: NonZeroU16,
     },
 }
 
@@ -108,7 +108,7 @@ struct Written {
     share_tabs: Option<bool>,
     webdriver: Option<String>,
     capabilities: Option<Map<String, Value>>,
-    sessions: Option<u16>,
+    sessions: Option<NonZeroU16>,
     headers: Option<BTreeMap<String, Secret>>,
     disposable: Option<bool>,
 }

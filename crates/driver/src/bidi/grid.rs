@@ -10,7 +10,7 @@ use crate::{
 };
 use reqwest::Method;
 use serde_json::{Map, Value, json};
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 use tabwire_base::{Code, Error, Result, settings::Endpoint};
 use tokio::{task::JoinHandle, time::timeout};
 use url::Url;
@@ -53,14 +53,32 @@ pub async fn rent(endpoint: &Endpoint, capabilities: &Map<String, Value>, script
     let asking = tokio::spawn(timeout(QUEUE_LIMIT, new_session(endpoint.clone(), capabilities.clone())));
     let (rental, granted) =
         timeout(START_LIMIT, asking).await.map_err(|_| full())?.map_err(Error::internal)?.map_err(|_| full())??;
+    match connect(endpoint, &granted, scripts).await {
+        Ok(browser) => {
+            let [brand, version] =
+                ["browserName", "browserVersion"].map(|key| granted[key].as_str().unwrap_or_default());
+            Ok(Instance::new(brand, version, false, browser, Hold::Rental(rental)))
+        }
+        Err(error) => {
+            rental.give_back().await;
+            Err(error)
+        }
+    }
+}
+
+async fn connect(endpoint: &Endpoint, granted: &Value, scripts: Scripts) -> Result<Arc<Browser>> {
     let url = granted["webSocketUrl"].as_str().and_then(|url| Url::parse(url).ok());
     let url = url.ok_or_else(|| out_of_reach(endpoint, "offers no WebDriver BiDi for that browser"))?;
-    // The profile's credentials go to no other host.
-    let headers = if url.host() == endpoint.url.host() { endpoint.headers.clone() } else { Default::default() };
+    // The profile's credentials go to no other host, and never less protected.
+    let is_trusted = url.host() == endpoint.url.host() && (url.scheme() == "wss" || endpoint.url.scheme() == "http");
+    let headers = if is_trusted { endpoint.headers.clone() } else { Default::default() };
     let socket = Socket::connect(&Endpoint { url, headers }).await?;
-    let [brand, version] = ["browserName", "browserVersion"].map(|key| granted[key].as_str().unwrap_or_default());
-    let setup =
-        Setup { kind: Kind::Grid, is_firefox: brand == "firefox", has_set_viewport: true, download_folder: None };
+    let setup = Setup {
+        kind: Kind::Grid,
+        is_firefox: granted["browserName"] == "firefox",
+        has_set_viewport: true,
+        download_folder: None,
+    };
     let browser = Browser::new(socket, setup);
     if let Err(error) = browser.take_over(scripts).await {
         browser.leave().await;
@@ -69,7 +87,7 @@ pub async fn rent(endpoint: &Endpoint, capabilities: &Map<String, Value>, script
             &format!("gave a browser that lacks parts of WebDriver BiDi: {}", error.what),
         ));
     }
-    Ok(Instance::new(brand, version, false, browser, Hold::Rental(rental)))
+    Ok(browser)
 }
 
 /// Gives the capabilities that the server granted too.

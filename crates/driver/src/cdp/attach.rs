@@ -52,7 +52,8 @@ async fn socket_of(endpoint: &Endpoint) -> Result<Endpoint> {
     // Behind a proxy or a forwarded port, the browser knows only its inner address.
     let mut url = endpoint.url.clone();
     let _ = url.set_scheme(if url.scheme() == "https" { "wss" } else { "ws" });
-    url.set_path(named.path());
+    let prefix = Some(endpoint.url.path().trim_end_matches('/')).filter(|prefix| !named.path().starts_with(prefix));
+    url.set_path(&format!("{}{}", prefix.unwrap_or_default(), named.path()));
     url.set_query(named.query().or(endpoint.url.query()));
     Ok(Endpoint { url, ..endpoint.clone() })
 }

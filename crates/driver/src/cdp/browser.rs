@@ -170,6 +170,11 @@ impl Browser {
                     json!({ "requestId": request_id, "responseCode": 200, "responseHeaders": headers, "body": "" });
                 tab?.session.tell("Fetch.fulfillRequest", blank);
             }
+            "Fetch.requestPaused"
+                if let Some(answers) = tab.as_ref().and_then(|tab| tab.state.lock().answers.clone()) =>
+            {
+                answers.send(event.params()?).ok()?
+            }
             "Browser.downloadWillBegin" | "Tabwire.downloadBegan" => {
                 let Fields { guid, frame_id, url, suggested_filename, .. } = event.params()?;
                 let tab = tab.or_else(|| self.tab_with_frame(&frame_id))?;
@@ -229,7 +234,10 @@ impl Browser {
             opener.filter(|opener| self.tenure == Tenure::Own || (is_waiting && opener.state.lock().is_driven));
         let tab = (opener.is_some() || self.tenure == Tenure::Own).then(|| new(false))?;
         // Before the opener hears of it, since it may be woken or given up at once.
-        opener.iter().for_each(|opener| tab.state.lock().domains = opener.state.lock().domains.clone());
+        if let Some(opener) = &opener {
+            let (mut own, opener) = (tab.state.lock(), opener.state.lock());
+            (own.domains, own.context) = (opener.domains.clone(), opener.context.clone());
+        }
         tab.prepare(session, false);
         opener.iter().for_each(|opener| opener.emit(Event::PopupOpened(tab.clone())));
         Some(tab)

@@ -57,12 +57,13 @@ impl Browser {
             place["windowState"] = "fullscreen".into();
         }
         let Reply { target_id, .. } = self.root.ask("Target.createTarget", place).await?;
-        if self.tenure != Tenure::Own {
-            let tab = self.claim(&target_id, false).await?;
-            return tab.attach().await.map(|()| tab);
-        }
-        // The browser attaches to a new target before it answers.
-        let tab = self.tab_with_frame(&target_id).ok_or_else(page_changed)?;
+        // Its own browser attaches to a new target before it answers.
+        let tab = match self.tenure {
+            Tenure::Own => self.tab_with_frame(&target_id).ok_or_else(page_changed)?,
+            _ => self.claim(&target_id, false).await?,
+        };
+        tab.state.lock().context = context.cloned();
+        tab.attach().await?;
         // Navigating before the renderer has taken the setup can crash it.
         tab.session.run("Runtime.getIsolateId", json!({})).await.map(|()| tab)
     }

@@ -29,7 +29,6 @@ struct Reply {
     base64_encoded: bool,
     eof: bool,
     stream: String,
-    resource: Resource,
     cookies: Vec<Cookie>,
 }
 
@@ -37,14 +36,6 @@ struct Reply {
 struct Cookie {
     name: String,
     value: String,
-}
-
-#[derive(Deserialize, Default)]
-#[serde(rename_all = "camelCase", default)]
-struct Resource {
-    stream: Option<String>,
-    http_status_code: u16,
-    net_error_name: String,
 }
 
 /// A download that the extension made.
@@ -117,7 +108,7 @@ impl Page for Tab {
     }
 
     fn outlasts_release(&self) -> bool {
-        self.tenure == Tenure::Guest || self.is_found
+        (self.tenure == Tenure::Guest || self.is_found) && self.state.lock().context.is_none()
     }
 
     async fn serve_blanks(&self) -> Result<()> {
@@ -256,27 +247,14 @@ impl Page for Tab {
     }
 
     async fn fetch(&self, url: &str, path: &Path) -> Result<Fetched> {
-        let failed = |cause: String| failure::not_fetched(url, &cause);
         if self.key.is_some() {
             let Saved { url, name, file_path, failure } =
                 self.session.ask("Tabwire.download", json!({ "url": url })).await?;
-            failure.map_or(Ok(()), |cause| Err(failed(cause)))?;
+            failure.map_or(Ok(()), |cause| Err(failure::not_fetched(&url, &cause)))?;
             std::fs::copy(&file_path, path).map_err(|error| Error::file(&file_path, error))?;
             return Ok(Fetched { url, name: Some(name), remote: None });
         }
-        let params = json!({ "frameId": self.main_frame(), "url": url, "options": { "disableCache": false, "includeCredentials": true } });
-        let Reply { resource, .. } = self.session.ask("Network.loadNetworkResource", params).await?;
-        let Some(stream) = resource.stream else {
-            let cause = if resource.http_status_code >= 400 {
-                resource.http_status_code.to_string()
-            } else {
-                resource.net_error_name
-            };
-            return Err(failed(cause));
-        };
-        let mut file = std::fs::File::create(path).map_err(|error| Error::file(path, error))?;
-        self.drain(&stream, |bytes| file.write_all(bytes).map_err(|error| Error::file(path, error))).await?;
-        Ok(Fetched { url: url.into(), name: None, remote: None })
+        self.save(url, path).await
     }
 
     async fn cookies(&self, url: &str) -> Result<Vec<(String, String)>> {
@@ -300,7 +278,7 @@ impl Page for Tab {
 }
 
 impl Tab {
-    async fn drain(&self, stream: &str, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    pub async fn drain(&self, stream: &str, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
         loop {
             let Reply { data, base64_encoded, eof, .. } =
                 self.session.ask("IO.read", json!({ "handle": stream, "size": 1 << 20 })).await?;

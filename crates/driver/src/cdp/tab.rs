@@ -3,8 +3,9 @@
 use super::{
     browser::{Browser, Tenure},
     connection::{Session, page_changed},
+    fetch::Paused,
 };
-use crate::{DocumentId, Event, FrameId, TabKey, audience::Audience};
+use crate::{ContextId, DocumentId, Event, FrameId, TabKey, audience::Audience};
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -13,6 +14,7 @@ use std::{
     sync::{Arc, Weak},
 };
 use tabwire_base::{Result, site::Domains};
+use tokio::sync::mpsc::UnboundedSender;
 
 pub struct Tab {
     pub root: Session,
@@ -58,6 +60,10 @@ pub struct State {
     pub dragged: Option<Value>,
     pub drag_has_entered: bool,
     pub serves_blanks: bool,
+    /// Set in an isolated context.
+    pub context: Option<ContextId>,
+    /// Set if it exists only to save what it is sent to.
+    pub answers: Option<UnboundedSender<Paused>>,
 }
 
 /// The isolated world of one document.

@@ -14,7 +14,6 @@ use serde_json::json;
 use std::{sync::Arc, time::Duration};
 use tabwire_base::{
     Code, Error, Result,
-    settings::ProfileSettings,
     site::is_loopback,
     text::{quote, short_url},
 };
@@ -77,6 +76,7 @@ impl Agent {
         if let (Some(site), Some(gate), true) = (self.closed_page(tab), tab.gate(), tab.is_shared()) {
             self.obtain(&gate, &site, Need::Use).await?;
         }
+        self.require_not_last(tab).await?;
         tab.close(true).await
     }
 
@@ -104,20 +104,7 @@ impl Agent {
         {
             return Err(Error::new(Code::Forbidden, "that address is tabwire's own", "leave it to the user"));
         }
-        if self
-            .surroundings()
-            .settings
-            .profiles
-            .values()
-            .filter_map(ProfileSettings::endpoint)
-            .any(|known| is_same_server(known, &url))
-        {
-            return Err(Error::new(
-                Code::Forbidden,
-                "that address is a browser's endpoint",
-                "name its profile as browser",
-            ));
-        }
+        self.require_no_endpoint(&url)?;
         match url.scheme() {
             "http" | "https" | "data" | "blob" => {}
             "about" if url.path() == "blank" => {}
@@ -137,12 +124,6 @@ impl Agent {
         }
         Ok(url)
     }
-}
-
-fn is_same_server(one: &Url, other: &Url) -> bool {
-    let is_local = |url: &Url| url.host().is_some_and(|host| is_loopback(&host));
-    one.port_or_known_default() == other.port_or_known_default()
-        && (one.host() == other.host() || (is_local(one) && is_local(other)))
 }
 
 /// As an address bar would: HTTPS, except for this machine and bare numbers.
@@ -242,6 +223,8 @@ impl Turn {
     /// The agent wants to see where the redirects end, so the user is asked for that site.
     async fn arrive(&mut self, action: &mut Action) -> Result<()> {
         self.watch_outcome(action, Silence::Expected).await?;
+        Url::parse(&self.tab.activity.borrow().url.clone())
+            .map_or(Ok(()), |url| self.agent.require_no_endpoint(&url))?;
         if !self.tab.activity.borrow().main().shows_error && self.open_page().await? {
             self.watch_outcome(action, Silence::Expected).await?;
         }

@@ -94,9 +94,19 @@ impl Agent {
             !activity.main().shows_error && Url::parse(&activity.url).is_ok_and(|url| url.origin() == page.origin())
         };
         let free = self.shared_tabs().into_iter().filter(|tab| tab.holder().is_none());
-        let Some(tab) = self.tabs().into_iter().rev().chain(free).find(is_there) else {
-            return self.visit(page, limit).await;
-        };
+        let mut there: Vec<_> = self.tabs().into_iter().rev().filter(is_there).collect();
+        if there.is_empty() {
+            there.extend(free.filter(is_there));
+        }
+        let Some(tab) = there.first().cloned() else { return self.visit(page, limit).await };
+        if there.iter().map(|other| other.place.clone()).chain(self.isolated_place()).any(|place| !place.is(&tab.place))
+        {
+            let what = format!(
+                "you may be signed in to {} as different users, in different jobs or browsers",
+                page.origin().ascii_serialization()
+            );
+            return Err(Error::new(Code::Ambiguous, what, "end the jobs or release the tabs there that are not meant"));
+        }
         let turn = self.turn(tab, Intent::Read).await?;
         turn.open_page().await.map(|_| turn)
     }

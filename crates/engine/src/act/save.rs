@@ -25,7 +25,7 @@ impl Turn {
             None => (self.document().await?, url.to_owned()),
         };
         let url = self.agent.permit(&address)?;
-        if url.scheme() == "file" && self.tab.profile().is_none() {
+        if url.scheme() == "file" {
             self.tab.page.kind().require(Capability::FilePages)?;
         }
         // The user's browser would ask them before a page saves a second file by itself.

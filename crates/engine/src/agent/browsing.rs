@@ -2,7 +2,9 @@
 
 use super::{Agent, jobs::Job, opening::Choice};
 use crate::{
+    Tab,
     browsers::{Browser, Key, jar::Jar},
+    tab::Place,
     view::label::Label,
 };
 use futures_util::future::join_all;
@@ -48,6 +50,21 @@ impl Agent {
         }
     }
 
+    /// Closing a browser's last tab would end the browser.
+    pub(crate) async fn require_not_last(&self, tab: &Tab) -> Result<()> {
+        let Some(jar) = tab.jar().filter(|_| tab.is_shared()) else { return Ok(()) };
+        let found = jar.driver().find_pages(false).await?;
+        let refusal =
+            || Error::new(Code::Forbidden, format!("t{} is its browser's last tab", tab.id), "release it instead");
+        if found.others > 1 { Ok(()) } else { Err(refusal()) }
+    }
+
+    /// That of its newest job, if that is isolated.
+    pub(crate) fn isolated_place(&self) -> Option<Place> {
+        let job = self.job_for(None).ok()??;
+        self.jars.lock().get(&job.id).cloned().map(Place::Driven)
+    }
+
     pub(super) fn browser_isolating(&self, job: &Job) -> Option<Key> {
         let running = self.jars.lock().get(&job.id)?.running.clone();
         let is_meant = |browser: &Arc<Browser>| browser.jar().is_some_and(|own| Arc::ptr_eq(&own.running, &running));
@@ -59,9 +76,8 @@ impl Agent {
             self.require_leave_to_launch()?;
         }
         let (browsers, surroundings) = (&self.commons.browsers, self.surroundings());
-        let browser = browsers.choose(key, &surroundings)?;
+        let browser = browsers.choose(key);
         let jar = browser.start(browsers, &surroundings).await;
-        // One that did not start must not count against a grid's limit.
         let mut used = self.browsers.lock();
         used.retain(|known| !Arc::ptr_eq(known, &browser));
         used.extend(jar.is_ok().then_some(browser));
@@ -82,12 +98,10 @@ impl Agent {
         Ok(())
     }
 
-    /// The first page that the browser's profile names, and whether it has tabs of its own to work in.
-    pub fn start_of(&self, browser: Option<&str>) -> Result<(Option<String>, bool)> {
-        let Choice::Driven(key) = self.choose(browser, None)? else { return Ok((None, false)) };
-        Ok(self.settings_of(&key).map_or((None, false), |settings| {
-            (settings.start_url.map(Into::into), matches!(settings.source, Source::Cdp { shares_tabs: true, .. }))
-        }))
+    /// The profile that `browser` means, if it means one, with its name.
+    pub fn profile_meant(&self, browser: Option<&str>) -> Result<Option<(String, ProfileSettings)>> {
+        let Choice::Driven(key) = self.choose(browser, None)? else { return Ok(None) };
+        Ok(key.profile().map(Into::into).zip(self.settings_of(&key)))
     }
 
     /// Attaches to the browser that `named` means, if that has tabs already.
@@ -117,7 +131,7 @@ impl Agent {
     pub(super) fn leave_browsers(&self, only: Option<&Key>) -> impl Future<Output = ()> + use<> {
         let left: Vec<_> =
             self.browsers.lock().extract_if(.., |browser| only.is_none_or(|key| *key == browser.key)).collect();
-        let closing = join_all(left.into_iter().filter_map(Arc::into_inner).map(Browser::retire));
+        let closing = join_all(left.into_iter().filter_map(|browser| Arc::into_inner(browser)?.retire()));
         async { _ = closing.await }
     }
 

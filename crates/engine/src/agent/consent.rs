@@ -36,6 +36,9 @@ pub struct Leave {
 impl Agent {
     /// Unset until the user has decided.
     pub(crate) fn verdict(&self, gate: &Gate, site: &Site, need: Need) -> Option<bool> {
+        if self.is_endpoint(site) {
+            return Some(false);
+        }
         let (settings, id) = (&self.surroundings().settings, gate.id());
         let own_rule = if let Gate::Named(name) = gate { settings.profile(name) } else { None };
         let is_standing = |with_scripts| {
@@ -57,12 +60,12 @@ impl Agent {
     }
 
     pub(crate) fn may_use(&self, tab: &Tab, site: &Site) -> bool {
-        tab.gate().is_none_or(|gate| self.verdict(&gate, site, Need::Use) == Some(true))
+        tab.gate().map_or_else(|| !self.is_endpoint(site), |gate| self.verdict(&gate, site, Need::Use) == Some(true))
     }
 
     /// The site of a frame, if the agent may not see it.
     pub(crate) fn closed_site(&self, tab: &Tab, activity: &Activity, frame: &str) -> Option<Site> {
-        tab.gate()?;
+        self.is_restricted_in(tab).then_some(())?;
         activity.sites_of(frame).into_iter().find(|site| !self.may_use(tab, site))
     }
 

@@ -21,6 +21,8 @@ pub struct Opening<'a> {
     pub browser: Option<&'a str>,
     /// Unset: the newest job, if there is one.
     pub job: Option<&'a str>,
+    /// It opens in this one's browser and job, signed in as the same user.
+    pub beside: Option<&'a Arc<Tab>>,
     /// It is read once and closed.
     pub is_temporary: bool,
     /// The agent only navigated, so repeating the call uses this tab and does not open another.
@@ -38,8 +40,15 @@ impl Agent {
         if self.tabs().len() >= MOST_TABS {
             return Err(Error::new(Code::TooLarge, format!("you have {MOST_TABS} tabs"), "close some first"));
         }
+        let purpose = if opening.is_temporary { Purpose::Visit } else { Purpose::Work };
+        if let Some(tab) = opening.beside {
+            let job = tab.is_held_by(self).then(|| tab.lease.lock().job).flatten();
+            let lease = Lease { job, ..self.new_lease(purpose, None) };
+            self.clear_way(tab.gate(), &lease, url).await?;
+            return Ok(self.adopt(tab.place.open_page(&self.as_holder(&lease)).await?, tab.place.clone(), lease));
+        }
         let job = self.job_for(opening.job)?;
-        let lease = self.new_lease(if opening.is_temporary { Purpose::Visit } else { Purpose::Work }, job.as_ref());
+        let lease = self.new_lease(purpose, job.as_ref());
         let choice = self.choose(opening.browser, job.as_ref())?;
         self.clear_way(self.gate_of(&choice), &lease, url).await?;
         let place = match choice {
@@ -121,9 +130,14 @@ impl Agent {
                 jar.running.profile.as_deref().filter(|name| settings.profile(name).is_some()).map(Into::into)
             }
         };
-        let mut in_use: Vec<String> = self.tabs().iter().filter_map(name_of).collect();
+        let mut in_use: Vec<Option<String>> = self.tabs().iter().map(name_of).collect();
+        if in_use.is_empty() {
+            // A profile whose browser has crashed must not give way to a signed-out one.
+            let lost = self.browsers().into_iter().filter(|browser| browser.jar().is_none());
+            in_use.extend(lost.map(|browser| Some(settings.profile(browser.key.profile()?)?.0.into())));
+        }
         in_use.dedup();
-        if let [only] = &in_use[..] {
+        if let [Some(only)] = &in_use[..] {
             return self.choose_named(Some(only));
         }
         match profiles.default() {

@@ -121,6 +121,13 @@ impl Agent {
                 serde_json::from_str(&visitor.run(&origin, script).await?).map_err(Error::internal)?;
             state.origins.extend((!local_storage.is_empty()).then_some(Storage { origin, local_storage }));
         }
+        if state.cookies.is_empty() && state.origins.is_empty() {
+            return Err(Error::new(
+                Code::NotFound,
+                "there are no cookies and no storage to save",
+                "name the tab that is signed in",
+            ));
+        }
         let bytes = serde_json::to_vec_pretty(&state).map_err(Error::internal)?;
         let path = match shelf {
             Shelf::File(path) => self.save_file(Some(path), "state.json", &bytes)?,

@@ -12,12 +12,16 @@ use crate::{
     tab::{Lease, Place, Share},
 };
 use parking_lot::Mutex;
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
 use tabwire_base::{
     Code, Error, Result,
     settings::{Launch, ProfileSettings, Source},
 };
 use tabwire_driver::{FoundPage, Instance, LaunchOptions, attach, launch, rent};
+use tokio::{runtime::Handle, task::JoinHandle};
 
 pub struct Browser {
     pub key: Key,
@@ -25,6 +29,7 @@ pub struct Browser {
     jar: Mutex<Option<Arc<Jar>>>,
     /// The tabs that it had, if the user shares them.
     found: Mutex<Vec<Arc<Tab>>>,
+    pub(super) is_starting: AtomicBool,
     /// Held while it starts or closes.
     turn: Arc<tokio::sync::Mutex<()>>,
 }
@@ -33,7 +38,7 @@ impl Browser {
     pub fn new(key: Key, folder_turn: Arc<tokio::sync::Mutex<()>>) -> Self {
         // The tenants of a grid need not wait for each other.
         let turn = if matches!(key, Key::Profile { tenant: None, .. }) { folder_turn } else { Arc::default() };
-        Self { key, jar: Mutex::default(), found: Mutex::default(), turn }
+        Self { key, jar: Mutex::default(), found: Mutex::default(), is_starting: AtomicBool::default(), turn }
     }
 
     /// Unset unless it runs.
@@ -43,13 +48,16 @@ impl Browser {
 
     pub async fn start(&self, browsers: &Browsers, surroundings: &Surroundings) -> Result<Arc<Jar>> {
         let _turn = self.turn.lock().await;
-        if let Some(jar) = self.jar() {
+        let profile = self.key.profile().and_then(|name| surroundings.settings.profile(name));
+        let is_meant = |jar: &Arc<Jar>| profile.is_none() || jar.running.settings_in(&surroundings.settings).is_some();
+        if let Some(jar) = self.jar().filter(is_meant) {
             return Ok(jar);
         }
         self.close_in_turn().await;
-        let settings = self.key.profile().and_then(|name| surroundings.settings.profile(name)).map(|(_, found)| found);
-        let instance = self.new_instance(browsers, settings, surroundings).await?;
-        let running = Running::new(instance, self.key.profile());
+        let settings = profile.map(|(_, settings)| settings);
+        let _starting = scopeguard::guard((), |()| self.is_starting.store(false, Relaxed));
+        browsers.admit(self, settings)?;
+        let running = Running::new(self.new_instance(browsers, settings, surroundings).await?, profile);
         running.follow(&surroundings.settings);
         Ok(self.jar.lock().insert(Jar::new(running, None)).clone())
     }
@@ -133,14 +141,15 @@ impl Browser {
         self.close_in_turn().await;
     }
 
-    /// As `close`, for its last user. Whoever asks for its profile next waits until that is saved.
-    pub fn retire(self) -> impl Future<Output = ()> + use<> {
-        let turn = self.turn.clone().try_lock_owned();
-        let closing = tokio::spawn(async move {
-            let _turn = if let Ok(turn) = turn { turn } else { self.turn.clone().lock_owned().await };
-            self.close_in_turn().await;
-        });
-        async { _ = closing.await }
+    /// As `close`, without waiting. Whoever asks for its profile next waits until that is saved.
+    pub fn retire(&self) -> Option<JoinHandle<()>> {
+        self.found.lock().clear();
+        let (jar, turn) = (self.jar.lock().take()?, self.turn.clone());
+        let taken = turn.clone().try_lock_owned();
+        Some(Handle::try_current().ok()?.spawn(async move {
+            let _turn = if let Ok(turn) = taken { turn } else { turn.lock_owned().await };
+            jar.running.instance.close().await;
+        }))
     }
 
     async fn close_in_turn(&self) {
@@ -149,5 +158,11 @@ impl Browser {
         if let Some(jar) = jar {
             jar.running.instance.close().await;
         }
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        self.retire();
     }
 }

@@ -6,16 +6,25 @@ use std::{collections::VecDeque, path::PathBuf, sync::Arc};
 use tabwire_base::{
     Result,
     link::BrowserStatus,
-    settings::{Settings, Source},
+    settings::{ProfileSettings, Settings, Source},
 };
 use tabwire_driver::{ContextId, Driver, Instance, Page};
+use url::Url;
 
 pub const MOST_ORIGINS: usize = 100;
 
 pub struct Running {
     pub instance: Instance,
     pub profile: Option<Arc<str>>,
+    origin: Origin,
     terms: Mutex<Terms>,
+}
+
+/// For a remote browser: where it is, and whether it is disposable.
+type Origin = Option<(Url, bool)>;
+
+fn origin_of(profile: &ProfileSettings) -> Origin {
+    Some((profile.endpoint()?.clone(), profile.consent.is_none()))
 }
 
 /// The part of a profile that holds from the moment the user changes it.
@@ -27,14 +36,19 @@ struct Terms {
 }
 
 impl Running {
-    pub fn new(instance: Instance, profile: Option<&str>) -> Arc<Self> {
-        Arc::new(Self { instance, profile: profile.map(Into::into), terms: Mutex::default() })
+    pub fn new(instance: Instance, profile: Option<(&str, &ProfileSettings)>) -> Arc<Self> {
+        let origin = profile.and_then(|(_, settings)| origin_of(settings));
+        Arc::new(Self { instance, profile: profile.map(|(name, _)| name.into()), origin, terms: Mutex::default() })
+    }
+
+    /// Unset once the profile has gone, or has come to mean another browser.
+    pub fn settings_in<'a>(&self, settings: &'a Settings) -> Option<&'a ProfileSettings> {
+        Some(settings.profile(self.profile.as_ref()?)?.1).filter(|profile| origin_of(profile) == self.origin)
     }
 
     pub fn follow(&self, settings: &Settings) {
-        let Some(name) = &self.profile else { return };
-        *self.terms.lock() = match settings.profile(name) {
-            Some((_, profile)) => Terms {
+        *self.terms.lock() = match self.settings_in(settings) {
+            Some(profile) => Terms {
                 needs_leave: profile.consent.is_some(),
                 shares_tabs: matches!(profile.source, Source::Cdp { shares_tabs: true, .. }),
                 downloads: profile.downloads.clone(),

@@ -1,6 +1,10 @@
 //! Pages and frames of sites that the user has not allowed. They are not seen, pictured or given input.
 
-use crate::{Agent, Tab, Turn, agent::consent::Need, tab::activity::Activity};
+use crate::{
+    Agent, Tab, Turn,
+    agent::{consent::Need, endpoints},
+    tab::activity::Activity,
+};
 use futures_util::future::join_all;
 use serde_json::json;
 use std::time::Duration;
@@ -21,13 +25,13 @@ pub fn not_allowed(site: &Site) -> Error {
 
 impl Agent {
     pub(crate) fn closed_document(&self, tab: &Tab, document: &DocumentId) -> Option<Site> {
-        tab.gate()?;
+        self.is_restricted_in(tab).then_some(())?;
         let activity = tab.activity.borrow();
         self.closed_site(tab, &activity, activity.frame_with(document)?.0)
     }
 
     pub(crate) fn closed_documents(&self, tab: &Tab) -> Vec<(DocumentId, Site)> {
-        let documents = tab.gate().map(|_| tab.activity.borrow().documents()).unwrap_or_default();
+        let documents = if self.is_restricted_in(tab) { tab.activity.borrow().documents() } else { Vec::new() };
         documents
             .into_iter()
             .filter_map(|document| Some((document.clone(), self.closed_document(tab, &document)?)))
@@ -36,7 +40,7 @@ impl Agent {
 
     /// Takes a picture in which closed frames are blank. They blank themselves, where no script around them reaches.
     pub(crate) async fn picture<T, F: Future<Output = Result<T>>>(&self, tab: &Tab, take: impl Fn() -> F) -> Result<T> {
-        if tab.gate().is_none() {
+        if !self.is_restricted_in(tab) {
             return tab.unless_blocked(take()).await;
         }
         for _ in 0..PICTURE_ATTEMPTS {
@@ -108,9 +112,7 @@ impl Turn {
     /// Gets leave for the page that the tab comes to rest on. True if it was closed.
     pub(crate) async fn open_page(&self) -> Result<bool> {
         for hops in 0..MOST_HOPS {
-            let (Some(site), Some(gate)) = (self.agent.closed_page(&self.tab), self.tab.gate()) else {
-                return Ok(hops > 0);
-            };
+            let Some(site) = self.agent.closed_page(&self.tab) else { return Ok(hops > 0) };
             let mut activity = self.tab.activity.subscribe();
             let is_elsewhere =
                 |activity: &Activity| activity.is_closed || !activity.sites_of(&activity.main_frame).contains(&site);
@@ -126,7 +128,7 @@ impl Turn {
                 if let Some(since) = since {
                     tokio::time::sleep_until(since + HOP).await;
                 }
-                self.agent.obtain(&gate, &site, Need::Use).await
+                self.obtain(&site, Need::Use).await
             };
             tokio::select! {
                 answer = asking => answer?,
@@ -153,6 +155,7 @@ impl Turn {
 
     pub(crate) async fn obtain(&self, site: &Site, need: Need) -> Result<()> {
         match self.tab.gate() {
+            _ if self.agent.is_endpoint(site) => Err(endpoints::refusal()),
             Some(gate) => self.agent.obtain(&gate, site, need).await,
             None => Ok(()),
         }

@@ -121,8 +121,12 @@ impl Definition for Read {
         let (formats, target) = (formats.collect(), target.as_deref());
         let mut turn = match &url {
             Some(url) => {
-                let (opening, destination) =
-                    (Opening { is_temporary: !keep, ..Opening::default() }, caller.agent.destination(url)?);
+                let beside = match tab.as_deref() {
+                    None => None,
+                    named => Some(caller.agent.tab_for(named, &[]).await?),
+                };
+                let opening = Opening { is_temporary: !keep, beside: beside.as_ref(), ..Opening::default() };
+                let destination = caller.agent.destination(url)?;
                 caller.agent.open(opening, &destination, duration(None, READ_URL_SECONDS)?).await?.0
             }
             None => caller.turn(tab.as_deref(), target.as_slice()).await?,

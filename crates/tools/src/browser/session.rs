@@ -5,7 +5,11 @@ use crate::{Caller, tool::Definition};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::path::PathBuf;
-use tabwire_base::{Error, Result, link::Output};
+use tabwire_base::{
+    Error, Result,
+    link::Output,
+    settings::{ProfileSettings, Source},
+};
 use tabwire_engine::{JobWishes, Shelf, Whose};
 
 /// Start, end or list named jobs (sessions); close browsers or delete a profile's data; save or load sign-ins (storage
@@ -92,12 +96,14 @@ impl Session {
         let (agent, shelf, browser) = (&caller.agent, self.shelf()?, self.browser.as_deref());
         let unnamed = || Error::bad_argument("the job has no name", "give the task as name");
         let is_isolated = self.isolated.unwrap_or(shelf.is_some());
-        let (start_url, has_tabs) = agent.start_of(browser)?;
+        let (profile, settings) = agent.profile_meant(browser)?.unzip();
+        let has_tabs = matches!(settings, Some(ProfileSettings { source: Source::Cdp { shares_tabs: true, .. }, .. }));
+        let start_url = settings.and_then(|settings| settings.start_url).map(String::from);
         let job = agent.start_job(JobWishes {
             name: self.name.as_deref().or(browser).ok_or_else(unnamed)?,
             color: self.color.clone(),
             has_group: self.group.unwrap_or(true),
-            browser: self.browser.clone(),
+            browser: profile.or(self.browser.clone()),
             is_isolated,
         })?;
         let job = scopeguard::guard(job, |job| agent.drop_job(&job));
