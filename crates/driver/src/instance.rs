@@ -35,6 +35,10 @@ impl Instance {
         Self { name, is_headless, process_id, endpoint: None, driver, hold: Mutex::new(Some(hold)) }
     }
 
+    pub fn is_closed(&self) -> bool {
+        self.hold.try_lock().is_ok_and(|hold| hold.is_none())
+    }
+
     /// Returns once a launched browser is gone, a rented one is given back, or tabwire has left any other.
     pub async fn close(&self) {
         let mut held = self.hold.lock().await;

@@ -15,6 +15,7 @@ use tabwire_base::{
     settings::{ProfileSettings, Source},
     text::{counted, quote},
 };
+use tabwire_driver::Kind;
 
 /// How long after a call needed one a browser may be launched, under `when_needed`.
 const NEED_LASTS: Duration = Duration::from_secs(10 * 60);
@@ -152,8 +153,10 @@ impl Agent {
         }
         self.leave_browsers(key.as_ref()).await;
         let describe = |jar: &Arc<Jar>| match jar.driver() {
-            driver if driver.is_connected() => format!("left {}, which another agent still uses", jar.describe()),
-            driver if driver.kind() == tabwire_driver::Kind::Attached => {
+            _ if !jar.running.instance.is_closed() => {
+                format!("left {}, which another agent still uses", jar.describe())
+            }
+            driver if driver.kind() == Kind::Attached => {
                 format!("left {}, which runs on", jar.describe())
             }
             _ => format!("closed {}", jar.describe()),
