@@ -25,7 +25,7 @@ impl Agent {
 
     /// Whether it has leave already.
     pub fn has_leave(&self, tab: &Tab, site: &Site, need: Need) -> bool {
-        tab.gate().is_none_or(|gate| self.verdict(&gate, site, need) == Some(true))
+        tab.gate().map_or_else(|| !self.is_endpoint(site), |gate| self.verdict(&gate, site, need) == Some(true))
     }
 
     /// Whether any domain list holds for the tab.
