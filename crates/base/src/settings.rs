@@ -1,9 +1,11 @@
 //! The user's `config.toml`.
 
+mod dashboard;
 mod extension;
 mod http;
 mod live;
 
+pub use dashboard::DashboardSettings;
 pub use extension::ExtensionSettings;
 pub use http::{Auth, HostName, HttpSettings, TlsFiles};
 pub use live::LiveSettings;
@@ -66,6 +68,7 @@ pub struct Settings {
     /// Unset: those that `tabwire tls` makes.
     pub tls: Option<TlsFiles>,
     pub apps: AppSettings,
+    pub dashboard: DashboardSettings,
     pub policy: Policy,
     pub extension: ExtensionSettings,
 }
@@ -87,6 +90,7 @@ impl Default for Settings {
             http: HttpSettings::default(),
             tls: None,
             apps: AppSettings::default(),
+            dashboard: DashboardSettings::default(),
             policy: Policy::default(),
             extension: ExtensionSettings::default(),
         }
