@@ -1,5 +1,6 @@
 //! What every other crate needs: errors, folders, settings, policy, confined paths, masking and the local socket.
 
+pub mod admin;
 pub mod apps;
 pub mod audience;
 pub mod error;
@@ -13,6 +14,7 @@ mod output;
 pub mod pairing;
 pub mod policy;
 pub mod ports;
+pub mod scene;
 pub mod settings;
 pub mod site;
 pub mod store;

@@ -121,6 +121,8 @@ pub enum Answer {
     Approvals(Vec<Approval>),
     Sites(Vec<AllowedSite>),
     Invitation(Invitation),
+    /// That of the listener.
+    Port(u16),
     Token(Token),
     Apps(Vec<OriginStatus>),
     Secret(Secret),

@@ -1,6 +1,6 @@
-//! What the user is asked and what the user orders, the same from a shell and from the extension.
+//! What the user is asked and what the user orders, the same from a shell, the extension and the dashboard.
 
-use crate::site::Site;
+use crate::{pairing::Secret, site::Site, text::quote};
 use serde::{Deserialize, Serialize};
 
 /// A decision that waits for the user.
@@ -13,6 +13,25 @@ pub struct Approval {
     pub browser: Option<String>,
     #[serde(flatten)]
     pub question: Question,
+}
+
+/// An agent's words are quoted, and hold nothing that a terminal would obey.
+impl std::fmt::Display for Approval {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self { agent, browser, question, .. } = self;
+        let quoted =
+            |details: &[String]| details.iter().map(|detail| quote(detail, usize::MAX)).collect::<Vec<_>>().join(", ");
+        let wish = match question {
+            Question::Site { site, scripts: false } => format!("wants to use {site}"),
+            Question::Site { site, scripts: true } => format!("wants to run scripts on {site}"),
+            Question::Help { message } => format!("asks {}", quote(message, 1000)),
+            Question::Uninstall { name, .. } => format!("wants you to remove the extension {}", quote(name, 100)),
+            Question::App { origin, details, .. } => format!("at {origin} wants to offer tools: {}", quoted(details)),
+            Question::HttpTool { name, details } => format!("proposes the tool {name}: {}", quoted(details)),
+        };
+        let place = browser.as_ref().map(|browser| format!(" in {browser}")).unwrap_or_default();
+        formatter.write_str(&format!("{} {wish}{place}", quote(agent, 100)).replace(char::is_control, " "))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,7 +86,19 @@ pub enum Order {
     Invite,
     /// Ends every agent's work and refuses all calls.
     Halt,
+    /// Also lets in those that were stopped one by one.
     Resume,
+    /// Ends one agent's work and refuses its calls. `id` is the scene's.
+    StopAgent {
+        id: String,
+    },
+    ResumeAgent {
+        id: String,
+    },
+    /// Lets whoever shows this ticket open the dashboard, once.
+    Admit {
+        ticket: Secret,
+    },
     /// Unset: none is the default.
     MakeDefault {
         browser: Option<String>,

@@ -1,4 +1,4 @@
-//! The user's machine: registering with its MCP clients and browsers, taking that back, and checking it.
+//! The user's machine: registering with its MCP clients and browsers, checking that, the tray, and starting at login.
 
 mod browsers;
 mod change;
@@ -13,9 +13,14 @@ mod ledger;
 mod manifest;
 mod places;
 mod registry;
+mod snippet;
+mod startup;
 mod target;
+pub mod tray;
 
 pub use change::{Change, Direction};
 pub use clients::client_names;
 pub use desktop::{Desktop, Selection};
+pub use snippet::Snippet;
+pub use startup::{Role, Startup};
 pub use target::Target;

@@ -3,7 +3,10 @@
 use crate::{
     browsers::Browsers,
     ids::Ids,
-    user::{approvals::Approvals, petitions::Petitions, profiles::Profiles, work::Work},
+    user::{
+        approvals::Approvals, journal::Journal, petitions::Petitions, profiles::Profiles, stops::Stops,
+        takeover::Takeovers, tickets::Tickets, work::Work,
+    },
 };
 use std::sync::{Arc, OnceLock};
 use tabwire_base::{Result, home::Home, settings::LiveSettings};
@@ -17,6 +20,10 @@ pub struct Commons {
     pub profiles: Profiles,
     pub approvals: Approvals,
     pub petitions: Petitions,
+    pub journal: Journal,
+    pub stops: Stops,
+    pub takeovers: Takeovers,
+    pub tickets: Tickets,
     pub work: Arc<Work>,
     /// Of the daemon's own listener.
     pub port: OnceLock<u16>,
@@ -35,6 +42,10 @@ impl Commons {
             profiles: Profiles::load(&home, &ids, &work)?,
             approvals: Approvals::default(),
             petitions: Petitions::default(),
+            journal: Journal::default(),
+            stops: Stops::default(),
+            takeovers: Takeovers::default(),
+            tickets: Tickets::default(),
             port: OnceLock::new(),
             agent_count: watch::Sender::new(0),
             changed: watch::Sender::new(()),

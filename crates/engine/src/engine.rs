@@ -106,6 +106,9 @@ impl Engine {
             if let Ok(settings) = self.settings()
                 && !Arc::ptr_eq(&settings, &known)
             {
+                if !settings.dashboard.activity {
+                    self.forget_calls();
+                }
                 known = settings;
                 self.note_new_offers();
             }
@@ -124,6 +127,10 @@ impl Engine {
     /// Agents' tabs are kept away from the daemon's own listener.
     pub fn listen_on(&self, port: u16) {
         let _ = self.commons.port.set(port);
+    }
+
+    pub fn port(&self) -> u16 {
+        self.commons.port.get().copied().unwrap_or_default()
     }
 
     pub fn join(self: &Arc<Self>, client: Client, stay: Stay) -> Result<Presence> {
@@ -165,13 +172,9 @@ impl Engine {
         self.members.lock().values().map(|member| member.agent.clone()).collect()
     }
 
-    pub fn status(&self) -> Status {
+    pub(crate) fn paired(&self) -> Vec<PairedStatus> {
         let profiles = &self.commons.profiles;
-        let describe = |agent: &Arc<Agent>| AgentStatus {
-            name: agent.name(),
-            tabs: agent.tabs().iter().map(|tab| agent.mask(&agent.heading(tab))).collect(),
-        };
-        let describe_paired = |profile: &Arc<Profile>| PairedStatus {
+        let describe = |profile: &Arc<Profile>| PairedStatus {
             name: profile.name(),
             connected: profile.is_connected(),
             stopped: profile.is_stopped(),
@@ -179,13 +182,22 @@ impl Engine {
             outdated: profile.link.borrow().is_outdated,
             shared_tabs: profile.tabs().iter().filter(|tab| tab.is_shared()).count(),
         };
+        profiles.all().iter().map(describe).collect()
+    }
+
+    pub fn status(&self) -> Status {
+        let profiles = &self.commons.profiles;
+        let describe = |agent: &Arc<Agent>| AgentStatus {
+            name: agent.name(),
+            tabs: agent.tabs().iter().map(|tab| agent.mask(&agent.heading(tab))).collect(),
+        };
         Status {
             pid: std::process::id(),
             version: env!("CARGO_PKG_VERSION").into(),
-            port: self.commons.port.get().copied().unwrap_or_default(),
+            port: self.port(),
             halted: profiles.is_halted(),
             browsers: self.commons.launched.status(),
-            paired: profiles.all().iter().map(describe_paired).collect(),
+            paired: self.paired(),
             agents: self.agents().iter().map(describe).collect(),
             pending_approvals: self.commons.approvals.open().len() + self.commons.petitions.open().len(),
             ..Status::default()
@@ -215,10 +227,13 @@ impl Engine {
 
     fn remove_members(&self, is_meant: impl Fn(&String, &Member) -> bool) -> Vec<Arc<Agent>> {
         let mut members = self.members.lock();
-        let removed =
-            members.extract_if(.., |key, member| is_meant(key, member)).map(|(_, member)| member.agent).collect();
+        let removed: Vec<_> = members.extract_if(.., |key, member| is_meant(key, member)).collect();
         self.commons.agent_count.send_replace(members.len());
-        removed
+        // An agent that was its connection cannot come back.
+        for (key, _) in removed.iter().filter(|(_, member)| member.stay == Stay::WhileConnected) {
+            self.commons.stops.0.lock().remove(key);
+        }
+        removed.into_iter().map(|(_, member)| member.agent).collect()
     }
 
     /// Ends the agents that a token let in.

@@ -127,6 +127,7 @@ impl Turn {
             }
             self.tab.wake(&self.agent).await?;
         }
+        self.agent.require_elsewhere(&self.tab)?;
         let document = self.tab.activity.borrow().main_document();
         document.ok_or_else(|| self.tab.still_loading())
     }

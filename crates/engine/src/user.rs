@@ -2,9 +2,14 @@
 
 pub mod approvals;
 mod board;
+pub mod journal;
 pub mod link;
 mod orders;
 pub mod petitions;
 pub mod profile;
 pub mod profiles;
+mod scene;
+pub mod stops;
+pub mod takeover;
+pub mod tickets;
 pub mod work;

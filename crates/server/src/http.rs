@@ -16,17 +16,25 @@ pub use tls::Secure;
 use crate::{extension, hub::Hub, page};
 use axum::{
     Router,
+    extract::{Request, State},
     http::{StatusCode, header},
     middleware::from_fn_with_state,
     response::Html,
-    routing::{get, post},
+    routing::{any, get, post},
 };
+use hyper::service::Service;
+use hyper_util::service::TowerToHyperService;
 use serde_json::json;
-use std::sync::Arc;
-use tabwire_base::{Code, Error};
+use std::sync::{Arc, OnceLock};
+use tabwire_base::{Code, Error, admin::Doors};
+use tabwire_engine::Engine;
+use tabwire_tools::Registry;
 use tokio::net::TcpListener;
 
-pub async fn serve(listener: TcpListener, hub: Arc<Hub>) {
+/// Makes the dashboard's routes, which bring their own guards. It is called when one is first asked for.
+pub type Pages = fn(Arc<Engine>, Arc<Registry>, Arc<dyn Doors>) -> Router;
+
+pub async fn serve(listener: TcpListener, hub: Arc<Hub>, pages: Pages) {
     let health = || async { ([(header::CONTENT_TYPE, "application/json")], json!({ "name": "tabwire" }).to_string()) };
     let unknown = || async {
         Refused(StatusCode::NOT_FOUND, Error::new(Code::NotFound, "there is no such route", "MCP is at /mcp and /sse"))
@@ -53,6 +61,13 @@ pub async fn serve(listener: TcpListener, hub: Arc<Hub>) {
         .route("/tabwire.js", get(page::library))
         .route("/page", get(page::upgrade))
         .layer(from_fn_with_state((hub.clone(), guard::Callers::Pages), guard::check));
-    let router = for_user.merge(for_pages).merge(for_anyone).merge(for_clients).with_state(hub.clone());
+    let made = Arc::new(OnceLock::new());
+    let dashboard = any(move |State(hub): State<Arc<Hub>>, request: Request| async move {
+        let routes = made.get_or_init(|| pages(hub.engine.clone(), hub.registry.clone(), hub.clone()));
+        TowerToHyperService::new(routes.clone()).call(request).await
+    });
+    let for_dashboard = Router::new().route("/dashboard", dashboard.clone()).route("/dashboard/{*rest}", dashboard);
+    let router =
+        for_user.merge(for_pages).merge(for_anyone).merge(for_dashboard).merge(for_clients).with_state(hub.clone());
     connections::accept(listener, router, &hub).await;
 }

@@ -5,6 +5,7 @@ use parking_lot::Mutex;
 use std::sync::Arc;
 use tabwire_base::{
     Result,
+    admin::Doors,
     link::{Answer, Client, Refusal, Status},
     settings::Choices,
     tokens::TokenOrder,
@@ -30,8 +31,10 @@ impl Hub {
         let own = || Client::here(String::new(), String::new(), Choices::default());
         Client { folder: None, ..self.keepers.lock().last().cloned().unwrap_or_else(own) }
     }
+}
 
-    pub fn status(&self) -> Status {
+impl Doors for Hub {
+    fn status(&self) -> Status {
         Status {
             port_problem: self.port_problem.clone(),
             served: !self.keepers.lock().is_empty(),
@@ -42,7 +45,7 @@ impl Hub {
         }
     }
 
-    pub fn obey(&self, order: TokenOrder) -> Result<Answer> {
+    fn obey(&self, order: TokenOrder) -> Result<Answer> {
         match order {
             TokenOrder::Give { name, limits, choices } => {
                 self.tokens.give(&name, limits, choices, self.port).map(Answer::Token)

@@ -1,6 +1,13 @@
 //! The local socket: one greeting a connection, then whatever it asked for.
 
-use crate::{http, hub::Hub, mcp::Handler, port::Port, sessions::Sessions, tokens::Tokens};
+use crate::{
+    http::{self, Pages},
+    hub::Hub,
+    mcp::Handler,
+    port::Port,
+    sessions::Sessions,
+    tokens::Tokens,
+};
 use interprocess::local_socket::{
     ListenerOptions,
     tokio::{Listener, Stream, prelude::*},
@@ -10,6 +17,7 @@ use rmcp::ServiceExt;
 use std::{sync::Arc, time::Duration};
 use tabwire_base::{
     Code, Error, Result,
+    admin::Doors,
     audience::Silent,
     link::{Answer, Ask, Build, Client, Hello, MESSAGE_BYTES, socket_name},
     orders::Order,
@@ -50,7 +58,12 @@ pub enum Ending {
 
 impl Server {
     /// The caller must be the home's only daemon. `foreground` is the `tabwire serve` that this is, and its ports.
-    pub fn bind(engine: Arc<Engine>, registry: Arc<Registry>, foreground: Option<(Client, Ports)>) -> Result<Self> {
+    pub fn bind(
+        engine: Arc<Engine>,
+        registry: Arc<Registry>,
+        pages: Pages,
+        foreground: Option<(Client, Ports)>,
+    ) -> Result<Self> {
         let home = engine.home();
         let (keeper, ports) = foreground.unzip();
         let port = Port::take(home, ports.map_or_else(|| engine.settings()?.ports(), Ok)?, keeper.is_none())?;
@@ -74,7 +87,7 @@ impl Server {
             last_refusal: Mutex::default(),
             keepers: Mutex::new(keeper.into_iter().collect()),
         });
-        tokio::spawn(http::serve(port.listener, hub.clone()));
+        tokio::spawn(http::serve(port.listener, hub.clone(), pages));
         let (stop, stops) = mpsc::channel(1);
         let shared = Shared { hub, build: Build::current(), closing: CancellationToken::new(), stop };
         Ok(Self { listener, shared: Arc::new(shared), stops })

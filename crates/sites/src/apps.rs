@@ -75,6 +75,11 @@ impl Apps {
         self.offered(agent, Kind::Tool).iter().filter_map(|(_, entry)| entry.tool().cloned()).collect()
     }
 
+    pub(crate) fn all_tools(&self) -> Vec<Arc<SiteTool>> {
+        let entries = self.pages.lock().clone().into_iter().flat_map(|page| page.entries());
+        entries.filter_map(|entry| entry.tool().cloned()).collect()
+    }
+
     /// As `resources/list` and `resources/templates/list` have them.
     pub fn resources(&self, agent: &Agent) -> Vec<Value> {
         self.listings(agent, Kind::Resource)
@@ -125,7 +130,7 @@ impl Apps {
         (had_leave || ended > 0).then_some(()).ok_or_else(unknown)
     }
 
-    fn status(&self) -> Vec<OriginStatus> {
+    pub fn status(&self) -> Vec<OriginStatus> {
         let (pages, approved) = (self.pages.lock().clone(), self.origins.approved());
         let mut all = approved.clone();
         all.extend(pages.iter().map(|page| page.origin.clone()));

@@ -1,5 +1,6 @@
 //! HTTP tools: requests that the user has written down, filled in with arguments and with a site's credentials.
 
+pub mod adding;
 pub mod curl;
 mod direct;
 pub mod draft;

@@ -30,6 +30,13 @@ impl Sites {
         Ok(Arc::new(Self { apps: Apps::load(engine, is_own)?, http: HttpTools::new(engine), web: Arc::default() }))
     }
 
+    /// Those that the user has written or let in, each name once.
+    pub fn approved_tools(&self) -> Vec<Arc<SiteTool>> {
+        let mut seen = HashSet::new();
+        let all = self.http.tools().into_iter().chain(self.apps.all_tools());
+        all.filter(|tool| seen.insert(tool.name.clone())).collect()
+    }
+
     /// Those that this agent may know of, each name once, in a stable order.
     pub fn tools(&self, agent: &Arc<Agent>) -> Vec<Arc<SiteTool>> {
         let mut seen = HashSet::new();

@@ -9,6 +9,9 @@ use tabwire_base::settings::{Choices, ToolSet};
 #[derive(Parser)]
 #[command(version)]
 pub struct Cli {
+    /// As TABWIRE_HOME, for what starts at login, where no variable can be set
+    #[arg(long, hide = true)]
+    pub home: Option<std::path::PathBuf>,
     #[command(subcommand)]
     pub command: Command,
 }
@@ -59,6 +62,17 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Open the dashboard, where you watch, answer and stop agents.
+    Dashboard(crate::dashboard::Dashboard),
+    /// Show tabwire in the menu bar or system tray.
+    Tray {
+        /// Do not start the daemon along with it
+        #[arg(long)]
+        no_start: bool,
+    },
+    /// Have the daemon start at login.
+    #[command(subcommand)]
+    Service(crate::dashboard::Service),
     /// End the daemon and the browsers that it launched.
     Stop,
     /// The extension for your own browser.

@@ -52,7 +52,8 @@ async fn serve(
     let idle_limit = Duration::from_secs(Settings::load(home)?.idle_seconds.max(1).into());
     let tools = built_in();
     let engine = Engine::new(home.clone(), tools.iter().map(|tool| tool.name.clone()).collect())?;
-    let server = Server::bind(engine.clone(), Registry::new(tools, Sites::new(&engine, is_own_name)?), foreground)?;
+    let registry = Registry::new(tools, Sites::new(&engine, is_own_name)?);
+    let server = Server::bind(engine.clone(), registry, tabwire_dashboard::routes, foreground)?;
     tokio::spawn(give_back_memory(engine.occupants()));
     let terminated = terminated().map_err(Error::internal)?;
     ready(&server)?;

@@ -16,12 +16,11 @@ use std::{
 };
 use tabwire_base::{Error, Result, home::Home};
 use tabwire_desktop::doctor::{Finding, Verdict};
-use tabwire_engine::Stores;
 use tabwire_sites::http::{
-    EXPLAIN, curl,
-    draft::{Draft, Wish},
+    EXPLAIN,
+    adding::{self, FromCurl},
     folder::{Export, Folder, Found, Survey, read_text},
-    spec::{Group, Place, Route, full_name, group_for, origin_of, site_of},
+    spec::{Place, site_of},
     vault::Vault,
 };
 
@@ -123,16 +122,8 @@ pub fn run(home: &Home, command: Command) -> Result<ExitCode> {
         }
         Command::Export { names } => say(format!("{:#}", json!(folder.export(&names)?))),
         Command::Import { file, names, overwrite, direct } => {
-            let mut groups = Export::parse(&read(&file)?)?.select(&names)?.groups;
-            if direct {
-                let specs = groups.values_mut().flat_map(|group| group.tools.values_mut());
-                specs.filter(|spec| spec.is_object()).for_each(|spec| spec["run"] = json!(Route::Direct));
-            }
-            let prepared = groups.iter().map(|(name, group)| Ok((name, folder.prepare(name, group, overwrite)?)));
-            for (name, (tools, document)) in prepared.collect::<Result<Vec<_>>>()? {
-                folder.write(name, &document)?;
-                tools.iter().for_each(|found| say(format!("imported {}", line(found))));
-            }
+            let imported = folder.import(Export::parse(&read(&file)?)?.select(&names)?, overwrite, direct)?;
+            imported.iter().for_each(|found| say(format!("imported {}", line(found))));
         }
         Command::Enable { name } => folder.switch(&name, true).map(|()| say(format!("{name} is on")))?,
         Command::Disable { name } => folder.switch(&name, false).map(|()| say(format!("{name} is off")))?,
@@ -176,33 +167,11 @@ fn list(folder: &Folder, as_json: bool) -> ExitCode {
     crate::setup::exit_code(!problems.is_empty())
 }
 
-fn add(home: &Home, add: Add) -> Result<()> {
-    let capture = curl::parse(&read(add.file.as_deref().unwrap_or(Path::new("-")))?)?;
-    // A page's API is often on another host of its site.
-    let sender = capture.header("origin").and_then(|origin| Place::parse(origin).ok()).map(|place| place.url);
-    let page =
-        sender.filter(|page| !add.direct && site_of(page) == site_of(&capture.url)).unwrap_or(capture.url.clone());
-    let group = add.group.unwrap_or_else(|| group_for(&page));
-    let (route, cookies) = if add.direct { (Route::Direct, Vec::new()) } else { (Route::Tab, capture.cookies()) };
-    let wish = |given: &String| {
-        let (name, value) = given.split_once('=').map_or((&**given, None), |(name, value)| (name, Some(value.into())));
-        Wish { name: name.into(), value, description: None }
-    };
-    let (stores, wishes): (_, Vec<_>) =
-        (Stores { cookies, ..Stores::default() }, add.params.iter().map(wish).collect());
-    let Draft { mut spec, secrets } =
-        capture.draft(&full_name(&group, &add.name)?, &page, route, &stores, &wishes, &|_| false)?;
-    (spec.description, spec.select) = (add.description, add.select);
-    let content =
-        Group { site: origin_of(&page), enabled: None, tools: [(add.name, spec.written())].into_iter().collect() };
-    let folder = Folder::of(home);
-    let (tools, document) = folder.prepare(&group, &content, false)?;
-    for (name, value) in secrets {
-        Vault::of(home).set(&page, &name, &value)?;
-        say(format!("stored the secret {name} for {}", site_of(&page)));
-    }
-    folder.write(&group, &document)?;
-    tools.iter().for_each(|found| say(format!("added {}\nin {}", line(found), folder.file_of(&group).display())));
+fn add(home: &Home, Add { name, file, group, description, params, select, direct }: Add) -> Result<()> {
+    let command = read(file.as_deref().unwrap_or(Path::new("-")))?;
+    let added = adding::add(home, FromCurl { command, name, group, description, params, select, is_direct: direct })?;
+    added.secrets.iter().for_each(|name| say(format!("stored the secret {name} for {}", added.site)));
+    added.tools.iter().for_each(|found| say(format!("added {}\nin {}", line(found), added.file.display())));
     Ok(())
 }
 

@@ -6,6 +6,7 @@ mod cli;
 mod completions;
 mod control;
 mod daemon;
+mod dashboard;
 mod demo;
 mod doctor;
 mod extension;
@@ -21,20 +22,21 @@ mod url;
 use clap::Parser;
 use cli::{Cli, Command};
 use std::{io::Write, process::ExitCode};
-use tabwire_base::{Result, home::Home};
+use tabwire_base::{Error, Result, home::Home};
 
 fn main() -> ExitCode {
     completions::answer_shell();
     #[expect(deprecated, reason = "ring has no post-quantum key exchange, but it builds quickly and everywhere")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    run(Cli::parse().command).unwrap_or_else(|error| {
+    run(Cli::parse()).unwrap_or_else(|error| {
         eprintln!("{error}");
         ExitCode::FAILURE
     })
 }
 
-fn run(command: Command) -> Result<ExitCode> {
-    let home = Home::locate()?;
+fn run(Cli { home, command }: Cli) -> Result<ExitCode> {
+    let root = home.map(|root| std::path::absolute(&root).map_err(|cause| Error::file(&root, cause))).transpose()?;
+    let home = root.map_or_else(Home::locate, |root| Ok(Home::under(&root)))?;
     match command {
         Command::Mcp { launch, tools } => front::run(home, launch.choices(tools))?,
         Command::Call(arguments) => return call::run(&home, arguments),
@@ -50,6 +52,9 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Skill => say(manuals::SKILL.trim_end()),
         Command::Completions { shell } => completions::print(&shell)?,
         Command::Status { json } => control::status(&home, json)?,
+        Command::Dashboard(arguments) => dashboard::run(&home, arguments)?,
+        Command::Tray { no_start } => tabwire_desktop::tray::run(&home, !no_start)?,
+        Command::Service(command) => dashboard::manage_service(&home, command)?,
         Command::Stop => say(if control::stop(&home)? { "stopped" } else { "not running" }),
         Command::Extension(command) => extension::run(&home, command)?,
         Command::Pair(arguments) => extension::pair(&home, arguments)?,

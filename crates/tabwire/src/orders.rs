@@ -10,7 +10,6 @@ use tabwire_base::{
     orders::{Approval, Decision, Order, Question},
     settings::Settings,
     site::Site,
-    text::quote,
 };
 
 #[derive(Subcommand)]
@@ -78,7 +77,7 @@ pub fn run(home: &Home, command: Command) -> Result<()> {
             if let Some(asked) = asked {
                 let terms = [(always, ", always"), (scripts, ", with scripts")]
                     .map(|(is_so, term)| if is_so { term } else { "" });
-                confirm(home, &format!("{}. Approve{}?", describe(&asked), terms.concat()))?;
+                confirm(home, &format!("{asked}. Approve{}?", terms.concat()))?;
             }
             (Order::Decide { id, decision: Decision { approved: true, always, scripts, note } }, "approved")
         }
@@ -142,30 +141,14 @@ fn list(open: &[Approval], as_json: bool) {
     if as_json {
         return say(serde_json::json!(open));
     }
-    say_all(
-        open.iter().map(|approval| format!("{}  {}", approval.id, describe(approval))).collect(),
-        "nothing waits for you",
-    );
+    say_all(open.iter().map(|approval| format!("{}  {approval}", approval.id)).collect(), "nothing waits for you");
+    if open.iter().any(|approval| matches!(approval.question, Question::Help { .. })) {
+        eprintln!("`tabwire dashboard` shows the tab, also a headless one, and gives you its mouse and keyboard.");
+    }
 }
 
 pub fn say_all(lines: Vec<impl std::fmt::Display>, if_none: &str) {
     if lines.is_empty() { say(if_none) } else { lines.iter().for_each(say) }
-}
-
-/// An agent's words are quoted, and hold nothing that a terminal would obey.
-fn describe(Approval { agent, browser, question, .. }: &Approval) -> String {
-    let quoted =
-        |details: &[String]| details.iter().map(|detail| quote(detail, usize::MAX)).collect::<Vec<_>>().join(", ");
-    let wish = match question {
-        Question::Site { site, scripts: false } => format!("wants to use {site}"),
-        Question::Site { site, scripts: true } => format!("wants to run scripts on {site}"),
-        Question::Help { message } => format!("asks {}", quote(message, 1000)),
-        Question::Uninstall { name, .. } => format!("wants you to remove the extension {}", quote(name, 100)),
-        Question::App { origin, details, .. } => format!("at {origin} wants to offer tools: {}", quoted(details)),
-        Question::HttpTool { name, details } => format!("proposes the tool {name}: {}", quoted(details)),
-    };
-    let place = browser.as_ref().map(|browser| format!(" in {browser}")).unwrap_or_default();
-    format!("{} {wish}{place}", quote(agent, 100)).replace(char::is_control, " ")
 }
 
 /// Keeps an agent that has a shell from answering for the user by accident.

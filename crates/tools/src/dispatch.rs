@@ -1,4 +1,4 @@
-//! The one path of every call, from any door: coerce, check the policy, run under a deadline, mask and bound.
+//! The one path of every call, from any door: coerce, check the policy, run under a deadline, mask, bound and note.
 
 use crate::{Effect, Registry, Tool, schema::signature, tool::Prepared};
 use futures_util::FutureExt;
@@ -42,7 +42,21 @@ impl Caller {
 
     /// Dropping the future cancels the call.
     pub async fn call(&self, name: &str, args: Value) -> Result<Output> {
-        let tool = &self.tool(name)?;
+        let tool = self.tool(name);
+        let entry = self.agent.note_call(tool.as_ref().map_or(name, |tool| &tool.name), self.deadline.is_some());
+        let result = match &tool {
+            Ok(tool) => self.call_found(tool, args).await,
+            Err(error) => Err(error.clone()),
+        };
+        if let Some(entry) = entry {
+            let acts =
+                |tool: Arc<Tool>| tool.name.starts_with("browser_") && tool.effect != Effect::Reads && !tool.may_echo;
+            entry.end(&result, tool.is_ok_and(acts));
+        }
+        result
+    }
+
+    async fn call_found(&self, tool: &Tool, args: Value) -> Result<Output> {
         let result = match prepare(self, tool, args) {
             Ok(prepared) => self.run(tool, prepared).await,
             Err(error) => Err(error),

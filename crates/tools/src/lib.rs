@@ -1,6 +1,7 @@
 //! The tools that agents call, and the one path that every call takes.
 
 mod browser;
+mod catalogue;
 mod coerce;
 mod dispatch;
 mod meta;

@@ -2,6 +2,27 @@
 
 use serde::Deserialize;
 
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct DashboardSettings {}
+pub struct DashboardSettings {
+    /// Whether the latest calls are kept, in memory.
+    pub activity: bool,
+    /// Whether the menu has the graph.
+    pub graph: bool,
+    pub theme: Theme,
+}
+
+impl Default for DashboardSettings {
+    fn default() -> Self {
+        Self { activity: false, graph: true, theme: Theme::System }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Theme {
+    System,
+    Light,
+    Dark,
+}

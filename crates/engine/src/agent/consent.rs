@@ -32,6 +32,9 @@ pub struct Leave {
 impl Agent {
     /// Unset until the user has decided.
     pub(crate) fn verdict(&self, profile: &Profile, site: &Site, need: Need) -> Option<bool> {
+        if self.commons.is_own(site) {
+            return Some(false);
+        }
         let policy = &self.surroundings().settings.policy;
         let is_meant = |leave: &&Leave| leave.install == profile.install && leave.site == *site;
         let leave = self.standing.lock().leave.iter().find(is_meant).map(|leave| (leave.to_use, leave.for_scripts));

@@ -87,6 +87,7 @@ impl Agent {
     }
 
     pub(crate) fn require_not_handed_over(&self, tab: &Tab) -> Result<()> {
+        self.commons.takeovers.require_none(tab)?;
         let handed = self.commons.approvals.find(|asked| asked.answer.is_none() && asked.is_for(tab));
         let next = "wait with the same browser_ask, or give that cancel=true if they have told you to go on";
         handed.map_or(Ok(()), |_| Err(Error::new(Code::Busy, format!("t{} is with the user", tab.id), next)))

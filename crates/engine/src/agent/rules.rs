@@ -64,9 +64,9 @@ impl Agent {
         Err(Error::new(Code::Forbidden, format!("the user has switched {tool} off"), next))
     }
 
-    /// Returns when the user stops all agents.
+    /// Returns when the user stops all agents, or this one.
     pub async fn await_halt(&self) -> Error {
-        self.commons.await_change(|| self.commons.profiles.is_halted().then(halted)).await
+        self.commons.await_change(|| self.commons.profiles.is_halted().then(halted).or_else(|| self.own_stop())).await
     }
 
     pub(crate) fn doing(&self) -> Option<Arc<str>> {

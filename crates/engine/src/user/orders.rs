@@ -24,15 +24,23 @@ impl Engine {
             }
             Order::ListSites => return Ok(Answer::Sites(profiles.all().iter().flat_map(allowed_sites).collect())),
             Order::Invite => {
-                let port = commons.port.get().copied().unwrap_or_default();
-                return Ok(Answer::Invitation(Invitation { port, code: profiles.invite()? }));
+                return Ok(Answer::Invitation(Invitation { port: self.port(), code: profiles.invite()? }));
             }
             Order::Decide { id, decision } => self.decide(&id, decision)?,
             Order::Halt => {
-                profiles.change(|choices| choices.is_halted = true)?;
+                // The stop holds even if it cannot be saved.
+                let saved = profiles.change(|choices| choices.is_halted = true);
+                commons.note_change();
                 self.end_all();
+                saved?;
             }
-            Order::Resume => profiles.change(|choices| choices.is_halted = false)?,
+            Order::Resume => {
+                commons.stops.0.lock().clear();
+                profiles.change(|choices| choices.is_halted = false)?;
+            }
+            Order::StopAgent { id } => self.stop_agent(&id)?,
+            Order::ResumeAgent { id } => self.resume_agent(&id),
+            Order::Admit { ticket } => return self.admit(ticket).map(|()| Answer::Port(self.port())),
             Order::MakeDefault { browser } => {
                 let chosen = browser.map(|name| profiles.require(&name)).transpose()?;
                 profiles.change(|choices| choices.default = chosen.map(|profile| profile.install.clone()))?;

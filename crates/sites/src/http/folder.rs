@@ -29,6 +29,7 @@ pub struct Folder(pub PathBuf);
 /// A tool that is sound.
 pub struct Found {
     pub name: String,
+    pub group: String,
     pub is_enabled: bool,
     pub(super) plan: Plan,
     pub(super) schema: Schema,
@@ -51,7 +52,15 @@ impl Found {
     pub fn new(group: &str, site: &str, tool: &str, spec: Value) -> Result<Self> {
         let name = full_name(group, tool)?;
         let (plan, schema) = Plan::new(&Place::parse(site)?, typed(spec)?)?;
-        Ok(Self { name, is_enabled: plan.spec.enabled != Some(false), plan, schema })
+        Ok(Self { name, group: group.into(), is_enabled: plan.spec.enabled != Some(false), plan, schema })
+    }
+
+    pub fn description(&self) -> &str {
+        &self.plan.spec.description
+    }
+
+    pub fn input_schema(&self) -> &Value {
+        self.schema.shown()
     }
 
     /// Where it goes, and with which secrets.
@@ -146,12 +155,37 @@ impl Folder {
         files
     }
 
+    pub fn groups(&self) -> Vec<String> {
+        self.files().iter().map(|file| group_name(file)).collect()
+    }
+
+    /// A group's file as it is written. Empty if there is none.
+    pub fn source(&self, group: &str) -> Result<String> {
+        let known = self.files().into_iter().find(|file| group_name(file) == group);
+        known.map_or(Ok(String::new()), |file| text_of(&file))
+    }
+
+    /// Writes a group's file anew, if all its tools are sound.
+    pub fn rewrite(&self, name: &str, text: &str) -> Result<()> {
+        full_name(name, "x")?;
+        let file = self.file_of(name);
+        let (document, group) = parse(&read_text(text.as_bytes(), &file)?, &file)?;
+        Place::parse(&group.site)?;
+        for (tool, spec) in group.tools {
+            let found = Found::new(name, &group.site, &tool, spec).map_err(|error| within(quote(&tool, 60), error))?;
+            if self.locate(&found.name).is_some_and(|(other, tool)| tool.is_some() && other != file) {
+                return Err(flaw(format!("another file has a tool {}", found.name), "rename one"));
+            }
+        }
+        save(&file, &document)
+    }
+
     pub fn file_of(&self, group: &str) -> PathBuf {
         let known = self.files().into_iter().find(|file| group_name(file) == group);
         known.unwrap_or_else(|| self.0.join(format!("{group}.toml")))
     }
 
-    pub(super) fn stamp(&self) -> Stamp {
+    pub fn stamp(&self) -> Stamp {
         let stamp = |path: &Path| path.metadata().ok().and_then(|file| Some((file.modified().ok()?, file.len())));
         self.files().into_iter().map(|path| (path.clone(), stamp(&path))).collect()
     }
@@ -289,8 +323,15 @@ fn group_name(file: &Path) -> String {
     file.file_stem().unwrap_or_default().to_string_lossy().replace(['-', '.', ' '], "_")
 }
 
+fn text_of(file: &Path) -> Result<String> {
+    read_text(File::open(file).map_err(|cause| Error::file(file, cause))?, file)
+}
+
 fn open(file: &Path) -> Result<(DocumentMut, Group)> {
-    let text = read_text(File::open(file).map_err(|cause| Error::file(file, cause))?, file)?;
+    parse(&text_of(file)?, file)
+}
+
+fn parse(text: &str, file: &Path) -> Result<(DocumentMut, Group)> {
     // The parser's own text would quote the line, which may hold a secret.
     let document: DocumentMut = text.parse().map_err(|cause: toml_edit::TomlError| {
         let number = text.bytes().take(cause.span().unwrap_or_default().start).filter(|byte| *byte == b'\n').count();

@@ -1,0 +1,65 @@
+//! Changes to the settings.
+
+use super::Reply;
+use crate::{
+    Dashboard,
+    config::Config,
+    pages::fields::{self, Field},
+};
+use serde::Deserialize;
+use serde_json::Value;
+use tabwire_base::{Error, Result, text::quote};
+use tabwire_tools::is_name_of;
+
+#[derive(Deserialize)]
+#[serde(tag = "change", rename_all = "snake_case")]
+pub enum Change {
+    /// `key` is such as `policy.launch`.
+    Set {
+        key: String,
+        value: Value,
+    },
+    SwitchTools {
+        names: Vec<String>,
+        value: bool,
+    },
+}
+
+impl Dashboard {
+    pub(super) fn change_settings(&self, change: Change) -> Result<Reply> {
+        let (home, _writing) = (self.engine.home(), self.writing.lock());
+        let mut config = Config::read(home)?;
+        let reply = match change {
+            Change::Set { key, value } => {
+                let unknown =
+                    || Error::bad_argument(format!("{} is not set here", quote(&key, 60)), "edit config.toml");
+                let field: &Field = fields::all().find(|field| field.key == key).ok_or_else(unknown)?;
+                config.set(&key.split('.').collect::<Vec<_>>(), field.written(&value)?)?;
+                Reply::notice(if field.needs_restart {
+                    "Saved. It applies when tabwire next starts."
+                } else {
+                    "Saved."
+                })
+            }
+            Change::SwitchTools { names, value: is_on } => {
+                let mut off = self.engine.settings()?.policy.disabled_tools.clone();
+                if is_on {
+                    off.retain(|given| !names.iter().any(|name| is_name_of(given, name)));
+                }
+                for name in names.into_iter().filter(|_| !is_on) {
+                    if !off.iter().any(|given| is_name_of(given, &name)) {
+                        off.push(name);
+                    }
+                }
+                config.set(&["policy", "disabled_tools"], Some(off.into_iter().collect()))?;
+                Reply::default()
+            }
+        };
+        config.save(home)?;
+        if !self.engine.settings()?.dashboard.activity {
+            self.engine.forget_calls();
+        }
+        self.engine.note_new_offers();
+        Ok(reply)
+    }
+}

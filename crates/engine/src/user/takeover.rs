@@ -1,0 +1,140 @@
+//! Showing a tab to the user, and giving them its mouse and keyboard.
+
+use crate::{Engine, Tab};
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde_json::json;
+use std::{sync::Arc, time::Duration};
+use tabwire_base::{
+    Code, Error, Result,
+    scene::{Gesture, Sight},
+    text::clip,
+};
+use tabwire_driver::{Button, Capture, Chord, Input, Modifiers, Point};
+use tokio::time::timeout;
+
+const PICTURE_LIMIT: Duration = Duration::from_secs(4);
+const INPUT_LIMIT: Duration = Duration::from_secs(3);
+/// How long an action that is under way may finish before the user's input joins it.
+const HANDOVER: Duration = Duration::from_secs(2);
+
+/// A tab's id, once for each view that has taken it over.
+#[derive(Default)]
+pub struct Takeovers(Mutex<Vec<u64>>);
+
+#[derive(Deserialize)]
+struct Geometry {
+    density: f64,
+}
+
+impl Takeovers {
+    pub fn has(&self, tab: &Tab) -> bool {
+        self.0.lock().contains(&tab.id)
+    }
+
+    pub fn require_none(&self, tab: &Tab) -> Result<()> {
+        let refusal = || {
+            let next = "wait, and once they have handed it back take a browser_snapshot";
+            Error::new(Code::Busy, format!("the user has taken over t{}", tab.id), next)
+        };
+        (!self.has(tab)).then_some(()).ok_or_else(refusal)
+    }
+}
+
+impl Engine {
+    pub(super) fn tab(&self, id: u64) -> Result<Arc<Tab>> {
+        let gone = || Error::new(Code::TabClosed, format!("t{id} is closed, or is no longer shared"), "choose another");
+        self.tabs().remove(&id).ok_or_else(gone)
+    }
+
+    /// It takes no turn, so no agent waits for it. A tab that sleeps is left asleep.
+    pub async fn glimpse(&self, id: u64, quality: u8) -> Result<Sight> {
+        let tab = self.tab(id)?;
+        let document = {
+            let activity = tab.activity.borrow();
+            if let Some(dialog) = &activity.dialog {
+                let message = if dialog.kind == "beforeunload" { "Leave this page?" } else { &dialog.message };
+                return Ok(Sight::Dialog { message: clip(message, 1000).into(), asks_text: dialog.kind == "prompt" });
+            }
+            activity.main_document().ok_or_else(|| Error::new(Code::Hidden, "the tab shows no page yet", "wait"))?
+        };
+        let capture = Capture { clip: None, beyond_viewport: false, jpeg_quality: Some(quality) };
+        let both =
+            async { tokio::try_join!(tab.page.capture(capture), tab.call_unwatched(&document, "geometry", json!({}))) };
+        let undrawn =
+            |_| Error::new(Code::Hidden, "the browser is not drawing the tab", "wait, or bring it to the front");
+        let (jpeg, Geometry { density }) =
+            timeout(PICTURE_LIMIT, tab.unless_blocked(both)).await.map_err(undrawn)??;
+        Ok(Sight::Picture { jpeg, density })
+    }
+
+    /// Puts the debugger on a tab of the user's browser. The value takes it off again, unless an agent holds the tab.
+    pub async fn wake_tab(&self, id: u64) -> Result<Option<impl Send + use<>>> {
+        let tab = self.tab(id)?;
+        if !tab.is_asleep() {
+            return Ok(None);
+        }
+        let slow = |_| Error::new(Code::Timeout, "the tab is slow to wake", "wait, or bring it to the front");
+        match tab.holder() {
+            Some(agent) => tab.wake(&agent).await?,
+            None => timeout(PICTURE_LIMIT, tab.page.wake(false)).await.map_err(slow)??,
+        }
+        Ok(Some(scopeguard::guard(tab, |tab| {
+            if !tab.is_asleep() && tab.holder().is_none() && tab.memory.try_lock().is_ok() {
+                tab.rest_unless_held_up();
+            }
+        })))
+    }
+
+    /// Agents are refused in the tab for as long as the value lives.
+    pub async fn take_over(&self, id: u64) -> Result<impl Send + use<>> {
+        let tab = self.tab(id)?;
+        self.commons.takeovers.0.lock().push(id);
+        self.commons.note_change();
+        let takeover = scopeguard::guard(self.commons.clone(), move |commons| {
+            commons.takeovers.0.lock().extract_if(.., |taken| *taken == id).next();
+            commons.note_change();
+        });
+        let _ = timeout(HANDOVER, tab.memory.lock()).await;
+        Ok(takeover)
+    }
+
+    /// For a tab that has been taken over.
+    pub async fn pass_on(&self, id: u64, gesture: Gesture) -> Result<()> {
+        let tab = self.tab(id)?;
+        let inputs = match gesture {
+            Gesture::Answer { accept, text } => return tab.page.answer_dialog(accept, Some(&text)).await,
+            Gesture::Go { steps } => return tab.deliver(tab.page.traverse(steps.signum())).await,
+            Gesture::Move { x, y } => vec![Input::Move(Point { x, y })],
+            Gesture::Click { x, y, button, nth, modifiers } => {
+                let button = [Button::Left, Button::Middle, Button::Right].get(usize::from(button)).copied();
+                let (at, modifiers) = (Point { x, y }, Modifiers::parse(&modifiers)?);
+                vec![Input::Move(at), Input::Click { at, button: button.unwrap_or_default(), nth, modifiers }]
+            }
+            Gesture::Grab { x, y } => vec![Input::Move(Point { x, y }), Input::Grab(Point { x, y })],
+            Gesture::Drag { x, y } => vec![Input::Drag(Point { x, y })],
+            Gesture::Release { x, y } => vec![Input::Release(Point { x, y })],
+            Gesture::Wheel { x, y, right, down } => {
+                vec![Input::Wheel { at: Point { x, y }, by: Point { x: right, y: down } }]
+            }
+            Gesture::Press { chord } => Chord::parse(&chord)?.inputs(),
+            Gesture::Text { text } => match text.parse() {
+                Ok(character) => Chord::typing(character),
+                Err(_) => vec![Input::Text(text)],
+            },
+        };
+        let document = tab.activity.borrow().main_document().ok_or_else(|| tab.still_loading())?;
+        tab.deliver(tab.page.input(&document, &inputs)).await
+    }
+}
+
+impl Tab {
+    /// A dialog or a new page is an effect of the input, which the next picture shows.
+    async fn deliver<T>(&self, input: impl Future<Output = Result<T>>) -> Result<()> {
+        let stuck = |_| Error::new(Code::Unresponsive, "the page takes no input", "wait, or reload it");
+        match timeout(INPUT_LIMIT, self.unless_blocked(input)).await.map_err(stuck)? {
+            Err(error) if !matches!(error.code, Code::DialogOpen | Code::PageChanged) => Err(error),
+            _ => Ok(()),
+        }
+    }
+}
