@@ -63,7 +63,7 @@ pub struct Waiting {
     pub tab: Option<u64>,
 }
 
-/// A call that has ended. It holds neither arguments nor the body of a result.
+/// A call that has ended. Its summary is what was done, what went wrong, or else the tab's address.
 #[derive(Clone, Serialize)]
 pub struct CallRecord {
     pub number: u64,

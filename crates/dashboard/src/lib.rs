@@ -40,22 +40,23 @@ struct Dashboard {
 
 type State = axum::extract::State<Arc<Dashboard>>;
 
+/// They stand below `/dashboard`.
 pub fn routes(engine: Arc<Engine>, registry: Arc<Registry>, doors: Arc<dyn Doors>) -> Router {
     let (sessions, memo, writing) = Default::default();
     let dashboard = Arc::new(Dashboard { engine, registry, doors, sessions, memo, writing });
     Router::new()
-        .route("/dashboard/stream", get(stream::upgrade))
-        .route("/dashboard/live/{tab}", get(live::upgrade))
-        .route("/dashboard/thumbnail/{tab}", get(live::thumbnail))
-        .route("/dashboard/act", post(actions::perform))
-        .route("/dashboard/state", get(exports::state))
-        .route("/dashboard/activity.csv", get(exports::activity_csv))
-        .route("/dashboard/activity.json", get(exports::activity_json))
-        .route("/dashboard/tools.json", get(exports::tools))
+        .route("/stream", get(stream::upgrade))
+        .route("/live/{tab}", get(live::upgrade))
+        .route("/thumbnail/{tab}", get(live::thumbnail))
+        .route("/act", post(actions::perform))
+        .route("/state", get(exports::state))
+        .route("/activity.csv", get(exports::activity_csv))
+        .route("/activity.json", get(exports::activity_json))
+        .route("/tools.json", get(exports::tools))
         .route_layer(from_fn_with_state(dashboard.clone(), lock::require_user))
-        .route("/dashboard", get(assets::shell))
-        .route("/dashboard/assets/{name}", get(assets::file))
-        .route("/dashboard/enter", post(lock::enter))
+        .route("/", get(assets::shell))
+        .route("/assets/{name}", get(assets::file))
+        .route("/enter", post(lock::enter))
         .layer(DefaultBodyLimit::max(BODY_BYTES))
         .layer(from_fn_with_state(dashboard.clone(), lock::guard))
         .with_state(dashboard)

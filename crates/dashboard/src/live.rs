@@ -12,7 +12,7 @@ use futures_util::{SinkExt, StreamExt};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::time::Duration;
-use tabwire_base::{Code, Error, scene::Gesture};
+use tabwire_base::{Error, scene::Gesture};
 use tokio::{
     sync::{Notify, mpsc, watch},
     time::{sleep, timeout},
@@ -56,10 +56,7 @@ async fn serve(dashboard: &Dashboard, tab: u64, socket: WebSocket) {
                 Ok(Wish::Visible(is_so)) => Ok(_ = visibility.send_replace(is_so)),
                 Ok(Wish::Control(false)) => Ok(_ = takeover.take()),
                 Ok(Wish::Control(true)) => engine.take_over(tab).await.map(|taken| takeover = Some(taken)),
-                Ok(Wish::Gesture(gesture)) if takeover.is_some() => engine.pass_on(tab, gesture).await,
-                Ok(Wish::Gesture(_)) => {
-                    Err(Error::new(Code::Forbidden, "the tab is its agent's", "take it over first"))
-                }
+                Ok(Wish::Gesture(gesture)) => engine.pass_on(tab, gesture).await,
                 Err(cause) => Err(Error::bad_argument(cause.to_string(), "reload the dashboard")),
             };
             touched.notify_one();

@@ -100,7 +100,7 @@ impl Dashboard {
         // Any page can link to the shell, which holds nothing.
         let is_from_elsewhere = text_of(headers, header::ORIGIN)
             .is_some_and(|origin| origin != format!("http://{host}"))
-            || (request.uri().path() != "/dashboard"
+            || (request.uri().path() != "/"
                 && text_of(headers, "sec-fetch-site").is_some_and(|site| site != "same-origin"));
         (!is_from_elsewhere).then_some(host).ok_or_else(|| refusal("the dashboard answers no other page"))
     }

@@ -2,12 +2,14 @@
 
 pub mod activity;
 mod approvals;
+mod field;
 pub mod fields;
 mod frame;
 mod graph;
 mod http_tools;
 mod overview;
 mod parts;
+pub mod profiles;
 mod settings;
 mod sites;
 mod tabs;
@@ -97,6 +99,7 @@ fn page_at(place: &Place) -> Page {
         "add" => ("sites", "New HTTP tool", http_tools::draw_new),
         "activity" => ("activity", "Activity", activity::draw),
         "settings" => ("settings", "Settings", settings::draw),
+        "profile" => ("settings", "Profile", profiles::draw),
         _ => ("overview", "Overview", overview::draw),
     };
     Page { section, title, draw }

@@ -2,6 +2,7 @@
 
 import { request } from "./daemon.js";
 import { ask, copy, one, toast } from "./feedback.js";
+import { awaitInput } from "./live.js";
 
 /** @type {WeakMap<Element, string>} The text with which the user began to edit a file. */
 const beginnings = new WeakMap();
@@ -37,6 +38,7 @@ async function perform(source, form) {
   const show = (text = "", className = "") => output && Object.assign(output, { textContent: text, className });
   source.ariaBusy = "true";
   try {
+    if (action.do === "decide") await awaitInput();
     const reply = await (await request("act", JSON.stringify(action))).json();
     show(reply.output);
     if (form) beginnings.delete(form);

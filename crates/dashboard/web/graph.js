@@ -6,6 +6,8 @@ import { all, one } from "./feedback.js";
 
 /** As the style sheet has a node. */
 const BOX = { width: 216, height: 54 };
+/** A narrow window has the nodes one below the other. */
+const LIST = { below: 600, indent: 52, row: 64 };
 const MARGIN = 44;
 const STEP = 24;
 const ZOOM = { least: 0.1, most: 2.5, step: 1.25 };
@@ -18,10 +20,25 @@ const camera = { x: 0, y: 0, scale: 1, follows: true };
 /** @type {Map<string, Point>} How far the user has moved each node. */
 const moves = new Map();
 
-/** @type {(node: HTMLElement) => Point} */
-function centreOf({ dataset }) {
+/** @type {(node: HTMLElement, at: number, isList: boolean) => Point} */
+function centreOf({ dataset }, at, isList) {
   const move = moves.get(dataset.key ?? "") ?? { x: 0, y: 0 };
-  return { x: Number(dataset.x) + move.x, y: Number(dataset.y) + move.y };
+  const [x, y] = isList ? [Number(dataset.depth) * LIST.indent, at * LIST.row] : [Number(dataset.x), Number(dataset.y)];
+  return { x: x + move.x, y: y + move.y };
+}
+
+/** @type {(one: Point, other: Point) => string} From side to side. */
+function curve(...ends) {
+  const [from, to] = ends.sort((a, b) => a.x - b.x);
+  const [start, end] = [from.x + BOX.width / 2, to.x - BOX.width / 2];
+  const bend = Math.max(30, (end - start) / 2);
+  return `M${start} ${from.y}C${start + bend} ${from.y} ${end - bend} ${to.y} ${end} ${to.y}`;
+}
+
+/** @type {(node: Point, parent: Point) => string} Along a rail below or above the parent's picture. */
+function elbow(node, parent) {
+  const [rail, turn] = [parent.x - BOX.width / 2 + 27, Math.sign(node.y - parent.y) * 12];
+  return `M${rail} ${parent.y}V${node.y - turn}q0 ${turn} 12 ${turn}H${node.x}`;
 }
 
 /** @type {(centres: Point[]) => void} */
@@ -37,17 +54,14 @@ function fit(centres) {
 
 function place() {
   if (!graph) return;
-  const centres = new Map();
-  for (const node of all(".node", graph)) {
-    const { x, y } = centreOf(node);
+  const [centres, isList] = [new Map(), graph.clientWidth < LIST.below];
+  for (const [at, node] of all(".node", graph).entries()) {
+    const { x, y } = centreOf(node, at, isList);
     centres.set(node.dataset.key, { x, y });
     node.style.translate = `${x - BOX.width / 2}px ${y - BOX.height / 2}px`;
   }
   for (const wire of all(".wire", graph)) {
-    const [from, to] = [wire.dataset.key, wire.dataset.parent].map((key) => centres.get(key)).sort((a, b) => a.x - b.x);
-    const [start, end] = [from.x + BOX.width / 2, to.x - BOX.width / 2];
-    const bend = Math.max(30, (end - start) / 2);
-    const path = `M${start} ${from.y}C${start + bend} ${from.y} ${end - bend} ${to.y} ${end} ${to.y}`;
+    const path = (isList ? elbow : curve)(centres.get(wire.dataset.key), centres.get(wire.dataset.parent));
     if (wire.getAttribute("d") !== path) wire.setAttribute("d", path);
   }
   if (camera.follows) fit([...centres.values()]);

@@ -1,6 +1,6 @@
 // The live view: a tab's pictures, and the user's mouse and keyboard on their way to it.
 
-import { Refusal, send, socketTo } from "./daemon.js";
+import { Refusal, socketTo } from "./daemon.js";
 import { all, one, toast } from "./feedback.js";
 
 const MODIFIERS = ["Control", "Alt", "Meta", "Shift"];
@@ -41,8 +41,9 @@ class LiveView {
 
   /** @param {object} message */
   tell(message) {
+    if (this.socket.readyState !== WebSocket.OPEN) return;
     this.unanswered++;
-    send(this.socket, message);
+    this.socket.send(JSON.stringify(message));
   }
 
   /** @type {(kind: string, details: object) => void} */
@@ -60,7 +61,8 @@ class LiveView {
   show({ kind, error, control, jpeg, density, message, asks_text }) {
     if (kind === "done") {
       this.unanswered--;
-      if (error) toast(new Refusal(error).message, "bad");
+      // The pointer may still be over a tab that has just gone back.
+      if (error && error.code !== "forbidden") toast(new Refusal(error).message, "bad");
       if (control === (this.part.dataset.mode === "control")) return;
       const hadFocus = this.part.contains(document.activeElement);
       this.part.dataset.mode = control ? "control" : "watch";
@@ -157,6 +159,12 @@ export function showLive(part) {
     view = part ? new LiveView(part) : undefined;
   }
   view?.followQuestion();
+}
+
+/** Returns once the tab has had all that the user typed. */
+export async function awaitInput() {
+  while (view?.socket.readyState === WebSocket.OPEN && view.unanswered > 0)
+    await new Promise((resolve) => setTimeout(resolve, 20));
 }
 
 addEventListener("visibilitychange", () => view?.tell({ visible: !document.hidden }));

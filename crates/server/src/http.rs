@@ -31,7 +31,7 @@ use tabwire_engine::Engine;
 use tabwire_tools::Registry;
 use tokio::net::TcpListener;
 
-/// Makes the dashboard's routes, which bring their own guards. It is called when one is first asked for.
+/// Makes the routes below `/dashboard`, which bring their own guards. It is called when one is first asked for.
 pub type Pages = fn(Arc<Engine>, Arc<Registry>, Arc<dyn Doors>) -> Router;
 
 pub async fn serve(listener: TcpListener, hub: Arc<Hub>, pages: Pages) {
@@ -66,7 +66,7 @@ pub async fn serve(listener: TcpListener, hub: Arc<Hub>, pages: Pages) {
         let routes = made.get_or_init(|| pages(hub.engine.clone(), hub.registry.clone(), hub.clone()));
         TowerToHyperService::new(routes.clone()).call(request).await
     });
-    let for_dashboard = Router::new().route("/dashboard", dashboard.clone()).route("/dashboard/{*rest}", dashboard);
+    let for_dashboard = Router::new().nest_service("/dashboard", dashboard.with_state(hub.clone()));
     let router =
         for_user.merge(for_pages).merge(for_anyone).merge(for_dashboard).merge(for_clients).with_state(hub.clone());
     connections::accept(listener, router, &hub).await;

@@ -4,11 +4,14 @@ use super::Reply;
 use crate::{
     Dashboard,
     config::Config,
-    pages::fields::{self, Field},
+    pages::{fields, profiles},
 };
 use serde::Deserialize;
 use serde_json::Value;
-use tabwire_base::{Error, Result, text::quote};
+use tabwire_base::{
+    Error, Result,
+    text::{plain_name, quote},
+};
 use tabwire_tools::is_name_of;
 
 #[derive(Deserialize)]
@@ -17,7 +20,17 @@ pub enum Change {
     /// `key` is such as `policy.launch`.
     Set {
         key: String,
+        profile: Option<String>,
         value: Value,
+    },
+    /// Without an `endpoint`, it is one to launch.
+    AddProfile {
+        name: String,
+        endpoint: String,
+        address: String,
+    },
+    RemoveProfile {
+        name: String,
     },
     SwitchTools {
         names: Vec<String>,
@@ -30,16 +43,35 @@ impl Dashboard {
         let (home, _writing) = (self.engine.home(), self.writing.lock());
         let mut config = Config::read(home)?;
         let reply = match change {
-            Change::Set { key, value } => {
+            Change::Set { key, profile, value } => {
                 let unknown =
                     || Error::bad_argument(format!("{} is not set here", quote(&key, 60)), "edit config.toml");
-                let field: &Field = fields::all().find(|field| field.key == key).ok_or_else(unknown)?;
-                config.set(&key.split('.').collect::<Vec<_>>(), field.written(&value)?)?;
+                let field = fields::find(&key, profile.is_some()).ok_or_else(unknown)?;
+                config.set(&field.path(profile.as_deref()), field.written(&value)?)?;
                 Reply::notice(if field.needs_restart {
                     "Saved. It applies when tabwire next starts."
                 } else {
                     "Saved."
                 })
+            }
+            Change::AddProfile { name, endpoint, address } => {
+                let name = plain_name(&name)?;
+                if config.get(&["profiles", name]).is_some() {
+                    return Err(Error::bad_argument(
+                        format!("there is a profile {name} already"),
+                        "choose another name",
+                    ));
+                }
+                let (key, value) = match &*endpoint {
+                    "cdp" | "webdriver" => (&*endpoint, address.trim().into()),
+                    _ => ("persistent", true.into()),
+                };
+                config.set(&["profiles", name, key], Some(value))?;
+                Reply { go: Some(profiles::place_of(name)), ..Reply::default() }
+            }
+            Change::RemoveProfile { name } => {
+                config.set(&["profiles", &name], None)?;
+                Reply { go: Some("settings".into()), ..Reply::notice("Deleted.") }
             }
             Change::SwitchTools { names, value: is_on } => {
                 let mut off = self.engine.settings()?.policy.disabled_tools.clone();

@@ -2,7 +2,7 @@
 
 use super::{
     Place, View,
-    parts::{avatar, card, empty, filter, icon, paged, search, switch},
+    parts::{avatar, card, empty, filter, icon, paged, search, short_path, switch},
 };
 use maud::{Markup, html};
 use serde_json::{Value, json};
@@ -38,7 +38,7 @@ fn recording(value: Option<bool>) -> Value {
 }
 
 pub(super) fn draw(view: &View) -> Markup {
-    let words = "While it is on, tabwire keeps the last 500 calls in memory, without their arguments or what they read. \
+    let words = "While it is on, tabwire keeps a line on each of the last 500 calls, in memory and with secrets masked. \
                  Switching it off wipes them.";
     let start =
         html! { button.primary type="button" data-act=(recording(Some(true)).to_string()) { "Switch activity on" } };
@@ -133,7 +133,7 @@ fn log(view: &View) -> Markup {
             summary.card-head { h2.grow { "The daemon's log" } (icon("right")) }
             div.padded.stack {
                 pre tabindex="0" { @if text.is_empty() { "Nothing has gone wrong." } @else { (text) } }
-                p.hint { code { (path.display()) } }
+                p.hint { code { (short_path(&path)) } }
             }
         }
     }

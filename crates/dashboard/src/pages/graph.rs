@@ -12,9 +12,10 @@ use tabwire_base::{
 
 const COLUMN: f32 = 290.0;
 const ROW: f32 = 70.0;
-const MOST_AGENTS: usize = 60;
+const MOST_AGENTS: usize = 51;
+const AGENTS_A_COLUMN: usize = 13;
 /// Browsers share these among them.
-const MOST_TABS: usize = 24;
+const MOST_TABS: usize = 12;
 const HUB: &str = "tabwire";
 
 #[derive(Default)]
@@ -103,12 +104,17 @@ fn branches(view: &View) -> Vec<(Node, Vec<Node>)> {
             let look = if rest.iter().any(|tab| is_lit(tab)) { "ghost lit" } else { more.look };
             leaves.push(Node { parent: id.clone(), look, ..more });
         }
+        let (brand, manner) = name.split_once(", ").unwrap_or((name, ""));
         let browser = Node {
             id,
             parent: HUB.into(),
             picture: tile(picture),
-            name: name.clone(),
-            detail: if is_on { counted(tabs.len(), "tab") } else { "Not connected".into() },
+            name: brand.into(),
+            detail: if is_on {
+                [&*counted(tabs.len(), "tab"), manner].join(" · ").trim_end_matches([' ', '·']).into()
+            } else {
+                "Not connected".into()
+            },
             place: "tabs".into(),
             look: if is_on { lit(tabs.iter().any(|tab| is_lit(tab))) } else { "ghost" },
             ..Node::default()
@@ -146,8 +152,12 @@ fn branches(view: &View) -> Vec<(Node, Vec<Node>)> {
 fn lay_out(view: &View) -> Vec<Node> {
     let (mut nodes, branches) = (agent_nodes(view), branches(view));
     let top = |count: usize| (1.0 - count as f32) / 2.0;
-    let first = top(nodes.len());
-    nodes.iter_mut().enumerate().for_each(|(at, node)| node.row = first + at as f32);
+    for (column, agents) in nodes.chunks_mut(AGENTS_A_COLUMN).enumerate() {
+        let first = top(agents.len());
+        for (at, node) in agents.iter_mut().enumerate() {
+            (node.column, node.row) = (-(column as f32), first + at as f32);
+        }
+    }
     let is_halted = view.scene.halted;
     nodes.push(Node {
         id: HUB.into(),
@@ -189,7 +199,7 @@ pub fn draw(view: &View) -> Markup {
                     }
                     @for node in &nodes {
                         a class={ "node " (node.look) } href={ "#" (node.place) } draggable="false" data-key=(node.id)
-                            data-x=(node.column * COLUMN) data-y=(node.row * ROW) {
+                            data-depth=((node.column.max(0.0) - 1.0).abs()) data-x=(node.column * COLUMN) data-y=(node.row * ROW) {
                             (node.picture)
                             span.grow { bdi.strong.clip { (node.name) } " " bdi.hint.clip { (node.detail) } }
                         }

@@ -2,7 +2,7 @@
 
 use super::{
     View,
-    parts::{avatar, card, empty, icon, order, paged, tile, title, with_code},
+    parts::{avatar, card, empty, icon, order, paged, short_path, tile, title, with_code},
 };
 use maud::{Markup, html};
 use serde_json::json;
@@ -23,15 +23,15 @@ pub fn draw(view: &View) -> Markup {
     let apps: usize = view.dashboard.registry.sites.apps.status().iter().map(|origin| origin.pages.len()).sum();
     let browsers = scene.launched.len() + scene.paired.iter().filter(|browser| browser.connected).count();
     let counts = [
-        ("Agents", "agent", "graph", scene.agents.len()),
-        ("Browsers", "browser", "graph", browsers),
-        ("Tabs", "tabs", "tabs", scene.tabs.len()),
-        ("Apps", "app", "sites", apps),
+        ("Agent", "agent", "graph", scene.agents.len()),
+        ("Browser", "browser", "graph", browsers),
+        ("Tab", "tabs", "tabs", scene.tabs.len()),
+        ("App", "app", "sites", apps),
     ];
     html! {
         div.counts {
             @for (label, picture, place, count) in counts {
-                a.card href={ "#" (place) } { (tile(picture)) span { b { (grouped(count)) } " " span.hint { (label) } } }
+                a.card href={ "#" (place) } { (tile(picture)) span { b { (grouped(count)) } " " span.hint { (label) @if count != 1 { "s" } } } }
             }
         }
         div.columns {
@@ -57,7 +57,11 @@ fn agents(view: &View) -> Markup {
 fn agent_row(view: &View, agent: &AgentView) -> Markup {
     let tabs: Vec<_> = view.scene.tabs.iter().filter(|tab| tab.holder.as_ref() == Some(&agent.id)).collect();
     let tool = agent.doing.as_ref().or(agent.did.as_ref().map(|(tool, _)| tool));
-    let source = agent.token.as_ref().map(|token| format!("By URL, with the token {token}")).or(agent.folder.clone());
+    let source = agent
+        .token
+        .as_ref()
+        .map(|token| format!("By URL, with the token {token}"))
+        .or_else(|| agent.folder.as_ref().map(|folder| short_path(folder.as_ref())));
     let id = || agent.id.clone();
     html! {
         li.row.top data-key=(agent.id) {
@@ -119,7 +123,7 @@ fn browsers(view: &View) -> Markup {
             @for name in &scene.launched {
                 li.row {
                     (tile("browser"))
-                    div.grow { p.strong.clip { (name) } p.hint { "Launched by tabwire · " (tabs_in(name)) } }
+                    div.grow { p.strong.clip { (name) } p.hint { "Driven by tabwire · " (tabs_in(name)) } }
                     span.status.good { "Running" }
                 }
             }
@@ -174,11 +178,11 @@ fn connecting(view: &View, snippets: &[Snippet]) -> Markup {
                     button type="button" data-copy=(chosen.text) { (icon("copy")) "Copy snippet" }
                 }
                 pre tabindex="0" { (chosen.text.trim_end()) }
-                p.hint { "Merge it into " code { (chosen.file.display()) } }
+                p.hint { "Merge it into " code { (short_path(&chosen.file)) } }
             }
             h3 { "For clients that take a URL" }
             div.line {
-                code.field.grow.clip { "http://127.0.0.1:" (view.dashboard.engine.port()) "/t/••••••/mcp" }
+                code.field.grow.clip { "127.0.0.1:" (view.dashboard.engine.port()) "/t/•••/mcp" }
                 button type="button" data-act=(give) { (icon("copy")) "Copy URL" }
             }
         }

@@ -3,6 +3,7 @@
 use super::Place;
 use maud::{Markup, html};
 use serde_json::{Value, json};
+use std::path::Path;
 use tabwire_base::{Error, orders::Order, scene::TabView, text::grouped};
 
 pub fn icon(name: &str) -> Markup {
@@ -16,11 +17,17 @@ pub fn order(order: Order) -> Value {
     action
 }
 
-/// A name's first letter, on a colour that stays with the name.
+/// A name's first letters, on a colour that stays with the name.
 pub fn avatar(name: &str) -> Markup {
-    let hue = name.bytes().fold(0u32, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte.into())) % 7;
-    let letter = name.chars().find(|c| c.is_alphanumeric()).unwrap_or('?');
-    html! { span class={ "avatar hue-" (hue) } aria-hidden="true" { (letter.to_uppercase().to_string()) } }
+    let hue = name.bytes().fold(0u32, |sum, byte| sum.wrapping_mul(33).wrapping_add(byte.into())) % 7;
+    let letters: String = name.chars().filter(|c| c.is_alphanumeric()).take(2).collect();
+    html! { span class={ "avatar hue-" (hue) } aria-hidden="true" { (letters) } }
+}
+
+/// With `~` for the user's home folder.
+pub fn short_path(path: &Path) -> String {
+    let rest = std::env::home_dir().filter(|_| cfg!(unix)).and_then(|home| path.strip_prefix(home).ok());
+    rest.map_or_else(|| path.into(), |rest| Path::new("~").join(rest)).display().to_string()
 }
 
 pub fn tile(name: &str) -> Markup {

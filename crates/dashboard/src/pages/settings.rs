@@ -4,7 +4,7 @@ use super::{
     View,
     fields::{self, Field},
     overview::link_state,
-    parts::{card, icon, order, tile},
+    parts::{card, icon, order, short_path, tile},
 };
 use crate::config::Config;
 use maud::{Markup, html};
@@ -18,7 +18,7 @@ pub fn draw(view: &View) -> Markup {
     let (home, status) = (view.dashboard.engine.home(), view.dashboard.doors.status());
     // Every page says what is wrong with a file that does not parse.
     let config = Config::read(home).ok();
-    let rows = |fields: &[Field]| html! { @if let Some(config) = &config { div.rows { @for field in fields { (field.draw(config)) } } } };
+    let rows = |fields: &[Field]| html! { @if let Some(config) = &config { div.rows { @for field in fields { (field.draw(config, None)) } } } };
     let listening = status.port_problem.clone().unwrap_or_else(|| format!("Listening on 127.0.0.1:{}.", status.port));
     let pair =
         html! { button type="button" data-act=(order(Order::Invite).to_string()) { (icon("copy")) "Pairing code" } };
@@ -26,9 +26,10 @@ pub fn draw(view: &View) -> Markup {
         html! { ul.rows { @for browser in &view.scene.paired { (paired(browser)) } } (rows(fields::LAUNCHING)) };
     html! {
         div.stack.narrow {
-            p.hint { "Changes are saved at once to " code { (home.settings_file().display()) } ", with its comments kept." }
+            p.hint { "Changes are saved at once to " code { (short_path(&home.settings_file())) } " with its comments kept." }
             (card("Policy", "What agents may do. No tool loosens it.", html! {}, rows(fields::POLICY)))
             (card("Browsers", "Your paired ones, and those that tabwire launches.", pair, browsers))
+            (super::profiles::list(config.as_ref()))
             (tokens(&status))
             (card("Daemon", &listening, html! {}, rows(fields::DAEMON)))
             (card("Dashboard", "", html! {}, rows(fields::LOOK)))

@@ -11,7 +11,7 @@ use tabwire_base::{
     Code, Result,
     link::Output,
     scene::{AFTERGLOW, CallRecord, tokens_in},
-    text::one_line,
+    text::{one_line, short_url},
 };
 use tokio::{sync::watch, time::Instant};
 
@@ -95,6 +95,11 @@ impl Agent {
 }
 
 impl Entry {
+    /// Refs mean nothing to the user's page, so they need no escaping there.
+    fn fit(&self, text: &str) -> String {
+        one_line(&self.agent.masker.mask(text), SUMMARY_CHARS).replace("\\[e", "[e")
+    }
+
     /// With `says_deed`, a result's first line is tabwire's account of what was done, and not what a page holds.
     pub fn end(mut self: Box<Self>, result: &Result<Output>, says_deed: bool) {
         let (text, error, images) = match result {
@@ -103,17 +108,24 @@ impl Entry {
         };
         (self.error, self.tokens) = (error, tokens_in(text) + images * IMAGE_TOKENS);
         if (says_deed || error.is_some()) && self.agent.surroundings().settings.dashboard.activity {
-            self.summary = one_line(&self.agent.masker.mask(text.lines().next().unwrap_or_default()), SUMMARY_CHARS);
+            self.summary = self.fit(text.lines().next().filter(|line| !names_place(line)).unwrap_or_default());
         }
     }
+}
+
+/// A reply that starts with a tab's heading, or with its browser.
+fn names_place(line: &str) -> bool {
+    line.starts_with("browser: ")
+        || line.strip_prefix('t').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
 }
 
 impl Drop for Entry {
     fn drop(&mut self) {
         let (agent, journal) = (&self.agent, &self.agent.commons.journal);
         let tabs = agent.tabs().into_iter().chain(agent.shared_tabs());
-        let turns = tabs.map(|tab| (tab.rest.lock().last_turn, tab.id));
-        let tab = turns.max().filter(|(ended, _)| *ended >= self.began).map(|(_, id)| id);
+        let used =
+            tabs.max_by_key(|tab| tab.rest.lock().last_turn).filter(|tab| tab.rest.lock().last_turn >= self.began);
+        let tab = used.as_ref().map(|tab| tab.id);
         if journal.pulse.receiver_count() > 0 {
             let mut glowing = journal.glowing.lock();
             glowing.retain(|glow| glow.agent != agent.key);
@@ -121,6 +133,8 @@ impl Drop for Entry {
             glowing.truncate(MOST_GLOWING);
         }
         if agent.commons.settings.get().is_ok_and(|settings| settings.dashboard.activity) {
+            let place = || used.map(|tab| self.fit(&short_url(&agent.address(&tab)))).unwrap_or_default();
+            let summary = if self.summary.is_empty() { place() } else { self.summary.clone() };
             let (mut calls, taken) = (journal.calls.lock(), self.began.elapsed());
             let record = CallRecord {
                 number: calls.front().map_or(1, |latest| latest.number + 1),
@@ -132,7 +146,7 @@ impl Drop for Entry {
                 milliseconds: taken.as_millis() as u64,
                 tokens: self.tokens,
                 error: self.error,
-                summary: std::mem::take(&mut self.summary),
+                summary,
             };
             calls.truncate(KEPT_CALLS - 1);
             calls.push_front(record);

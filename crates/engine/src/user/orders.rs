@@ -68,6 +68,7 @@ impl Engine {
         })?;
         let (Question::Site { site, scripts: was_for_scripts }, Some(profile)) = (asked.question, &asked.profile)
         else {
+            asked.tab.iter().for_each(|tab| self.commons.takeovers.hand_back(tab));
             approvals.answer(id, decision);
             asked.agent.save();
             return Ok(());

@@ -4,7 +4,10 @@ use crate::{Engine, Tab};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::json;
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, Weak},
+    time::Duration,
+};
 use tabwire_base::{
     Code, Error, Result,
     scene::{Gesture, Sight},
@@ -18,9 +21,9 @@ const INPUT_LIMIT: Duration = Duration::from_secs(3);
 /// How long an action that is under way may finish before the user's input joins it.
 const HANDOVER: Duration = Duration::from_secs(2);
 
-/// A tab's id, once for each view that has taken it over.
+/// A tab's id for each view that has taken it over, and a sign that lives while that view has it.
 #[derive(Default)]
-pub struct Takeovers(Mutex<Vec<u64>>);
+pub struct Takeovers(Mutex<Vec<(u64, Weak<()>)>>);
 
 #[derive(Deserialize)]
 struct Geometry {
@@ -29,7 +32,13 @@ struct Geometry {
 
 impl Takeovers {
     pub fn has(&self, tab: &Tab) -> bool {
-        self.0.lock().contains(&tab.id)
+        let mut all = self.0.lock();
+        all.retain(|(_, sign)| sign.strong_count() > 0);
+        all.iter().any(|(id, _)| *id == tab.id)
+    }
+
+    pub fn hand_back(&self, tab: &Tab) {
+        self.0.lock().retain(|(id, _)| *id != tab.id);
     }
 
     pub fn require_none(&self, tab: &Tab) -> Result<()> {
@@ -86,22 +95,20 @@ impl Engine {
         })))
     }
 
-    /// Agents are refused in the tab for as long as the value lives.
-    pub async fn take_over(&self, id: u64) -> Result<impl Send + use<>> {
-        let tab = self.tab(id)?;
-        self.commons.takeovers.0.lock().push(id);
+    /// Agents are refused in the tab for as long as the value lives, or until the user answers their question.
+    pub async fn take_over(&self, id: u64) -> Result<Arc<()>> {
+        let (tab, sign) = (self.tab(id)?, Arc::new(()));
+        self.commons.takeovers.0.lock().push((id, Arc::downgrade(&sign)));
         self.commons.note_change();
-        let takeover = scopeguard::guard(self.commons.clone(), move |commons| {
-            commons.takeovers.0.lock().extract_if(.., |taken| *taken == id).next();
-            commons.note_change();
-        });
         let _ = timeout(HANDOVER, tab.memory.lock()).await;
-        Ok(takeover)
+        Ok(sign)
     }
 
-    /// For a tab that has been taken over.
     pub async fn pass_on(&self, id: u64, gesture: Gesture) -> Result<()> {
         let tab = self.tab(id)?;
+        if !self.commons.takeovers.has(&tab) {
+            return Err(Error::new(Code::Forbidden, "the tab is its agent's", "take it over first"));
+        }
         let inputs = match gesture {
             Gesture::Answer { accept, text } => return tab.page.answer_dialog(accept, Some(&text)).await,
             Gesture::Go { steps } => return tab.deliver(tab.page.traverse(steps.signum())).await,

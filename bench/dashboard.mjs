@@ -1,0 +1,105 @@
+// What the dashboard costs agents, how fast Stop is, and how it copes with a crowd.
+// Usage: node bench/dashboard.mjs [stop] [cost] [crowd]. It needs `npm install` in tests/dashboard.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { openDashboard, startViewer } from "../tests/dashboard/support.mjs";
+import { startSite } from "../tests/support/site.mjs";
+import { CHROMIUM, eventually, Home } from "../tests/support/tabwire.mjs";
+
+const [STOPS, ROUNDS, STEPS, AGENTS, TABS_EACH] = [10, 9, 40, 50, 10];
+const FORM = "<input aria-label=Name><button onclick='out.textContent++'>Add</button><p id=out>0</p>";
+
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+const spread = (values) => `median ${median(values).toFixed(0)} ms, most ${Math.max(...values).toFixed(0)} ms`;
+
+async function timed(work) {
+  const began = performance.now();
+  await work();
+  return performance.now() - began;
+}
+
+/** From the click, by the page's clock, until the agent has its error. */
+async function timeStop(page, agent) {
+  const steps = [1, 2].map(() => ({ tool: "browser_wait", args: { text: "never", seconds: 60 } }));
+  const ended = agent.fails("stopped", "batch", { steps }).then(() => Date.now());
+  await page.getByText("browser_wait").first().waitFor();
+  const clicked = await page.evaluate(`((now) => (document.querySelector("button.stop").click(), now))(Date.now())`);
+  return (await ended) - clicked;
+}
+
+const PARTS = {
+  async stop(home, site, viewer) {
+    const [page, agent, times] = [await openDashboard(viewer, home), await home.connect(), []];
+    while (times.length < STOPS) {
+      await eventually(async () => !(await agent.call("navigate", { url: site.page(FORM) })).isError);
+      times.push(await timeStop(page, agent));
+      await page.press("Resume");
+    }
+    console.log(`Stop all: ${spread(times)}`);
+  },
+
+  async cost(home, site, viewer) {
+    const [agent, url] = [await home.connect(), site.page(FORM)];
+    const work = async () => {
+      await agent.ok("navigate", { url });
+      for (let step = 0; step < STEPS; step++) {
+        await agent.fill("Name", `Ada ${step}`);
+        await agent.click("Add");
+        await agent.ok("snapshot");
+      }
+    };
+    await work();
+    const times = { closed: [], overview: [], graph: [], tabs: [], activity: [] };
+    for (let round = 0; round < ROUNDS; round++) {
+      for (const place of Object.keys(times)) {
+        home.configure(`[dashboard]\nactivity = ${place === "activity"}`);
+        const page = place === "closed" ? undefined : await openDashboard(viewer, home, place);
+        await new Promise((resolve) => setTimeout(resolve, 1000));
+        times[place].push(await timed(work));
+        await page?.context().close();
+      }
+    }
+    for (const [place, all] of Object.entries(times)) {
+      const more = median(all.map((time, round) => time / times.closed[round] - 1)) * 100;
+      console.log(`${STEPS * 3} calls, dashboard ${place}: ${spread(all)}, ${more.toFixed(1)}% more than closed`);
+    }
+  },
+
+  async crowd(home, site, viewer) {
+    home.env.TABWIRE_BROWSER = join(home.root, "chromium");
+    const lean = "--process-per-site --renderer-process-limit=8";
+    writeFileSync(home.env.TABWIRE_BROWSER, `#!/bin/sh\nexec '${CHROMIUM}' ${lean} "$@"`, { mode: 0o755 });
+    home.configure("[dashboard]\nactivity = true");
+    const [url, page] = [await home.url(), site.page(FORM)];
+    for (let number = 0; number < AGENTS; number++) {
+      const agent = await home.connectTo(url, { name: `agent ${number}` });
+      for (let tab = 0; tab < TABS_EACH; tab++) await agent.ok("tabs", { action: "open", url: page });
+    }
+    const dashboard = await openDashboard(viewer, home, "settings");
+    const moving = `(place) => new Promise((resolve) => {
+      const began = performance.now();
+      new MutationObserver(() => requestAnimationFrame(() => resolve(performance.now() - began))).observe(page, { childList: true });
+      location.hash = place;
+    })`;
+    for (const place of ["overview", "graph", "tabs", "tools", "activity"]) {
+      const time = await dashboard.evaluate(`(${moving})("${place}")`);
+      console.log(`${AGENTS} agents and ${AGENTS * TABS_EACH} tabs, opening ${place}: ${time.toFixed(0)} ms`);
+      if (process.env.PICTURES) await dashboard.screenshot({ path: join(process.env.PICTURES, `crowd-${place}.png`) });
+    }
+    await dashboard.visit("overview");
+    const agent = await home.connect({ name: "a waiter" });
+    await agent.ok("navigate", { url: page });
+    console.log(`Stop all among them: ${await timeStop(dashboard, agent)} ms`);
+  },
+};
+
+for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)) {
+  const [home, site, viewer] = [new Home(), await startSite(), await startViewer()];
+  try {
+    await PARTS[name](home, site, viewer);
+  } finally {
+    await viewer.close();
+    await home.remove();
+    site.close();
+  }
+}

@@ -1,0 +1,79 @@
+// The dashboard in the user's own browser, where agents work too.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { eventually, tabOf } from "../support/tabwire.mjs";
+import { ASKING, COUNTER, siteOf, TRUSTING, userSuite } from "../support/user.mjs";
+import { linkTo } from "./support.mjs";
+
+const world = userSuite(ASKING);
+const LOOKS = [["snapshot"], ["read"], ["screenshot"], ["evaluate", { script: "1" }], ["click", { target: "1200,30" }]];
+
+async function open(place = "") {
+  const page = await world.browser.open(`${await linkTo(world.home)}#${place}`);
+  await page.shows(/Stop all/);
+  return page;
+}
+
+async function assertClosed(tab) {
+  for (const [tool, args] of LOOKS) {
+    const { text, isError } = await world.agent.call(tool, { ...args, tab });
+    assert.ok(isError, text);
+    assert.match(text, /^(forbidden|denied): /);
+  }
+}
+
+test("a site is allowed and revoked there", async () => {
+  const { agent, site } = world;
+  const [page, url] = [await open("sites"), site.page(COUNTER)];
+  await agent.fails("pending", "navigate", { url });
+  await page.press("Always");
+  await page.shows(new RegExp(`${siteOf(site)}\\s+In my-chromium`));
+  await agent.ok("navigate", { url });
+  await agent.fails("pending", "evaluate", { script: "1" });
+  await page.press("Deny");
+  await page.press("Revoke");
+  await page.shows(/No site is always allowed/);
+  await agent.fails("pending", "snapshot");
+});
+
+test("a shared tab is watched live, and the debugger comes off it afterwards", async () => {
+  const url = world.site.page(COUNTER);
+  const { tab } = await world.share(url);
+  const page = await open(`live/${tab.slice(1)}`);
+  await eventually(() => page.value("document.querySelector('.screen img')?.naturalWidth > 0"));
+  await page.value("location.hash = 'tabs'");
+  await eventually(async () => !(await world.browser.isAttached(url)));
+  assert.match(await world.agent.click("Add", { tab }), /1/);
+});
+
+test("an agent's tab gains nothing there, though the browser has the cookie and all sites are allowed", async () => {
+  const { agent, site, home, browser } = world;
+  home.configure(TRUSTING);
+  await open();
+  const { port } = await home.status();
+  const tab = tabOf(await agent.ok("navigate", { url: site.page("Start") }));
+  for (const url of [`http://127.0.0.1:${port}/dashboard?plain`, await linkTo(home)]) {
+    assert.ok((await agent.call("navigate", { url: site.redirect(url) })).isError);
+    await assertClosed(tab);
+    const id = (await browser.tabs()).find(({ active, url }) => !active && url.includes("/dashboard")).id;
+    await eventually(async () => (await browser.chrome(`chrome.tabs.get(${id})`)).title.startsWith("Locked"));
+  }
+  const framing = site.page(`<iframe src="${await linkTo(home)}"></iframe>`);
+  assert.doesNotMatch(await agent.ok("navigate", { url: framing }), /Stop all/);
+  const read = `fetch("http://127.0.0.1:${port}/dashboard/state", { credentials: "include" }).then(() => "read", () => "refused")`;
+  assert.equal(await agent.value(read), "refused");
+  assert.deepEqual(await world.approvals(), []);
+});
+
+test("sharing the dashboard's own tab, or one that has it in its history, shares nothing of it", async () => {
+  const { agent, site, home, browser } = world;
+  home.configure(TRUSTING);
+  const [page, url] = [await open(), site.page("Elsewhere")];
+  await page.value(`location.assign("${url}")`);
+  await browser.act("share", (await browser.tabAt(url)).id);
+  const tab = tabOf(await eventually(async () => (await agent.ok("tabs")).match(/^t\d+ .*/m)?.[0]));
+  assert.ok((await agent.call("navigate", { url: "back", tab })).isError);
+  await assertClosed(tab);
+  assert.doesNotMatch(await agent.ok("tabs"), /Overview/);
+  assert.equal((await home.status()).halted, false);
+});
