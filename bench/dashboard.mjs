@@ -1,12 +1,13 @@
 // What the dashboard costs agents, how fast Stop is, and how it copes with a crowd.
 // Usage: node bench/dashboard.mjs [stop] [cost] [crowd]. It needs `npm install` in tests/dashboard.
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { openDashboard, startViewer } from "../tests/dashboard/support.mjs";
 import { startSite } from "../tests/support/site.mjs";
 import { CHROMIUM, eventually, Home } from "../tests/support/tabwire.mjs";
 
-const [STOPS, ROUNDS, STEPS, AGENTS, TABS_EACH] = [10, 9, 40, 50, 10];
+const [STOPS, ROUNDS, STEPS, AGENTS, TABS_EACH] = [10, 5, 40, 50, 10];
+const WAITS = [1, 2].map(() => ({ tool: "browser_wait", args: { text: "never", seconds: 60 } }));
 const FORM = "<input aria-label=Name><button onclick='out.textContent++'>Add</button><p id=out>0</p>";
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
@@ -18,10 +19,16 @@ async function timed(work) {
   return performance.now() - began;
 }
 
+/** Milliseconds of processor time so far, of the daemon and of the browser that shows the dashboard. */
+async function processorTimes(pid, session) {
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(" ").slice(13);
+  const { processInfo } = await session.send("SystemInfo.getProcessInfo");
+  return [(Number(user) + Number(system)) * 10, processInfo.reduce((sum, { cpuTime }) => sum + cpuTime * 1000, 0)];
+}
+
 /** From the click, by the page's clock, until the agent has its error. */
 async function timeStop(page, agent) {
-  const steps = [1, 2].map(() => ({ tool: "browser_wait", args: { text: "never", seconds: 60 } }));
-  const ended = agent.fails("stopped", "batch", { steps }).then(() => Date.now());
+  const ended = agent.fails("stopped", "batch", { steps: WAITS }).then(() => Date.now());
   await page.getByText("browser_wait").first().waitFor();
   const clicked = await page.evaluate(`((now) => (document.querySelector("button.stop").click(), now))(Date.now())`);
   return (await ended) - clicked;
@@ -35,7 +42,21 @@ const PARTS = {
       times.push(await timeStop(page, agent));
       await page.press("Resume");
     }
-    console.log(`Stop all: ${spread(times)}`);
+    console.log(`Stop all, from the click: ${spread(times)}`);
+    home.configure("[policy]\nshell_approvals = true");
+    const headers = { authorization: `Bearer ${(await home.run(["dashboard", "--token"])).out.trim()}` };
+    const body = (order) => JSON.stringify({ do: "order", order });
+    const send = (order) =>
+      fetch(new URL("/dashboard/act", page.url()), { method: "POST", headers, body: body(order) });
+    const direct = [];
+    while (direct.length < STOPS) {
+      await agent.ok("navigate", { url: site.page(FORM) });
+      const ended = agent.fails("stopped", "batch", { steps: WAITS });
+      await page.getByText("browser_wait").first().waitFor();
+      direct.push(await timed(() => Promise.all([send("halt"), ended])));
+      await send("resume");
+    }
+    console.log(`Stop all, from the request: ${spread(direct)}`);
   },
 
   async cost(home, site, viewer) {
@@ -50,18 +71,24 @@ const PARTS = {
     };
     await work();
     const times = { closed: [], overview: [], graph: [], tabs: [], activity: [] };
+    const used = Object.fromEntries(Object.keys(times).map((place) => [place, []]));
+    const [{ pid }, session] = [await home.status(), await viewer.newBrowserCDPSession()];
     for (let round = 0; round < ROUNDS; round++) {
       for (const place of Object.keys(times)) {
         home.configure(`[dashboard]\nactivity = ${place === "activity"}`);
         const page = place === "closed" ? undefined : await openDashboard(viewer, home, place);
         await new Promise((resolve) => setTimeout(resolve, 1000));
+        const before = await processorTimes(pid, session);
         times[place].push(await timed(work));
+        used[place].push((await processorTimes(pid, session)).map((after, at) => after - before[at]));
         await page?.context().close();
       }
     }
     for (const [place, all] of Object.entries(times)) {
       const more = median(all.map((time, round) => time / times.closed[round] - 1)) * 100;
       console.log(`${STEPS * 3} calls, dashboard ${place}: ${spread(all)}, ${more.toFixed(1)}% more than closed`);
+      const [daemon, browser] = [0, 1].map((at) => median(used[place].map((pair) => pair[at])).toFixed(0));
+      console.log(`  processor time: the daemon ${daemon} ms, the dashboard's browser ${browser} ms`);
     }
   },
 

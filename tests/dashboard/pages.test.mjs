@@ -139,6 +139,21 @@ test("the user takes a headless tab over, and hands it back", async () => {
   await eventually(async () => !(await agent.call("snapshot")).isError);
 });
 
+test("being watched changes nothing of an agent's screenshots", async () => {
+  const { home, port } = world;
+  home.configure("[policy]\nshell_approvals = true");
+  const agent = await world.agentAt(`<body style="height:2000px"><h1 style="margin-top:300px">Still</h1>`);
+  const headers = { authorization: `Bearer ${(await home.run(["dashboard", "--token"])).out.trim()}` };
+  const glimpse = async () =>
+    (await fetch(`http://127.0.0.1:${port}/dashboard/thumbnail/${agent.tab}`, { headers })).json();
+  const shoot = async () => (await agent.call("screenshot", { full_page: true, format: "png" })).image.data;
+  const alone = [await shoot(), (await glimpse()).jpeg];
+  for (let count = 0; count < 6; count++) {
+    const [shot, ...glimpses] = await Promise.all([shoot(), glimpse(), glimpse().then(glimpse)]);
+    assert.ok(shot === alone[0] && glimpses.every(({ jpeg }) => jpeg === alone[1]), `round ${count} differs`);
+  }
+});
+
 test("browser_ask leads to the live view, and what the user types as a password stays hidden", async () => {
   const { page } = world;
   const agent = await world.agentAt(

@@ -81,7 +81,7 @@ pub struct CallRecord {
 }
 
 /// How long a call that has ended still shows.
-pub const AFTERGLOW: Duration = Duration::from_millis(900);
+pub const AFTERGLOW: Duration = Duration::from_millis(1200);
 
 /// An estimate, since each model counts in its own way.
 pub fn tokens_in(text: &str) -> usize {

@@ -55,6 +55,7 @@ pub fn routes(engine: Arc<Engine>, registry: Arc<Registry>, doors: Arc<dyn Doors
         .route("/tools.json", get(exports::tools))
         .route_layer(from_fn_with_state(dashboard.clone(), lock::require_user))
         .route("/", get(assets::shell))
+        .route(lock::PANEL, get(assets::shell))
         .route("/assets/{name}", get(assets::file))
         .route("/enter", post(lock::enter))
         .layer(DefaultBodyLimit::max(BODY_BYTES))

@@ -28,6 +28,8 @@ pub const AFTER_LEAVING: Duration = Duration::from_secs(30);
 pub const AFTER_SILENCE: Duration = Duration::from_secs(60 * 60);
 /// A WebSocket has no headers of its own, so its key comes as a second protocol.
 pub const PROTOCOL: &str = "tabwire";
+/// The shell again, which the extension may frame in its side panel.
+pub const PANEL: &str = "/panel";
 const KEY: &str = "x-tabwire-key";
 const MOST_SESSIONS: usize = 32;
 const FORWARDING: [&str; 3] = ["forwarded", "x-forwarded-for", "x-forwarded-host"];
@@ -100,7 +102,7 @@ impl Dashboard {
         // Any page can link to the shell, which holds nothing.
         let is_from_elsewhere = text_of(headers, header::ORIGIN)
             .is_some_and(|origin| origin != format!("http://{host}"))
-            || (request.uri().path() != "/"
+            || (!["/", PANEL].contains(&request.uri().path())
                 && text_of(headers, "sec-fetch-site").is_some_and(|site| site != "same-origin"));
         (!is_from_elsewhere).then_some(host).ok_or_else(|| refusal("the dashboard answers no other page"))
     }
@@ -108,10 +110,12 @@ impl Dashboard {
 
 /// In front of every route.
 pub async fn guard(extract::State(dashboard): State, request: Request, next: Next) -> Response {
+    let framer =
+        if request.uri().path() == PANEL { tabwire_base::extension::origin().to_string() } else { "'none'".into() };
     let policy = dashboard.check_source(&request).map(|host| {
         format!(
             "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self' ws://{host}; \
-             base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+             base-uri 'none'; form-action 'none'; frame-ancestors {framer}"
         )
     });
     let safe = SAFE_HEADERS.map(|(name, value)| (HeaderName::from_static(name), value));

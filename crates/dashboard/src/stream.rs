@@ -12,13 +12,15 @@ use axum::{
 };
 use serde::Deserialize;
 use serde_json::{Map, json};
-use std::{collections::HashMap, future::pending, sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 use tokio::{sync::watch, time::sleep};
 
-/// However busy the agents are, a page is drawn no more often.
-const PACE: Duration = Duration::from_millis(300);
+/// However much changes, a page is drawn no more often.
+const PACE: Duration = Duration::from_millis(150);
+/// Calls can come by the hundred, and drawing takes time from agents' browsers.
+const CALLS_PACE: Duration = Duration::from_millis(400);
 /// Titles, addresses and files change without a sign.
-const ANYWAY: Duration = Duration::from_millis(700);
+const ANYWAY: Duration = Duration::from_secs(1);
 const MESSAGE_BYTES: usize = 16 << 10;
 
 #[derive(Deserialize)]
@@ -49,13 +51,19 @@ async fn serve(dashboard: &Dashboard, mut socket: WebSocket) -> Option<()> {
     let (mut changes, mut offers, mut pulse) = (engine.changes(), engine.offers(), None::<watch::Receiver<()>>);
     let (mut wish, mut sent) = (None::<Wish>, HashMap::new());
     loop {
+        // A table of calls is the costliest to draw, so it waits for the slowest beat.
+        let follows_calls = wish.as_ref().is_some_and(|wish| !wish.place.starts_with("activity"));
+        let calls = async {
+            sleep(CALLS_PACE - PACE).await;
+            pulse.as_mut().filter(|_| follows_calls)?.changed().await.ok()
+        };
         let news = async {
             sleep(PACE).await;
             tokio::select! {
                 _ = changes.changed() => {}
                 _ = offers.changed() => {}
-                _ = async { if let Some(pulse) = &mut pulse { pulse.changed().await } else { pending().await } } => {}
-                () = sleep(ANYWAY) => {}
+                Some(()) = calls => {}
+                () = sleep(ANYWAY - PACE) => {}
             }
         };
         tokio::select! {

@@ -81,6 +81,8 @@ function connect() {
     // A socket does not say why it was refused.
     const failure = await request("state").catch((error) => error);
     root.dataset.link = failure.code === "bad_credential" ? "locked" : "lost";
+    // The side panel fetches a new link.
+    if (parent !== window) parent.postMessage("ended", "*");
     if (root.dataset.link === "lost") return void setTimeout(connect, RETRY_MS);
     one("#app").remove();
     showLive(null);

@@ -38,6 +38,8 @@ pub struct Tab {
     /// Holding this is having the tab's turn.
     pub(crate) memory: Arc<tokio::sync::Mutex<Memory>>,
     pub(crate) refs: Mutex<Refs>,
+    /// Held for each picture. Chromium changes the viewport for one, so two at once would spoil each other.
+    pub(crate) camera: tokio::sync::Mutex<()>,
     pub(crate) title: Mutex<String>,
     pub(crate) web_tools: Mutex<Vec<Arc<crate::WebTool>>>,
 }
@@ -95,6 +97,7 @@ impl Tab {
             page,
             memory: Arc::default(),
             refs: Mutex::new(Refs::new(ids.clone())),
+            camera: Default::default(),
             title: Mutex::default(),
             web_tools: Mutex::default(),
         });

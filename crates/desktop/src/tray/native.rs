@@ -4,7 +4,10 @@ use super::{
     icon::{self, SIDE},
     menu::{Command, Item, Look},
 };
-use std::{collections::HashMap, sync::mpsc::Sender};
+use std::{
+    collections::HashMap,
+    sync::{Arc, mpsc::Sender},
+};
 use tabwire_base::{Error, Result};
 use tao::{
     event::Event,
@@ -31,9 +34,13 @@ pub fn run(sender: Sender<Command>, serve: impl FnOnce(&dyn Fn(Look)) + Send + '
     {
         use tao::platform::macos::{ActivationPolicy, EventLoopExtMacOS};
         events.set_activation_policy(ActivationPolicy::Accessory);
+        // Without a sender that the system knows, the first notification would ask the user to find one.
+        let _ = notify_rust::set_application("com.apple.finder");
     }
     let (from_menu, from_daemon) = (events.create_proxy(), events.create_proxy());
-    MenuEvent::set_event_handler(Some(move |event: MenuEvent| _ = from_menu.send_event(News::Chosen(event.id))));
+    MenuEvent::set_event_handler(Some(Arc::new(move |event: MenuEvent| {
+        _ = from_menu.send_event(News::Chosen(event.id))
+    })));
     std::thread::spawn(move || {
         serve(&|look| _ = from_daemon.send_event(News::Look(look)));
         let _ = from_daemon.send_event(News::Ended);

@@ -56,7 +56,7 @@ impl Engine {
         self.tabs().remove(&id).ok_or_else(gone)
     }
 
-    /// It takes no turn, so no agent waits for it. A tab that sleeps is left asleep.
+    /// It takes no turn, so only an agent's own picture waits for it. A tab that sleeps is left asleep.
     pub async fn glimpse(&self, id: u64, quality: u8) -> Result<Sight> {
         let tab = self.tab(id)?;
         let document = {
@@ -68,12 +68,17 @@ impl Engine {
             activity.main_document().ok_or_else(|| Error::new(Code::Hidden, "the tab shows no page yet", "wait"))?
         };
         let capture = Capture { clip: None, beyond_viewport: false, jpeg_quality: Some(quality) };
-        let both =
-            async { tokio::try_join!(tab.page.capture(capture), tab.call_unwatched(&document, "geometry", json!({}))) };
+        // The browser goes on with a picture whose viewer has gone, so the camera must stay taken.
+        let taking = tokio::spawn(timeout(PICTURE_LIMIT, async move {
+            let _camera = tab.camera.lock().await;
+            let geometry = tab.call_unwatched(&document, "geometry", json!({}));
+            let (jpeg, geometry) =
+                tab.unless_blocked(async { Ok(tokio::join!(tab.page.capture(capture), geometry)) }).await?;
+            Ok((jpeg?, geometry?))
+        }));
         let undrawn =
             |_| Error::new(Code::Hidden, "the browser is not drawing the tab", "wait, or bring it to the front");
-        let (jpeg, Geometry { density }) =
-            timeout(PICTURE_LIMIT, tab.unless_blocked(both)).await.map_err(undrawn)??;
+        let (jpeg, Geometry { density }) = taking.await.map_err(Error::internal)?.map_err(undrawn)??;
         Ok(Sight::Picture { jpeg, density })
     }
 

@@ -36,6 +36,7 @@ impl Agent {
 
     /// Takes a picture in which closed frames are blank. They blank themselves, where no script around them reaches.
     pub(crate) async fn picture<T, F: Future<Output = Result<T>>>(&self, tab: &Tab, take: impl Fn() -> F) -> Result<T> {
+        let _camera = tab.camera.lock().await;
         if tab.profile().is_none() {
             return tab.unless_blocked(take()).await;
         }
