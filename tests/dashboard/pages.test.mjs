@@ -348,6 +348,24 @@ test("every page is accessible, light and wide or dark and narrow, and shows mar
   await app.closed;
 });
 
+test("the keyboard alone changes the page, stops all agents and resumes", async () => {
+  const { page, home } = world;
+  const tabTo = async (words) => {
+    await eventually(async () => {
+      await page.keyboard.press("Tab");
+      return page.evaluate((words) => document.activeElement.innerText === words, words);
+    });
+    await page.keyboard.press("Enter");
+  };
+  await page.reload();
+  await tabTo("Tools");
+  await page.locator("h1:focus", { hasText: "Tools" }).waitFor();
+  await tabTo("Stop all");
+  await page.shows("All agents are stopped");
+  await tabTo("Resume");
+  await eventually(async () => !(await home.status()).halted);
+});
+
 test("it says when the daemon has gone, and is locked once another runs", async () => {
   const { page, home } = world;
   await home.run(["stop"]);

@@ -46,7 +46,7 @@ pub fn draw(view: &View) -> Markup {
         ("From sites", "Those of connected apps, and your HTTP tools.", rows(&of_sites, &|_| true)),
     ];
     let all = || groups.iter().flat_map(|(.., rows)| rows);
-    let listed = all().filter(|row| row.is_on && is_browser(row.tool) && row.tool.is_listed());
+    let listed = groups[0].2.iter().filter(|row| row.is_on);
     let (cost, on, count) =
         (listed.map(|row| row.tool.tokens()).sum(), all().filter(|row| row.is_on).count(), all().count());
     for (.., rows) in &mut groups {
@@ -65,7 +65,7 @@ pub fn draw(view: &View) -> Markup {
         form.toolbar data-filter {
             (search(place, "Search tools"))
             (filter(place, "show", "Which tools", shows))
-            p.hint.end { (on) " of " (count) " on · the default list costs about " b { (grouped(cost)) } " tokens" }
+            p.hint.end { (on) " of " (count) " on · the Browser group costs about " b { (grouped(cost)) } " tokens" }
         }
         @for (name, hint, rows) in groups.iter().filter(|(.., rows)| !rows.is_empty()) { (group(name, hint, rows)) }
         @if groups.iter().all(|(.., rows)| rows.is_empty()) {
