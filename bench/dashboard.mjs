@@ -2,6 +2,7 @@
 // Usage: node bench/dashboard.mjs [stop] [cost] [crowd]. It needs `npm install` in tests/dashboard.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
 import { openDashboard, startViewer } from "../tests/dashboard/support.mjs";
 import { startSite } from "../tests/support/site.mjs";
 import { CHROMIUM, eventually, Home } from "../tests/support/tabwire.mjs";
@@ -26,10 +27,16 @@ async function processorTimes(pid, session) {
   return [(Number(user) + Number(system)) * 10, processInfo.reduce((sum, { cpuTime }) => sum + cpuTime * 1000, 0)];
 }
 
+/** Each stop ends the agent's browser, and the next one is busy for a while after its start. */
+async function underWay(page) {
+  await page.getByText("browser_wait").first().waitFor();
+  await pause(2000);
+}
+
 /** From the click, by the page's clock, until the agent has its error. */
 async function timeStop(page, agent) {
   const ended = agent.fails("stopped", "batch", { steps: WAITS }).then(() => Date.now());
-  await page.getByText("browser_wait").first().waitFor();
+  await underWay(page);
   const clicked = await page.evaluate(`((now) => (document.querySelector("button.stop").click(), now))(Date.now())`);
   return (await ended) - clicked;
 }
@@ -52,7 +59,7 @@ const PARTS = {
     while (direct.length < STOPS) {
       await agent.ok("navigate", { url: site.page(FORM) });
       const ended = agent.fails("stopped", "batch", { steps: WAITS });
-      await page.getByText("browser_wait").first().waitFor();
+      await underWay(page);
       direct.push(await timed(() => Promise.all([send("halt"), ended])));
       await send("resume");
     }
@@ -77,7 +84,7 @@ const PARTS = {
       for (const place of Object.keys(times)) {
         home.configure(`[dashboard]\nactivity = ${place === "activity"}`);
         const page = place === "closed" ? undefined : await openDashboard(viewer, home, place);
-        await new Promise((resolve) => setTimeout(resolve, 1000));
+        await pause(1000);
         const before = await processorTimes(pid, session);
         times[place].push(await timed(work));
         used[place].push((await processorTimes(pid, session)).map((after, at) => after - before[at]));

@@ -48,7 +48,7 @@ impl Caller {
             Ok(tool) => self.call_found(tool, args).await,
             Err(error) => Err(error.clone()),
         };
-        if let Some(entry) = entry {
+        if let Some(mut entry) = entry {
             let acts =
                 |tool: Arc<Tool>| tool.name.starts_with("browser_") && tool.effect != Effect::Reads && !tool.may_echo;
             entry.end(&result, tool.is_ok_and(acts));

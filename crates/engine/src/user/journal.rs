@@ -101,7 +101,7 @@ impl Entry {
     }
 
     /// With `says_deed`, a result's first line is tabwire's account of what was done, and not what a page holds.
-    pub fn end(mut self: Box<Self>, result: &Result<Output>, says_deed: bool) {
+    pub fn end(&mut self, result: &Result<Output>, says_deed: bool) {
         let (text, error, images) = match result {
             Ok(output) => (&output.text, None, output.images.len()),
             Err(error) => (&error.what, Some(error.code), 0),
