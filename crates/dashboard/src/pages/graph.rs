@@ -185,6 +185,9 @@ fn lay_out(view: &View) -> Vec<Node> {
 
 pub fn draw(view: &View) -> Markup {
     let nodes = lay_out(view);
+    let mut wired: Vec<_> = nodes.iter().filter(|node| !node.parent.is_empty()).collect();
+    // Where wires run together, the lit one must lie on top.
+    wired.sort_by_key(|node| node.look.ends_with("lit"));
     let tool = |name: &str, label: &str| {
         html! { button.square type="button" data-graph=(name) aria-label=(label) title=(label) { (icon(name)) } }
     };
@@ -193,7 +196,7 @@ pub fn draw(view: &View) -> Markup {
             div.viewport tabindex="0" role="group" aria-label="Graph" aria-describedby="graph-help" {
                 div.world {
                     svg aria-hidden="true" {
-                        @for node in nodes.iter().filter(|node| !node.parent.is_empty()) {
+                        @for node in wired {
                             path class={ "wire " (node.look) } data-key=(node.id) data-parent=(node.parent) {}
                         }
                     }

@@ -19,7 +19,7 @@ pub fn order(order: Order) -> Value {
 
 /// A name's first letters, on a colour that stays with the name.
 pub fn avatar(name: &str) -> Markup {
-    let hue = name.bytes().fold(0u32, |sum, byte| sum.wrapping_mul(33).wrapping_add(byte.into())) % 7;
+    let hue = name.bytes().fold(0u32, |sum, byte| sum.wrapping_mul(51).wrapping_add(byte.into())) % 7;
     let letters: String = name.chars().filter(|c| c.is_alphanumeric()).take(2).collect();
     html! { span class={ "avatar hue-" (hue) } aria-hidden="true" { (letters) } }
 }
