@@ -11,7 +11,7 @@ pub struct Scene {
     pub agents: Vec<AgentView>,
     /// The user's own browsers.
     pub paired: Vec<PairedStatus>,
-    /// The names of those that tabwire launched.
+    /// The names of those that tabwire has launched or attached to.
     pub launched: Vec<String>,
     pub tabs: Vec<TabView>,
     pub approvals: Vec<Waiting>,

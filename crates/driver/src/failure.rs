@@ -1,9 +1,13 @@
 //! The errors that every driver gives in the same words.
 
+use std::path::Path;
 use tabwire_base::{
     Code, Error,
     text::{quote, short_url},
 };
+
+/// What Chromium calls an error status without a page, which is still an answer.
+pub const ERROR_STATUS: &str = "net::ERR_HTTP_RESPONSE_CODE_FAILURE";
 
 pub fn browser_ended() -> Error {
     Error::new(Code::TabClosed, "the browser has ended", "call browser_navigate to start it again")
@@ -20,4 +24,14 @@ pub fn not_fetched(url: &str, cause: &str) -> Error {
 
 pub fn threw(message: &str) -> Error {
     Error::new(Code::ScriptError, format!("the script threw {}", quote(message, 500)), "correct the script")
+}
+
+pub fn link_ended() -> Error {
+    let what = "the link to the browser has ended, and this call may or may not have taken effect";
+    Error::new(Code::TabClosed, what, "open a tab there again with browser_tabs")
+}
+
+pub fn extension_refused(folder: &Path, cause: &Error) -> Error {
+    let what = format!("the extension in {} did not load: {}", folder.display(), cause.what);
+    Error::new(Code::BadSettings, what, "ask the user to correct extensions in the profile")
 }

@@ -1,5 +1,6 @@
 // Keeping from an agent what is the user's: the frames of sites that are not allowed, and the clipboard.
 
+import { isInput } from "./dom.js";
 import { frames } from "./settle.js";
 
 /** The daemon may end in the middle of a call, and the frame must then be the user's again. */
@@ -8,7 +9,9 @@ const MIDDLE_CLICK_MS = 2000;
 const SEALED_EVENTS =
   `auxclick beforeinput click contextmenu copy cut dblclick dragenter dragover drop keydown keypress keyup
   mousedown mousemove mouseup paste pointerdown pointermove pointerup textInput`.split(/\s+/);
-const VEIL = ":root, :modal, :popover-open, ::backdrop { opacity: 0 !important; transition: none !important }";
+/** Firefox paints a page's background whatever the opacity of its root. */
+const VEIL = `:root, :modal, :popover-open, ::backdrop { opacity: 0 !important; transition: none !important }
+  :root, :root > body { background: none !important; transition: none !important }`;
 
 let sealedUntil = 0;
 /** @type {CSSStyleSheet | undefined} */
@@ -22,7 +25,7 @@ function stop(event) {
 }
 
 /** @type {(event: Event) => void} */
-const swallow = (event) => void (event.isTrusted && performance.now() < sealedUntil && stop(event));
+const swallow = (event) => void (isInput(event) && performance.now() < sealedUntil && stop(event));
 
 /** Before the page's scripts, so that none of their listeners comes first. */
 export function installSeal() {
@@ -44,11 +47,13 @@ export function shunPaste() {
 /** @type {(isOn: boolean) => Promise<void>} Returns once that has been painted. */
 export async function veil(isOn) {
   clearTimeout(veilTimer);
-  document.adoptedStyleSheets = document.adoptedStyleSheets.filter((sheet) => sheet !== veilSheet);
+  // In Firefox, this list works only in the page's own view of the document.
+  const sheets = /** @type {Document} */ (/** @type {any} */ (document).wrappedJSObject ?? document).adoptedStyleSheets;
+  if (veilSheet && sheets.includes(veilSheet)) sheets.splice(sheets.indexOf(veilSheet), 1);
   if (!isOn) return;
   veilSheet = new CSSStyleSheet();
   veilSheet.replaceSync(`@layer { ${VEIL} }`);
-  document.adoptedStyleSheets.push(veilSheet);
+  sheets[sheets.length] = veilSheet;
   veilTimer = setTimeout(veil, SHUT_MS, false);
   await frames({ count: 2 });
 }

@@ -2,6 +2,7 @@
 
 import { aim, aimThrough, delivery, installGuard, originOf } from "./aim.js";
 import { awaitHook, noteListeners, takePrintWish } from "./bridge.js";
+import { newCarrier, readCarried } from "./carrier.js";
 import { installSeal, seal, shunPaste, veil } from "./closed.js";
 import { controlBoxes, extract, geometry, html, inspect } from "./content.js";
 import { elementOf, idOf, isShown, knownElement, Refusal } from "./dom.js";
@@ -119,13 +120,16 @@ const METHODS = {
   linesNear,
   linesWithin,
   linger,
-  loaded: (limits) => {
-    if (limits.needsPaint) firstFrames();
-    return loaded(limits);
+  loaded,
+  arrive: async (given) => {
+    if (given.needsPaint) firstFrames();
+    return (await loaded(given)) ? settleAndSync(given.settle) : null;
   },
   mediaAddress,
   mutation,
+  newCarrier,
   nextFrame,
+  readCarried,
   offered,
   originOf,
   paste,

@@ -4,7 +4,7 @@ use crate::{
     browsers::Browsers,
     ids::Ids,
     user::{
-        approvals::Approvals, journal::Journal, petitions::Petitions, profiles::Profiles, stops::Stops,
+        approvals::Approvals, gate::Grants, journal::Journal, petitions::Petitions, profiles::Profiles, stops::Stops,
         takeover::Takeovers, tickets::Tickets, work::Work,
     },
 };
@@ -16,7 +16,8 @@ pub struct Commons {
     pub home: Home,
     pub settings: LiveSettings,
     pub ids: Arc<Ids>,
-    pub launched: Browsers,
+    pub browsers: Browsers,
+    pub grants: Grants,
     pub profiles: Profiles,
     pub approvals: Approvals,
     pub petitions: Petitions,
@@ -38,7 +39,8 @@ impl Commons {
     pub fn load(home: Home) -> Result<Arc<Self>> {
         let (ids, work) = (Arc::new(Ids::load(&home)?), Arc::new(Work::load(&home)?));
         Ok(Arc::new(Self {
-            launched: Browsers::new(home.scratch()),
+            browsers: Browsers::new(&home),
+            grants: Grants::load(&home)?,
             profiles: Profiles::load(&home, &ids, &work)?,
             approvals: Approvals::default(),
             petitions: Petitions::default(),

@@ -196,7 +196,7 @@ impl Engine {
             version: env!("CARGO_PKG_VERSION").into(),
             port: self.port(),
             halted: profiles.is_halted(),
-            browsers: self.commons.launched.status(),
+            browsers: self.commons.browsers.status(),
             paired: self.paired(),
             agents: self.agents().iter().map(describe).collect(),
             pending_approvals: self.commons.approvals.open().len() + self.commons.petitions.open().len(),
@@ -210,7 +210,7 @@ impl Engine {
         for (_, member) in ended {
             member.agent.end().await;
         }
-        self.commons.launched.close_all().await;
+        self.commons.browsers.close_all().await;
     }
 
     /// For when no agent can still hold a tab id or a ref.

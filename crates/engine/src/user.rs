@@ -2,6 +2,7 @@
 
 pub mod approvals;
 mod board;
+pub mod gate;
 pub mod journal;
 pub mod link;
 mod orders;

@@ -4,6 +4,8 @@ import { report } from "./outbox.js";
 
 /** The debugger and the downloads list tell of one download in either order, this close together. */
 const MATCH_MS = 30_000;
+const KEPT_REDIRECTS = 200;
+const MOST_HOPS = 20;
 
 /** @type {{ tab: number, url: string, name: string, frameId?: string, since: number }[]} */
 let expected = [];
@@ -18,20 +20,42 @@ const awaited = new Map();
 const isSameAddress = (one, other) => one.slice(0, 1000) === other.slice(0, 1000);
 
 /** @type {(item?: chrome.downloads.DownloadItem) => string} Without the number that keeps it apart from the user's files. */
-const nameOf = (item) => item?.filename.replace(/^.*[/\\]/, "").replace(/ \(\d+\)(?=(\.\w+)*$)/, "") ?? "";
+const nameOf = (item) => item?.filename.replace(/^.*[/\\]/, "").replace(/ ?\(\d+\)(?=(\.\w+)*$)/, "") ?? "";
+
+/** @type {Map<string, string>} Firefox does not say where a download's redirects led, so they are watched. */
+const redirects = new Map();
+
+/** @type {(from: string, to?: string) => void} */
+export function noteRedirect(from, to) {
+  const [key] = from.split("#");
+  redirects.delete(key);
+  if (to) redirects.set(key, to);
+  for (const old of [...redirects.keys()].slice(0, -KEPT_REDIRECTS)) redirects.delete(old);
+}
+
+/** @type {(item: { url: string, finalUrl?: string }) => string} */
+function sourceOf({ url, finalUrl }) {
+  for (let hops = 0; hops < MOST_HOPS; hops++) url = redirects.get(url.split("#")[0]) ?? url;
+  return finalUrl ?? url;
+}
 
 function match() {
   expected = expected.filter(({ since }) => Date.now() - since < MATCH_MS);
   unclaimed = unclaimed.filter(({ item, since }) => {
     const fits = (/** @type {{ url: string }} */ { url }) =>
-      isSameAddress(url, item.finalUrl) || isSameAddress(url, item.url);
+      isSameAddress(sourceOf({ url }), sourceOf(item)) || isSameAddress(url, item.url);
     const claim = expected.findLast(fits);
     if (!claim) return Date.now() - since < MATCH_MS / 30;
     expected = expected.filter((other) => other !== claim && (other.name || !fits(other)));
     running.set(item.id, claim.tab);
     report(
       "downloadBegan",
-      { guid: String(item.id), url: item.finalUrl, suggestedFilename: claim.name, frameId: claim.frameId },
+      {
+        guid: String(item.id),
+        url: sourceOf(item),
+        suggestedFilename: claim.name || nameOf(item),
+        frameId: claim.frameId,
+      },
       claim.tab,
     );
     checkDownload(item);
@@ -74,15 +98,19 @@ export async function checkDownload({ id }) {
 
 /** @type {(given: { url: string }) => Promise<object>} Saves what is at an address, with the user's cookies. */
 export async function download({ url }) {
-  const id = await chrome.downloads.download({ url, saveAs: false });
+  // Firefox saves no `data:` address, and Chromium's worker can make no other.
+  const isMade = url.startsWith("data:") && "createObjectURL" in URL;
+  const source = isMade ? URL.createObjectURL(await (await fetch(url)).blob()) : url;
+  const id = await chrome.downloads.download({ url: source, saveAs: false });
   /** @type {chrome.downloads.DownloadItem | undefined} */
   const item = await new Promise((resolve) => {
     awaited.set(id, resolve);
     checkDownload({ id });
   });
+  if (isMade) URL.revokeObjectURL(source);
   const failure = item?.state === "complete" ? null : (item?.error ?? "USER_CANCELED");
   return {
-    url: /^https?:/.test(url) ? (item?.finalUrl ?? url) : url,
+    url: /^https?:/.test(url) && item ? sourceOf(item) : url,
     name: nameOf(item),
     filePath: item?.filename ?? "",
     failure,

@@ -1,13 +1,18 @@
 //! Turning the events of a tab's frames into the driver's own.
 
-use super::{tab::Tab, value::Remote};
+use super::{
+    tab::{Navigation, Tab},
+    value::Remote,
+};
 use crate::{Dialog, Event, FrameId, event::TEXT_CHARS};
 use serde::Deserialize;
 use serde_json::Value;
 use std::path::PathBuf;
 use tabwire_base::text::clip;
 
-const ERROR_PAGES: [&str; 4] = ["about:neterror", "about:certerror", "about:blocked", "about:httpsonlyerror"];
+pub const CHROMIUM_ERROR_PAGE: &str = "chrome-error:";
+const ERROR_PAGES: [&str; 5] =
+    [CHROMIUM_ERROR_PAGE, "about:neterror", "about:certerror", "about:blocked", "about:httpsonlyerror"];
 
 /// The fields that these events use between them.
 #[derive(Deserialize, Default)]
@@ -16,6 +21,7 @@ pub struct Fields {
     pub context: Option<FrameId>,
     pub parent: Option<FrameId>,
     pub original_opener: Option<FrameId>,
+    pub user_context: String,
     pub realm: String,
     pub sandbox: Option<String>,
     pub origin: String,
@@ -50,12 +56,16 @@ impl Tab {
         let Fields { url, navigation, kind, .. } = fields;
         let event = match name {
             "navigationStarted" => {
-                self.state.lock().navigations.insert(frame.clone(), (navigation, url.clone()));
+                let leaves = self.document_in(&frame).ok().filter(|_| self.state.lock().committed.contains(&frame));
+                let started = Navigation { id: navigation, url: url.clone(), leaves, ..Navigation::default() };
+                self.state.lock().navigations.insert(frame.clone(), started);
                 Event::NavigationStarted { frame, url }
             }
-            "navigationCommitted" => self.committed(frame, url)?,
+            "navigationCommitted" => self.committed(frame, url),
             "navigationFailed" => {
-                self.stop_navigation(&frame, navigation.as_deref());
+                if self.is_firefox || !self.state.lock().navigations.get(&frame)?.has_request {
+                    self.stop_navigation(&frame, navigation.as_deref());
+                }
                 return None;
             }
             "fragmentNavigated" | "historyUpdated" => {
@@ -90,20 +100,26 @@ impl Tab {
         Some(())
     }
 
-    fn committed(&self, frame: FrameId, url: String) -> Option<Event> {
+    pub fn committed(&self, frame: FrameId, url: String) -> Event {
         let has_document = self.document_in(&frame).is_ok();
+        let navigation = self.state.lock().navigations.remove(&frame);
+        let (wanted, left) = navigation.map(|Navigation { url, leaves, .. }| (url, leaves)).unzip();
+        // After a move to another process, the old one may be slow to say that its document is gone.
+        self.forget_documents(|document, _| Some(document) == left.as_ref().and_then(Option::as_ref));
         let mut state = self.state.lock();
-        let wanted = state.navigations.remove(&frame).map(|(_, wanted)| wanted);
+        state.committed.insert(frame.clone());
         // No event tells of a crash. Firefox puts a page of its own in place, which nobody asked for.
-        if url.starts_with("about:tabcrashed") || (frame == self.id && wanted.is_none() && !has_document) {
+        if url.starts_with("about:tabcrashed")
+            || (self.is_firefox && frame == self.id && wanted.is_none() && !has_document)
+        {
             state.is_crashed = true;
-            return Some(Event::Crashed);
+            return Event::Crashed;
         }
         let failed = ERROR_PAGES.iter().any(|page| url.starts_with(page));
         let url = wanted.filter(|_| failed).unwrap_or(url);
         if frame == self.id {
             (state.url, state.is_crashed) = (url.clone(), false);
         }
-        Some(Event::Navigated { frame, url, failed })
+        Event::Navigated { frame, url, failed }
     }
 }

@@ -1,8 +1,8 @@
 //! What the driver remembers about one tab.
 
-use super::browser::Browser;
+use super::{browser::Browser, events::CHROMIUM_ERROR_PAGE};
 use crate::{
-    DocumentId, Event, FrameId, Point,
+    DocumentId, Event, FrameId, Kind, Point,
     audience::Audience,
     connection::{Session, page_changed},
 };
@@ -20,6 +20,9 @@ pub struct Tab {
     pub id: FrameId,
     /// Its commands fail when the tab closes.
     pub session: Session,
+    pub kind: Kind,
+    pub is_firefox: bool,
+    pub user_context: String,
     pub browser: Weak<Browser>,
     pub state: Mutex<State>,
     pub audience: Audience,
@@ -31,8 +34,9 @@ pub struct Tab {
 pub struct State {
     pub parents: HashMap<FrameId, FrameId>,
     pub documents: HashMap<DocumentId, FrameId>,
-    /// The id and latest address of each frame's navigation, until that commits or comes to nothing.
-    pub navigations: HashMap<FrameId, (Option<String>, String)>,
+    /// The frames that are past their first, blank document, whose realm the next may inherit.
+    pub committed: HashSet<FrameId>,
+    pub navigations: HashMap<FrameId, Navigation>,
     pub url: String,
     pub pointer: Point,
     pub is_crashed: bool,
@@ -44,13 +48,39 @@ pub struct State {
     pub chooser: Option<(FrameId, String)>,
     /// Set if it exists only to save what it is sent to.
     pub is_fetching: bool,
+    /// Set if its requests are answered with empty pages.
+    pub blanks_intercept: Option<Value>,
+}
+
+/// Until it commits or comes to nothing.
+#[derive(Default)]
+pub struct Navigation {
+    pub id: Option<String>,
+    /// Where redirects have led so far.
+    pub url: String,
+    /// The end of that request then tells what becomes of it.
+    pub has_request: bool,
+    pub has_response: bool,
+    pub has_failed: bool,
+    /// The document that it replaces.
+    pub leaves: Option<DocumentId>,
 }
 
 impl Tab {
-    pub fn new(browser: &Arc<Browser>, id: FrameId) -> Arc<Self> {
+    pub fn new(browser: &Arc<Browser>, id: FrameId, user_context: String) -> Arc<Self> {
         let session = browser.root.connection.session(&id);
         let (state, audience, held) = Default::default();
-        Arc::new(Self { id, session, browser: Arc::downgrade(browser), state, audience, held })
+        Arc::new(Self {
+            id,
+            session,
+            kind: browser.setup.kind,
+            is_firefox: browser.setup.is_firefox,
+            user_context,
+            browser: Arc::downgrade(browser),
+            state,
+            audience,
+            held,
+        })
     }
 
     pub fn emit(&self, event: Event) {
@@ -81,6 +111,17 @@ impl Tab {
         if self.frame_of(&document).is_err() {
             // After a move to another process, the old one may be slow to say that its document is gone.
             self.forget_documents(|_, holder| *holder == frame);
+            // Chromium tells of no commit for its error pages, nor always for a popup's first page.
+            let is_its =
+                |navigation: &Navigation| navigation.has_response && navigation.url.starts_with(&format!("{origin}/"));
+            let untold =
+                self.state.lock().navigations.get(&frame).filter(|_| !self.is_firefox).and_then(|navigation| {
+                    navigation
+                        .has_failed
+                        .then(|| CHROMIUM_ERROR_PAGE.into())
+                        .or_else(|| is_its(navigation).then(|| navigation.url.clone()))
+                });
+            untold.into_iter().for_each(|url| self.emit(self.committed(frame.clone(), url)));
             self.state.lock().documents.insert(document.clone(), frame.clone());
             self.emit(Event::DocumentReady { frame, document, origin });
         }
@@ -112,6 +153,7 @@ impl Tab {
         while let Some(outer) = gone.get(next).cloned() {
             state.parents.remove(&outer);
             state.navigations.remove(&outer);
+            state.committed.remove(&outer);
             gone.extend(state.parents.iter().filter(|(_, parent)| **parent == outer).map(|(inner, _)| inner.clone()));
             next += 1;
         }
@@ -121,7 +163,7 @@ impl Tab {
     /// Does nothing if another navigation has begun since.
     pub fn stop_navigation(&self, frame: &FrameId, navigation: Option<&str>) {
         let mut state = self.state.lock();
-        if state.navigations.get(frame).is_some_and(|(current, _)| current.as_deref() == navigation) {
+        if state.navigations.get(frame).is_some_and(|current| current.id.as_deref() == navigation) {
             state.navigations.remove(frame);
             drop(state);
             self.emit(Event::LoadingStopped { frame: frame.clone() });
@@ -129,6 +171,8 @@ impl Tab {
     }
 
     pub fn closed(&self) {
+        let intercept = self.state.lock().blanks_intercept.take();
+        intercept.into_iter().for_each(|intercept| self.session.tell("network.removeIntercept", intercept));
         self.emit(Event::Closed);
         self.forget_documents(|_, _| true);
         self.session.connection.abandon(&self.id);

@@ -14,6 +14,7 @@ use serde_json::json;
 use std::{sync::Arc, time::Duration};
 use tabwire_base::{
     Code, Error, Result,
+    settings::ProfileSettings,
     site::is_loopback,
     text::{quote, short_url},
 };
@@ -73,8 +74,8 @@ impl Agent {
         self.require_not_handed_over(tab)?;
         // Only under the debugger can the page's question be told and answered.
         let _ = tab.wake(self).await;
-        if let (Some(site), Some(profile), true) = (self.closed_page(tab), tab.profile(), tab.is_shared()) {
-            self.obtain(profile, &site, Need::Use).await?;
+        if let (Some(site), Some(gate), true) = (self.closed_page(tab), tab.gate(), tab.is_shared()) {
+            self.obtain(&gate, &site, Need::Use).await?;
         }
         tab.close(true).await
     }
@@ -103,6 +104,20 @@ impl Agent {
         {
             return Err(Error::new(Code::Forbidden, "that address is tabwire's own", "leave it to the user"));
         }
+        if self
+            .surroundings()
+            .settings
+            .profiles
+            .values()
+            .filter_map(ProfileSettings::endpoint)
+            .any(|known| is_same_server(known, &url))
+        {
+            return Err(Error::new(
+                Code::Forbidden,
+                "that address is a browser's endpoint",
+                "name its profile as browser",
+            ));
+        }
         match url.scheme() {
             "http" | "https" | "data" | "blob" => {}
             "about" if url.path() == "blank" => {}
@@ -122,6 +137,12 @@ impl Agent {
         }
         Ok(url)
     }
+}
+
+fn is_same_server(one: &Url, other: &Url) -> bool {
+    let is_local = |url: &Url| url.host().is_some_and(|host| is_loopback(&host));
+    one.port_or_known_default() == other.port_or_known_default()
+        && (one.host() == other.host() || (is_local(one) && is_local(other)))
 }
 
 /// As an address bar would: HTTPS, except for this machine and bare numbers.
@@ -149,7 +170,7 @@ impl Turn {
     async fn travel(&mut self, destination: &Destination, limit: Duration) -> Result<String> {
         let lease = self.tab.lease.lock().clone();
         match destination {
-            Destination::Url(url) => self.agent.clear_way(self.tab.profile(), &lease, url).await?,
+            Destination::Url(url) => self.agent.clear_way(self.tab.gate(), &lease, url).await?,
             Destination::History(0) => drop(self.open_page().await?),
             Destination::History(_) => {}
         }

@@ -15,9 +15,11 @@ use futures_util::future::select_all;
 use serde_json::json;
 use std::{collections::HashSet, time::Duration};
 use tabwire_base::{Code, Result, text::quote};
-use tabwire_driver::{Dialog, Element, RequestKind};
+use tabwire_driver::{Capability, Dialog, Element, RequestKind};
 use tokio::time::Instant;
 
+const MAY_BE_IGNORED: &str =
+    ", but it is simulated and the page may have ignored it; if so, use browser_ask or a launched browser";
 const LISTED_REQUESTS: usize = 3;
 const LISTED_GLIMPSES: usize = 2;
 /// How long an empty page gets to show something.
@@ -92,7 +94,14 @@ impl Turn {
             return Ok(false);
         }
         let mut activity = self.tab.activity.subscribe();
-        let eventful = async { drop(activity.wait_for(|activity| activity.outcomes != outcomes).await) };
+        // Some browsers tell of a frame's navigation only after the page has settled.
+        let is_leaving = |activity: &Activity, document| {
+            activity.frame_with(document).is_some_and(|(_, frame)| frame.is_navigating())
+        };
+        let stirs = |activity: &Activity| {
+            activity.outcomes != outcomes || action.followed.iter().any(|document| is_leaving(activity, document))
+        };
+        let eventful = async { drop(activity.wait_for(stirs).await) };
         tokio::select! {
             () = eventful => Ok(true),
             woken = self.unless_leaving(async { select_all(watches).await.0 }) => Ok(woken?.unwrap_or(true)),
@@ -181,7 +190,8 @@ impl Turn {
         let added = changes.iter().filter(|change| matches!(change, Change::Added(_))).count();
         let shows_view = is_new_page || (added > 20 && added * 10 >= now.lines.len() * 8);
         if silence != Silence::Expected && !self.had_effect(&action) {
-            lines.push(format!("{NO_CHANGE}; the input was delivered"));
+            let is_trusted = self.tab.page.kind().can(Capability::TrustedInput);
+            lines.push(format!("{NO_CHANGE}; the input was delivered{}", if is_trusted { "" } else { MAY_BE_IGNORED }));
             lines.extend((!changes.is_empty()).then(|| Label::Meanwhile.line("the page changed by itself")));
         }
         if shows_view || now.url != action.before.url || now.title != action.before.title {

@@ -63,8 +63,7 @@ impl From<&Element> for Resolved {
 
 impl Turn {
     pub async fn click(&mut self, target: &str, click: Click) -> Result<String> {
-        let mut action = self.begin().await?;
-        let target = self.resolve(target, Wanted::Anything).await?;
+        let (mut action, target) = self.begin_on(target).await?;
         action.is_concluding = true;
         let aim = self.press(&mut action, &target, click).await?;
         let silence = if aim.effect.is_empty() { Silence::AFTER_CLICK } else { Silence::Expected };
@@ -72,8 +71,7 @@ impl Turn {
     }
 
     pub async fn hover(&mut self, target: &str) -> Result<String> {
-        let mut action = self.begin().await?;
-        let target = self.resolve(target, Wanted::Anything).await?;
+        let (mut action, target) = self.begin_on(target).await?;
         let aim = self.aim(&mut action, &target, false).await?;
         self.send_last(&target.element.document, &[Input::Move(aim.point)]).await?;
         self.conclude(action, vec![format!("hovered {}", aim.token)], Silence::AFTER_MOVE).await
@@ -154,7 +152,7 @@ impl Turn {
             .call_on(
                 element,
                 "aim",
-                json!({ "toClick": to_click, "begin": begin, "catchesLink": to_click && self.tab.profile().is_some() }),
+                json!({ "toClick": to_click, "begin": begin, "catchesLink": to_click && self.tab.is_beside_user() }),
             )
             .await?;
         aim.token = self.tab.spell(&element.document, &aim.token);
@@ -179,7 +177,7 @@ impl Turn {
         let mut aims = 0;
         loop {
             let aim = self.aim(action, target, true).await?;
-            if button == Button::Middle && self.tab.profile().is_some() {
+            if button == Button::Middle && self.tab.is_beside_user() {
                 self.tab.call::<()>(document, "shunPaste", json!({})).await?;
             }
             let clicks = (1..=count).map(|nth| Input::Click { at: aim.point, button, nth, modifiers });

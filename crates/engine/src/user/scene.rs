@@ -1,7 +1,7 @@
 //! What the dashboard shows.
 
 use super::{approvals::Asked, profile::Profile};
-use crate::{Agent, Engine, Tab};
+use crate::{Agent, Engine, Tab, tab::Place};
 use std::{
     collections::BTreeMap,
     hash::{DefaultHasher, Hash, Hasher},
@@ -35,6 +35,7 @@ impl Engine {
     pub(super) fn tabs(&self) -> BTreeMap<u64, Arc<Tab>> {
         let held = self.agents().into_iter().flat_map(|agent| agent.tabs());
         let shared = self.commons.profiles.all().into_iter().flat_map(|profile| profile.tabs());
+        let shared = shared.chain(self.commons.browsers.all().into_iter().flat_map(|browser| browser.shared_tabs()));
         held.chain(shared.filter(|tab| tab.is_shared())).map(|tab| (tab.id, tab)).collect()
     }
 
@@ -52,7 +53,7 @@ impl Engine {
         let (commons, asked) = (&self.commons, self.commons.approvals.open());
         let tabs: Vec<_> = self.tabs().values().map(|tab| self.view_of(tab, &asked)).collect();
         let mut launched: Vec<_> = tabs.iter().filter(|tab| !tab.own).map(|tab| tab.browser.clone()).collect();
-        launched.extend(commons.launched.status().iter().map(ToString::to_string));
+        launched.extend(commons.browsers.status().iter().map(ToString::to_string));
         launched.sort();
         launched.dedup();
         let of_agents =
@@ -112,7 +113,10 @@ impl Engine {
             id: tab.id,
             title: one_line(&mask(&title), 200),
             url: short_url(&mask(&url)),
-            browser: tab.profile().map_or_else(|| tab.browser(), |profile| profile.name()),
+            browser: match &tab.place {
+                Place::Driven(jar) => jar.running.status().to_string(),
+                Place::Users(profile) => profile.name(),
+            },
             own: tab.profile().is_some(),
             holder: holder.as_ref().map(|agent| id_of(&agent.key)),
             shared: tab.is_shared(),
