@@ -1,6 +1,7 @@
 // The dashboard in the user's own browser, where agents work too.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { EXTENSION } from "../support/browser.mjs";
 import { eventually, tabOf } from "../support/tabwire.mjs";
 import { ASKING, COUNTER, siteOf, TRUSTING, userSuite } from "../support/user.mjs";
 import { linkTo } from "./support.mjs";
@@ -44,6 +45,39 @@ test("a shared tab is watched live, and the debugger comes off it afterwards", a
   await page.value("location.hash = 'tabs'");
   await eventually(async () => !(await world.browser.isAttached(url)));
   assert.match(await world.agent.click("Add", { tab }), /1/);
+});
+
+test("a share is revoked there, which ends the call in it, and granted in the extension", async () => {
+  const { agent, browser, site } = world;
+  const [url, page] = [site.page(COUNTER), await open("tabs")];
+  const { tab } = await world.share(url, { background: true });
+  await agent.click("Add", { tab });
+  const waiting = agent.fails("stopped", "wait", { text: "never", tab });
+  await page.shows(/Ada's agent/);
+  await page.press("Stop sharing");
+  await waiting;
+  await page.shows(/No tab is in reach/);
+  await page.press("Share a tab");
+  await (await browser.pageAt(`${EXTENSION}/pages/popup.html#Tabs`)).shows(/Share all/);
+});
+
+test("the popup opens it in a tab, which sharing all tabs leaves out, and in the side panel", async () => {
+  const { agent, browser, home } = world;
+  const [popup, { port }] = [await browser.popup(), await home.status()];
+  await browser.act("shareAll", true);
+  await popup.press("Open the dashboard");
+  await (await browser.pageAt(`http://127.0.0.1:${port}/dashboard`)).shows(/Stop all/);
+  assert.doesNotMatch(await agent.ok("tabs"), new RegExp(`:${port}`));
+  await browser.act("shareAll", false);
+  await popup.press("Side panel");
+  const panel = await browser.pageAt(`http://127.0.0.1:${port}/dashboard/panel`);
+  await panel.shows(/Ada's agent/);
+  await home.run(["stop"]);
+  await home.run(["tokens"]);
+  await eventually(
+    async () => /Set up/.test(await panel.text().catch(() => "")) && !/does not answer/.test(await panel.text()),
+  );
+  await (await browser.pageAt(`${EXTENSION}/pages/panel.html`)).value("close()");
 });
 
 test("an agent's tab gains nothing there, though the browser has the cookie and all sites are allowed", async () => {

@@ -110,6 +110,14 @@ pub enum Order {
     Forget {
         browser: String,
     },
+    /// Has the extension take a tab out of agents' reach.
+    TakeBack {
+        tab: u64,
+    },
+    /// Has the extension show its list of tabs, where alone they are shared.
+    OfferSharing {
+        browser: String,
+    },
     ListSites,
     ForgetSite {
         site: Site,

@@ -83,7 +83,8 @@ function connect() {
     root.dataset.link = failure.code === "bad_credential" ? "locked" : "lost";
     // The side panel fetches a new link.
     if (parent !== window) parent.postMessage("ended", "*");
-    if (root.dataset.link === "lost") return void setTimeout(connect, RETRY_MS);
+    else if (root.dataset.link === "lost") setTimeout(connect, RETRY_MS);
+    if (root.dataset.link === "lost") return;
     one("#app").remove();
     showLive(null);
     document.title = "Locked · tabwire";

@@ -20,9 +20,11 @@ static FOLDER: Dir = include_dir!("$CARGO_MANIFEST_DIR/extension");
 const MANIFEST: &str = "manifest.json";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-const ONLY_CHROMIUM: [&str; 7] = [
+const ONLY_CHROMIUM: [&str; 9] = [
     "content/frames.js",
     "pages/blank.html",
+    "pages/panel.html",
+    "pages/panel.js",
     "pages/waker.html",
     "pages/waker.js",
     "worker/chromium.js",

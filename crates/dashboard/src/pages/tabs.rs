@@ -2,10 +2,10 @@
 
 use super::{
     View,
-    parts::{address, avatar, back, empty, filter, icon, paged, search, title},
+    parts::{address, avatar, back, empty, filter, icon, order, paged, search, title},
 };
 use maud::{Markup, html};
-use tabwire_base::scene::TabView;
+use tabwire_base::{orders::Order, scene::TabView};
 
 const TABS_A_PAGE: usize = 24;
 
@@ -26,6 +26,13 @@ pub fn draw(view: &View) -> Markup {
         form.toolbar data-filter {
             (search(place, "Search tabs"))
             (filter(place, "agent", "Whose tabs", [("", "All tabs"), ("shared", "Shared by you")].into_iter().chain(agents)))
+            div.buttons.end {
+                @for browser in scene.paired.iter().filter(|browser| browser.connected && !browser.stopped) {
+                    button type="button" data-act=(order(Order::OfferSharing { browser: browser.name.clone() }).to_string()) {
+                        (icon("plus")) "Share a tab" @if scene.paired.len() > 1 { " of " (browser.name) }
+                    }
+                }
+            }
         }
         @if scene.tabs.is_empty() {
             div.card { (empty("tabs", "No tab is in reach", "Tabs that agents open show here, and those that you share in the extension. Agents see no others.", html! {})) }
@@ -54,6 +61,16 @@ fn holder(view: &View, tab: &TabView) -> Markup {
     }
 }
 
+fn taking_back(tab: &TabView) -> Markup {
+    let words = if tab.shared { "Stop sharing" } else { "Take back" };
+    html! {
+        @if tab.own {
+            button.small.danger type="button" aria-label={ (words) " t" (tab.id) }
+                data-act=(order(Order::TakeBack { tab: tab.id }).to_string()) { (words) }
+        }
+    }
+}
+
 fn tab_card(view: &View, tab: &TabView) -> Markup {
     html! {
         li.card.tab data-key=(tab.id) {
@@ -65,10 +82,11 @@ fn tab_card(view: &View, tab: &TabView) -> Markup {
                 }
                 div.padded {
                     bdi.strong.clip { (title(tab)) }
-                    span.hint.clip { "t" (tab.id) " · " (address(tab)) }
+                    span.hint.clip { (address(tab)) }
+                    span.hint.clip { "t" (tab.id) " · " (tab.browser) }
                 }
             }
-            div.tab-foot { div.line.grow { (holder(view, tab)) } span.hint.clip { (tab.browser) } }
+            div.tab-foot { div.line.grow { (holder(view, tab)) } (taking_back(tab)) }
         }
     }
 }
@@ -88,6 +106,7 @@ pub fn draw_live(view: &View) -> Markup {
             bdi.strong.clip.grow { (title(tab)) }
             (badges(tab))
             div.line.holder { (holder(view, tab)) }
+            (taking_back(tab))
         }
         div #live .card data-key={ "live-" (tab.id) } data-tab=(tab.id) data-asked[is_asked] {
             div.live-bar {

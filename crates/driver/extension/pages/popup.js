@@ -11,7 +11,7 @@ import { activitySection, tabsSection } from "./sharing.js";
 const REFRESH_MS = 500;
 const SECTIONS = { Activity: activitySection, Tabs: tabsSection, Settings: settingsSection };
 /** @type {keyof typeof SECTIONS} */
-let chosen = "Activity";
+let chosen = location.hash === "#Tabs" ? "Tabs" : "Activity";
 
 /** @type {(view: View) => Child[]} */
 function state({ board, settings, isPaired }) {
@@ -80,6 +80,17 @@ const menu = () =>
     return element("button", { type: "button", ariaPressed: String(name === chosen), onclick }, name);
   });
 
+async function openDashboard() {
+  const url = await act("dashboardLink", "");
+  if (url) chrome.tabs.create({ url });
+}
+
+/** @type {(windowId?: number) => Child[]} Firefox has no side panel of this kind. */
+const dashboardButtons = (windowId = 0) => [
+  button("Open the dashboard", openDashboard),
+  chrome.sidePanel && button("Side panel", () => chrome.sidePanel.open({ windowId })),
+];
+
 /** @type {Map<string, string>} */
 const drawn = new Map();
 
@@ -106,6 +117,7 @@ async function refresh() {
   draw("notices", notices(view));
   showApprovals(byId("approvals"), view.board?.approvals ?? []);
   const isUsable = view.isPaired && !view.settings.isStopped;
+  draw("dashboard", view.board ? dashboardButtons(front?.windowId) : []);
   draw("menu", isUsable ? menu() : []);
   draw("section", isUsable ? SECTIONS[chosen](view, front?.id) : []);
 }

@@ -1,6 +1,7 @@
 // Which pages an agent can be let into.
 
 import { Refusal } from "./outbox.js";
+import { stored } from "./state.js";
 
 /**
  * A tab that an extension sends to `about:blank` gets the extension's origin, and with it a way into its pages.
@@ -21,8 +22,12 @@ export const isUsable = (url = "") => /^(https?:|about:blank|data:|blob:(http|nu
 export const isNewTabPage = (url = "") =>
   /^((chrome|edge|brave):\/\/(newtab|new-tab-page(-third-party)?)\/?|about:(newtab|home))$/.test(url);
 
+/** @type {(url?: string) => boolean} Such as the dashboard, which an agent must not even close. */
+const isDaemons = (url = "") =>
+  ["127.0.0.1", "localhost"].some((host) => url.startsWith(`http://${host}:${stored.pairing?.port}/`));
+
 /** @type {(url?: string) => boolean} */
-export const isShareable = (url) => isUsable(url) || isNewTabPage(url);
+export const isShareable = (url) => (isUsable(url) && !isDaemons(url)) || isNewTabPage(url);
 
 /** @type {(what: string) => Refusal} */
 export const forbidden = (what) =>

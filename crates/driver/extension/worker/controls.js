@@ -37,9 +37,18 @@ async function view() {
 
 /** @typedef {Awaited<ReturnType<typeof view>>} View */
 
+/** @type {(path: string) => string | undefined} A link that opens the dashboard once. Unset while there is no daemon. */
+function dashboardLink(path) {
+  if (!live.socket) return void seek();
+  const ticket = crypto.randomUUID();
+  report("order", { order: "admit", ticket });
+  return `http://${new URL(live.socket.url).host}/dashboard${path}?ticket=${ticket}`;
+}
+
 /** @type {Record<string, (given: any) => unknown>} */
 const PAGE_ACTIONS = {
   view,
+  dashboardLink,
   pair,
   reconnect,
   revoke,

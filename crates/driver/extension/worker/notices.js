@@ -52,12 +52,14 @@ export function showBoard(board) {
   if (before.length || now.length) updateOverlays();
 }
 
+/** @type {(section: string) => Promise<unknown>} In a window of its own. */
+export const openPopup = (section) =>
+  chrome.windows.create({ url: `/pages/popup.html#${section}`, type: "popup", width: 400, height: 600 });
+
 /** @type {(id: string) => Promise<unknown>} Takes the user to where the notification can be answered. */
 export function followNotification(id) {
   const tab = live.board?.approvals.find((approval) => approval.id === id)?.tab;
-  return tab
-    ? bringToFront(tab)
-    : chrome.windows.create({ url: "/pages/popup.html", type: "popup", width: 400, height: 600 });
+  return tab ? bringToFront(tab) : openPopup("Activity");
 }
 
 export async function checkForRelease() {

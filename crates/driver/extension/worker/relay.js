@@ -4,10 +4,10 @@ import { forbidden, usable } from "./addresses.js";
 import { download } from "./downloads.js";
 import { family } from "./family.js";
 import { bringToFront } from "./focus.js";
-import { showBoard } from "./notices.js";
+import { openPopup, showBoard } from "./notices.js";
 import { manageExtensions } from "./others.js";
 import { Refusal, send } from "./outbox.js";
-import { describeReach, hold, openTab } from "./reach.js";
+import { describeReach, hold, openTab, revoke } from "./reach.js";
 import { isInReach, live, saveForReload, stored } from "./state.js";
 
 /** @type {Record<string, (params: any) => unknown>} */
@@ -15,8 +15,10 @@ const BROWSER_METHODS = {
   "Tabwire.board": showBoard,
   "Tabwire.extensions": manageExtensions,
   "Tabwire.listTabs": describeReach,
+  "Tabwire.offerSharing": () => openPopup("Tabs"),
   "Tabwire.openTab": openTab,
   "Tabwire.reload": () => saveForReload().then(() => chrome.runtime.reload()),
+  "Tabwire.revoke": ({ tab }) => isInReach(tab) && revoke(tab),
 };
 
 /** @type {Record<string, (params: any) => unknown>} These need no debugger. */

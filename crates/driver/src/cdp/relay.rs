@@ -199,6 +199,15 @@ impl Relay {
         self.browser.root.tell("Tabwire.board", board);
     }
 
+    /// As if the user had stopped the work there in the extension.
+    pub fn revoke(&self, key: TabKey) {
+        self.browser.root.tell("Tabwire.revoke", json!({ "tab": key }));
+    }
+
+    pub fn offer_sharing(&self) {
+        self.browser.root.tell("Tabwire.offerSharing", json!({}));
+    }
+
     /// Has the extension read its folder again. It keeps its shares.
     pub fn reload(&self) {
         self.browser.root.tell("Tabwire.reload", json!({}));

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use std::{sync::Arc, time::Duration};
 use tabwire_base::{
     Result,
+    orders::Order,
     pairing::{OPEN_CODE, Secret},
     settings::ExtensionSettings,
 };
@@ -144,6 +145,8 @@ impl Connected {
         match report {
             Report::Reach(reach) => profile.learn(&reach),
             Report::TabGone { tab, is_revoked } => self.lose(tab, is_revoked),
+            // While pairing is open, any program can pose as a browser.
+            Report::Order(Order::Admit { .. }) if engine.settings().is_ok_and(|settings| settings.extension.open) => {}
             Report::Order(order) => outcome = engine.obey(order).map(drop),
             Report::Preferences(preferences) => outcome = self.prefer(preferences),
             Report::Watched => return self.watched.notify_one(),

@@ -58,6 +58,13 @@ impl Engine {
                 profiles.forget(&profile)?;
                 self.note_new_offers();
             }
+            Order::TakeBack { tab } => {
+                let tab = self.tab(tab)?;
+                let launched = || Error::bad_argument("that tab is not in your own browser", "stop its agent instead");
+                let (profile, key) = tab.profile().zip(tab.page.key()).ok_or_else(launched)?;
+                connected(profile)?.relay.revoke(key);
+            }
+            Order::OfferSharing { browser } => connected(&*profiles.require(&browser)?)?.relay.offer_sharing(),
             Order::ForgetSite { site } => self.forget_site(&site)?,
         }
         commons.note_change();
@@ -100,4 +107,9 @@ impl Engine {
         self.agents().iter().for_each(|agent| agent.drop_leave(|leave| leave.gate == profile.install));
         self.commons.approvals.withdraw(|asked| asked.is_about(profile));
     }
+}
+
+fn connected(profile: &Profile) -> Result<&Profile> {
+    let away = || Error::new(Code::NoBrowser, format!("{} is not connected", profile.name()), "start that browser");
+    profile.is_connected().then_some(profile).ok_or_else(away)
 }
