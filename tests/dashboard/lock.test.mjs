@@ -7,7 +7,7 @@ import { WebSocket } from "ws";
 import { dashboardSuite, linkTo } from "./support.mjs";
 
 const world = dashboardSuite("[policy]\nshell_approvals = true\n");
-const PRIVATE = ["state", "activity.csv", "activity.json", "tools.json", "thumbnail/1"];
+const PRIVATE = ["pass", "state", "activity.csv", "activity.json", "tools.json", "thumbnail/1"];
 const HALT = JSON.stringify({ do: "order", order: "halt" });
 const ticketOf = (link) => new URL(link).searchParams.get("ticket");
 
@@ -56,10 +56,11 @@ test("neither the cookie, which other ports receive, nor the key opens anything 
     assert.equal((await send("/act", headers, HALT)).status, 401);
   }
   assert.equal((await send("/enter", { cookie }, "0".repeat(32))).status, 401);
+  const pass = await send("/pass", { cookie: `${cookie.split("=")[0]}=planted; ${cookie}`, "x-tabwire-key": key });
   for (const path of ["stream", "live/1"]) {
     assert.ok(!(await opensSocket(path, "none", { cookie })) && !(await opensSocket(path, key, {})));
-    assert.ok(!(await opensSocket(path, key, { cookie, origin: world.site.origin() })));
-    assert.ok(await opensSocket(path, key, { cookie: `${cookie.split("=")[0]}=planted; ${cookie}` }));
+    assert.ok(!(await opensSocket(path, pass.text, { origin: world.site.origin() })));
+    assert.ok(await opensSocket(path, pass.text, {}));
   }
   assert.equal((await world.home.status()).halted, false);
 });

@@ -15,6 +15,13 @@ async function open(place = "") {
   return page;
 }
 
+/** Waits for a page or frame that the browser opens by itself, and that may have no body yet. */
+async function shownAt(url, pattern) {
+  const page = await world.browser.pageAt(url);
+  await eventually(async () => pattern.test(await page.text().catch(() => "")));
+  return page;
+}
+
 async function assertClosed(tab) {
   for (const [tool, args] of LOOKS) {
     const { text, isError } = await world.agent.call(tool, { ...args, tab });
@@ -48,7 +55,7 @@ test("a shared tab is watched live, and the debugger comes off it afterwards", a
 });
 
 test("a share is revoked there, which ends the call in it, and granted in the extension", async () => {
-  const { agent, browser, site } = world;
+  const { agent, site } = world;
   const [url, page] = [site.page(COUNTER), await open("tabs")];
   const { tab } = await world.share(url, { background: true });
   await agent.click("Add", { tab });
@@ -58,7 +65,7 @@ test("a share is revoked there, which ends the call in it, and granted in the ex
   await waiting;
   await page.shows(/No tab is in reach/);
   await page.press("Share a tab");
-  await (await browser.pageAt(`${EXTENSION}/pages/popup.html#Tabs`)).shows(/Share all/);
+  await shownAt(`${EXTENSION}/pages/popup.html#Tabs`, /Share all/);
 });
 
 test("the popup opens it in a tab, which sharing all tabs leaves out, and in the side panel", async () => {
@@ -66,12 +73,11 @@ test("the popup opens it in a tab, which sharing all tabs leaves out, and in the
   const [popup, { port }] = [await browser.popup(), await home.status()];
   await browser.act("shareAll", true);
   await popup.press("Open the dashboard");
-  await (await browser.pageAt(`http://127.0.0.1:${port}/dashboard`)).shows(/Stop all/);
+  await shownAt(`http://127.0.0.1:${port}/dashboard`, /Stop all/);
   assert.doesNotMatch(await agent.ok("tabs"), new RegExp(`:${port}`));
   await browser.act("shareAll", false);
   await popup.press("Side panel");
-  const panel = await browser.pageAt(`http://127.0.0.1:${port}/dashboard/panel`);
-  await panel.shows(/Ada's agent/);
+  const panel = await shownAt(`http://127.0.0.1:${port}/dashboard/panel`, /Ada's agent/);
   await home.run(["stop"]);
   await home.run(["tokens"]);
   await eventually(

@@ -45,6 +45,7 @@ pub fn routes(engine: Arc<Engine>, registry: Arc<Registry>, doors: Arc<dyn Doors
     let (sessions, memo, writing) = Default::default();
     let dashboard = Arc::new(Dashboard { engine, registry, doors, sessions, memo, writing });
     Router::new()
+        .route("/pass", get(lock::pass))
         .route("/stream", get(stream::upgrade))
         .route("/live/{tab}", get(live::upgrade))
         .route("/thumbnail/{tab}", get(live::thumbnail))

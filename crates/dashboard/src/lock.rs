@@ -5,6 +5,7 @@
 
 use crate::{Dashboard, Refusal, State, as_json};
 use axum::{
+    Extension,
     extract::{self, Request},
     http::{HeaderMap, HeaderName, header},
     middleware::Next,
@@ -26,7 +27,7 @@ use tabwire_base::{
 pub const AFTER_LEAVING: Duration = Duration::from_secs(30);
 /// For one that the browser has put away.
 pub const AFTER_SILENCE: Duration = Duration::from_secs(60 * 60);
-/// A WebSocket has no headers of its own, so its key comes as a second protocol.
+/// A WebSocket has no headers of its own, so its pass comes as a second protocol.
 pub const PROTOCOL: &str = "tabwire";
 /// The shell again, which the extension may frame in its side panel.
 pub const PANEL: &str = "/panel";
@@ -49,6 +50,8 @@ pub struct Sessions(Mutex<Vec<Arc<Session>>>);
 pub struct Session {
     cookie: Secret,
     key: Secret,
+    /// Stands for both on a socket, since Chromium sends no strict cookie with one from the side panel.
+    pass: Secret,
     ends: Mutex<Instant>,
 }
 
@@ -141,8 +144,11 @@ pub async fn require_user(
         token.ok_or_else(|| Error::new(Code::BadCredential, "the token is wrong or revoked", next))?;
     } else {
         let in_protocols = text_of(headers, header::SEC_WEBSOCKET_PROTOCOL).and_then(|list| list.rsplit(',').next());
-        let key = text_of(headers, KEY).or(in_protocols).unwrap_or_default().trim();
-        let session = dashboard.sessions.find(|session| session.key.is(key) && dashboard.has_cookie(headers, session));
+        let key = text_of(headers, KEY).unwrap_or_default();
+        let session = dashboard.sessions.find(|session| match in_protocols {
+            Some(pass) => session.pass.is(pass.trim()),
+            None => session.key.is(key) && dashboard.has_cookie(headers, session),
+        });
         request.extensions_mut().insert(session.ok_or_else(locked)?);
     }
     Ok(next.run(request).await)
@@ -160,7 +166,19 @@ pub async fn enter(extract::State(dashboard): State, headers: HeaderMap, ticket:
     let key = Secret(random_word());
     let answer = ([(header::SET_COOKIE, line)], as_json(&json!({ "key": key }))).into_response();
     let mut all = dashboard.sessions.0.lock();
-    all.insert(0, Arc::new(Session { cookie, key, ends: Mutex::new(Instant::now() + AFTER_LEAVING) }));
+    all.insert(
+        0,
+        Arc::new(Session {
+            cookie,
+            key,
+            pass: Secret(random_word()),
+            ends: Mutex::new(Instant::now() + AFTER_LEAVING),
+        }),
+    );
     all.truncate(MOST_SESSIONS);
     Ok(answer)
+}
+
+pub async fn pass(session: Option<Extension<Arc<Session>>>) -> Result<String, Refusal> {
+    Ok(session.ok_or_else(locked)?.pass.0.clone())
 }

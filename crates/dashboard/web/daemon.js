@@ -2,6 +2,8 @@
 
 const KEY = "tabwire-key";
 let key = "";
+/** What sockets show. */
+let pass = "none";
 
 export class Refusal extends Error {
   /** @param {{ code: string, what: string, next: string }} error */
@@ -18,10 +20,12 @@ export async function enter() {
   addEventListener("pagehide", () => sessionStorage.setItem(KEY, key));
   addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
   const ticket = new URLSearchParams(location.search).get("ticket");
-  if (!ticket) return;
-  const given = await request("enter", ticket).catch(() => {});
-  key = (await given?.json())?.key ?? key;
-  history.replaceState(null, "", location.pathname + location.hash);
+  if (ticket) {
+    const given = await request("enter", ticket).catch(() => {});
+    key = (await given?.json())?.key ?? key;
+    history.replaceState(null, "", location.pathname + location.hash);
+  }
+  pass = (await (await request("pass").catch(() => {}))?.text()) ?? pass;
 }
 
 /** @type {(path: string, body?: string) => Promise<Response>} */
@@ -36,7 +40,7 @@ export async function request(path, body) {
 }
 
 /** @type {(path: string) => WebSocket} */
-export const socketTo = (path) => new WebSocket(`ws://${location.host}/dashboard/${path}`, ["tabwire", key || "none"]);
+export const socketTo = (path) => new WebSocket(`ws://${location.host}/dashboard/${path}`, ["tabwire", pass]);
 
 /** @type {(socket: WebSocket | undefined, message: object) => void} */
 export function send(socket, message) {
