@@ -62,7 +62,8 @@ test("the tray shows the daemon, and passes the user's orders on", async (t) => 
   await tray.choose("Start at login");
   await eventually(() => readdirSync(autostart).length === 0);
 
-  await tray.choose("Quit the tray");
+  // It may end before it has answered the click.
+  await tray.choose("Quit the tray").catch((error) => assert.match(error.type, /NoReply/));
   assert.equal(await tray.exited, 0);
   assert.equal(tray.clipboard(), "");
 });
