@@ -1,10 +1,12 @@
 //! The user's `config.toml`.
 
+mod dashboard;
 mod extension;
 mod http;
 mod live;
 mod profile;
 
+pub use dashboard::DashboardSettings;
 pub use extension::ExtensionSettings;
 pub use http::{Auth, HostName, HttpSettings, TlsFiles};
 pub use live::LiveSettings;
@@ -68,6 +70,7 @@ pub struct Settings {
     /// Unset: those that `tabwire tls` makes.
     pub tls: Option<TlsFiles>,
     pub apps: AppSettings,
+    pub dashboard: DashboardSettings,
     pub policy: Policy,
     pub extension: ExtensionSettings,
     pub profiles: BTreeMap<String, ProfileSettings>,
@@ -90,6 +93,7 @@ impl Default for Settings {
             http: HttpSettings::default(),
             tls: None,
             apps: AppSettings::default(),
+            dashboard: DashboardSettings::default(),
             policy: Policy::default(),
             extension: ExtensionSettings::default(),
             profiles: BTreeMap::new(),

@@ -36,7 +36,7 @@ pub struct Leave {
 impl Agent {
     /// Unset until the user has decided.
     pub(crate) fn verdict(&self, gate: &Gate, site: &Site, need: Need) -> Option<bool> {
-        if self.is_endpoint(site) {
+        if self.commons.is_own(site) || self.is_endpoint(site) {
             return Some(false);
         }
         let (settings, id) = (&self.surroundings().settings, gate.id());

@@ -30,15 +30,23 @@ impl Engine {
                 return Ok(Answer::Sites(of_paired.chain(commons.grants.list()).collect()));
             }
             Order::Invite => {
-                let port = commons.port.get().copied().unwrap_or_default();
-                return Ok(Answer::Invitation(Invitation { port, code: profiles.invite()? }));
+                return Ok(Answer::Invitation(Invitation { port: self.port(), code: profiles.invite()? }));
             }
             Order::Decide { id, decision } => self.decide(&id, decision)?,
             Order::Halt => {
-                profiles.change(|choices| choices.is_halted = true)?;
+                // The stop holds even if it cannot be saved.
+                let saved = profiles.change(|choices| choices.is_halted = true);
+                commons.note_change();
                 self.end_all();
+                saved?;
             }
-            Order::Resume => profiles.change(|choices| choices.is_halted = false)?,
+            Order::Resume => {
+                commons.stops.0.lock().clear();
+                profiles.change(|choices| choices.is_halted = false)?;
+            }
+            Order::StopAgent { id } => self.stop_agent(&id)?,
+            Order::ResumeAgent { id } => self.resume_agent(&id),
+            Order::Admit { ticket } => return self.admit(ticket).map(|()| Answer::Port(self.port())),
             Order::MakeDefault { browser } => {
                 let chosen = browser.map(|name| profiles.require(&name)).transpose()?;
                 profiles.change(|choices| choices.default = chosen.map(|profile| profile.install.clone()))?;
@@ -50,6 +58,13 @@ impl Engine {
                 profiles.forget(&profile)?;
                 self.note_new_offers();
             }
+            Order::TakeBack { tab } => {
+                let tab = self.tab(tab)?;
+                let launched = || Error::bad_argument("that tab is not in your own browser", "stop its agent instead");
+                let (profile, key) = tab.profile().zip(tab.page.key()).ok_or_else(launched)?;
+                connected(profile)?.relay.revoke(key);
+            }
+            Order::OfferSharing { browser } => connected(&*profiles.require(&browser)?)?.relay.offer_sharing(),
             Order::ForgetSite { site } => self.forget_site(&site)?,
         }
         commons.note_change();
@@ -65,6 +80,7 @@ impl Engine {
             Error::new(Code::NotFound, format!("no question {} is open", quote(id, 40)), "see `tabwire approvals`")
         })?;
         let (Question::Site { site, scripts: was_for_scripts }, Some(gate)) = (asked.question, &asked.gate) else {
+            asked.tab.iter().for_each(|tab| self.commons.takeovers.hand_back(tab));
             approvals.answer(id, decision);
             asked.agent.save();
             return Ok(());
@@ -91,4 +107,9 @@ impl Engine {
         self.agents().iter().for_each(|agent| agent.drop_leave(|leave| leave.gate == profile.install));
         self.commons.approvals.withdraw(|asked| asked.is_about(profile));
     }
+}
+
+fn connected(profile: &Profile) -> Result<&Profile> {
+    let away = || Error::new(Code::NoBrowser, format!("{} is not connected", profile.name()), "start that browser");
+    profile.is_connected().then_some(profile).ok_or_else(away)
 }

@@ -40,6 +40,7 @@ impl Agent {
 
     /// Takes a picture in which closed frames are blank. They blank themselves, where no script around them reaches.
     pub(crate) async fn picture<T, F: Future<Output = Result<T>>>(&self, tab: &Tab, take: impl Fn() -> F) -> Result<T> {
+        let _camera = tab.camera.lock().await;
         if !self.is_restricted_in(tab) {
             return tab.unless_blocked(take()).await;
         }
