@@ -41,11 +41,6 @@ impl Site {
         Self("blank pages".into())
     }
 
-    /// Set on loopback.
-    pub fn port(&self) -> Option<u16> {
-        self.0.rsplit_once(':')?.1.parse().ok()
-    }
-
     /// As a person writes it. A subdomain is refused, since allowing it would allow its whole site.
     pub fn parse(given: &str) -> Result<Self, String> {
         let url = lenient_url(given).ok_or_else(|| format!("{} is no site", quote(given, 100)))?;
