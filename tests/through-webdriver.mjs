@@ -14,8 +14,8 @@ await runSuite("through WebDriver", {
     /unresponsive|timeout/,
   ],
   "F5: every reply is well-formed Unicode": [
-    "chromedriver never passes on a script's value that holds half a surrogate pair, so the call runs out of time",
-    /^timeout/,
+    "chromedriver drops a message with half a surrogate pair, and may then answer nothing until that browser is closed",
+    /^(timeout|unresponsive)/,
   ],
   "fields under a backdrop, a text area that Enter does not send, and the browser's own complaints": [
     "Chromium does not count simulated text as the user's, so it has no complaint about the value yet",

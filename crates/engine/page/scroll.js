@@ -2,11 +2,13 @@
 
 import { closest, descendants, elementAt, elementOf, idOf, isPanel, isShown, parentOf, rectOf } from "./dom.js";
 import { modalDialog } from "./find.js";
-import { frames } from "./settle.js";
+import { eventWithin, frames } from "./settle.js";
 import { currentControls } from "./view.js";
 
 /** A step keeps a strip of what was seen before. */
 const STEP_SHARE = 0.85;
+/** In a background tab of Firefox, the event may lag behind the frame callbacks. */
+const SCROLL_MS = 700;
 const LEAST_LIST_PX = 80;
 
 /** @type {(element: Element, sideways: boolean) => number} */
@@ -57,7 +59,8 @@ export async function scrollStep({ id, sideways, sign, distance, panelsOnly }) {
   const by = sign * (distance ?? (sideways ? scroller.clientWidth : scroller.clientHeight) * STEP_SHARE);
   scroller.scrollBy({ [sideways ? "left" : "top"]: by, behavior: "instant" });
   // The page hears of it with the next frame, and observers report after that.
-  if (position() !== before) await frames({ count: 2 });
+  const heard = () => eventWithin(scroller === document.scrollingElement ? document : scroller, "scroll", SCROLL_MS);
+  if (position() !== before) await Promise.all([heard(), frames({ count: 2 })]);
   const panel = scroller === document.scrollingElement ? null : idOf(scroller);
   return {
     panel,

@@ -172,7 +172,7 @@ export const onlyOthersChanged = () =>
   action.otherMutations > 0 && !action.mutations && unobserved.count === action.unobservedBefore;
 
 /** @type {(target: EventTarget, type: string, ms: number) => Promise<unknown>} */
-const eventWithin = (target, type, ms) =>
+export const eventWithin = (target, type, ms) =>
   new Promise((resolve) => {
     target.addEventListener(type, () => post(() => resolve(0)), { once: true });
     setTimeout(resolve, ms);
