@@ -64,7 +64,7 @@ export async function useRemote(home, kind) {
 }
 
 export const REMOTE_GAPS = {
-  "a browser that is killed": ["it kills a launched one; browsers/remote.test.mjs ends remote ones", /"pid" argument/],
+  "a browser that is killed": ["it kills a launched one; slow/remote.test.mjs ends remote ones", /"pid" argument/],
   "F47: no path leads out of the allowed folders": [
     "its last part opens a file: page, which would be one of the other machine's",
     /cannot open file:/,
