@@ -10,10 +10,7 @@ use regex::{Regex, RegexBuilder};
 use serde_json::Value;
 use std::sync::OnceLock;
 pub use tabwire_base::mask::names_credential;
-use tabwire_base::{
-    Error,
-    mask::MASK,
-};
+use tabwire_base::{Error, mask::MASK};
 
 /// A shorter secret is hidden only where it stands as a word.
 const WORD_CHARS: usize = 5;
