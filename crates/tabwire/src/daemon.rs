@@ -11,7 +11,7 @@ use tabwire_base::{
 use tabwire_engine::Engine;
 use tabwire_server::{Ending, Server};
 use tabwire_sites::Sites;
-use tabwire_tools::{Registry, built_in, is_own_name};
+use tabwire_tools::Registry;
 use tokio::sync::watch;
 
 /// The daemon mostly waits for browsers; heavy work goes to threads of its own.
@@ -50,9 +50,9 @@ async fn serve(
     // The folder of whoever came first must stay free to delete or unmount.
     std::env::set_current_dir(&home.state).map_err(|error| Error::file(&home.state, error))?;
     let idle_limit = Duration::from_secs(Settings::load(home)?.idle_seconds.max(1).into());
-    let tools = built_in();
+    let tools = crate::tools::all();
     let engine = Engine::new(home.clone(), tools.iter().map(|tool| tool.name.clone()).collect())?;
-    let registry = Registry::new(tools, Sites::new(&engine, is_own_name)?);
+    let registry = Registry::new(tools, Sites::new(&engine, crate::tools::is_own_name)?);
     let server = Server::bind(engine.clone(), registry, tabwire_dashboard::routes, foreground)?;
     tokio::spawn(give_back_memory(engine.occupants()));
     let terminated = terminated().map_err(Error::internal)?;

@@ -19,6 +19,7 @@ mod orders;
 mod serve;
 mod setup;
 mod tls;
+mod tools;
 mod url;
 
 use clap::Parser;
@@ -67,7 +68,7 @@ fn run(Cli { home, command }: Cli) -> Result<ExitCode> {
         Command::Doctor(arguments) => return doctor::run(&home, &arguments),
         Command::Demo { launch } => demo::run(&home, launch.choices(None))?,
         Command::Daemon => daemon::run_on_demand(&home)?,
-        Command::Reference => say(tabwire_tools::reference().trim_end()),
+        Command::Reference => say(tabwire_tools::reference(&tools::all()).trim_end()),
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -8,7 +8,7 @@ use tabwire_base::{
     text::{clip, quote},
 };
 use tabwire_sites::http::folder::Folder;
-use tabwire_tools::{built_in, schema};
+use tabwire_tools::schema;
 
 pub const SKILL: &str = include_str!("skill.md");
 const SUMMARY_CHARS: usize = 110;
@@ -20,7 +20,7 @@ pub fn all(home: &Home, client: Client) -> Result<Vec<Manual>> {
     match link.map(|link| link.answer) {
         Some(Answer::Tools(manuals)) => Ok(manuals),
         Some(Answer::Failed(error)) => Err(error),
-        _ => Ok(built_in().iter().map(|tool| tool.manual()).collect()),
+        _ => Ok(crate::tools::all().iter().map(|tool| tool.manual()).collect()),
     }
 }
 

@@ -23,9 +23,9 @@ const ERROR_CHARS: usize = 4000;
 /// An agent at one of the doors, for the length of one call.
 #[derive(Clone)]
 pub struct Caller {
-    pub(crate) registry: Arc<Registry>,
-    pub(crate) agent: Arc<Agent>,
-    pub(crate) audience: Arc<dyn Audience>,
+    pub registry: Arc<Registry>,
+    pub agent: Arc<Agent>,
+    pub audience: Arc<dyn Audience>,
     /// Set inside a call that makes others.
     deadline: Option<Instant>,
     intent: Intent,

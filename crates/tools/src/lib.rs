@@ -13,7 +13,7 @@ mod site;
 mod tool;
 
 pub use dispatch::Caller;
-pub use registry::{INSTRUCTIONS, Registry, built_in, is_name_of, is_own_name, reference};
+pub use registry::{INSTRUCTIONS, Registry, built_in, is_name_of, reference};
 pub use site::SITE_RESOURCES;
 pub use tabwire_devtools::packages::Package;
-pub use tool::{Effect, Tool};
+pub use tool::{Definition, Effect, Tool};

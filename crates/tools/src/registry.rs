@@ -33,13 +33,6 @@ pub fn is_name_of(given: &str, tool: &str) -> bool {
     given == tool || tool.strip_prefix("browser_") == Some(given)
 }
 
-/// Whether the name means one of tabwire's own tools, or may come to.
-pub fn is_own_name(name: &str) -> bool {
-    ["browser_", "devtools_", "site_"].iter().any(|start| name.starts_with(start))
-        || name == "run_task"
-        || built_in().iter().any(|tool| is_name_of(name, &tool.name))
-}
-
 impl Registry {
     pub fn new(own: Vec<Tool>, sites: Arc<Sites>) -> Arc<Self> {
         Arc::new(Self { own: own.into_iter().map(Arc::new).collect(), sites })
@@ -72,8 +65,8 @@ impl Registry {
 }
 
 /// The reference page of tabwire's own tools, in Markdown.
-pub fn reference() -> String {
-    let sections = built_in().into_iter().map(|tool| {
+pub fn reference(tools: &[Tool]) -> String {
+    let sections = tools.iter().map(|tool| {
         let place = match tool.set {
             _ if !tool.is_listed => " Reached through `call_tool`.",
             ToolSet::Devtools => " In the set `devtools`.",

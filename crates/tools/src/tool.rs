@@ -105,7 +105,7 @@ impl Tool {
     }
 
     /// For tools that most daemons never use, and so should not pay for.
-    pub(crate) fn deferred<T: Definition>(description: &str) -> Self {
+    pub fn deferred<T: Definition>(description: &str) -> Self {
         Self::with::<T>(description.into(), InputSchema(Arc::default(), || schema::describe::<T>().1))
     }
 

@@ -1,0 +1,14 @@
+//! All of tabwire's own tools.
+
+use tabwire_tools::{Tool, built_in, is_name_of};
+
+pub fn all() -> Vec<Tool> {
+    built_in()
+}
+
+/// Whether the name means one of them, or may come to.
+pub fn is_own_name(name: &str) -> bool {
+    ["browser_", "devtools_", "site_"].iter().any(|start| name.starts_with(start))
+        || name == "run_task"
+        || all().iter().any(|tool| is_name_of(name, &tool.name))
+}
