@@ -148,6 +148,10 @@ test("a PDF in the tab or in a frame does not keep an agent out", async () => {
   await open(`${COUNTER}<iframe src="${pdf}"></iframe><embed src="${pdf}">`);
   await w.agent.ok("wait", { seconds: 1 });
   assert.match(await w.agent.click("Add"), /\+ 1/);
+  const viewer = () => w.browser.target(({ url }) => /^chrome-extension:.*index\.html/.test(url));
+  assert.ok(!(await viewer()));
+  await w.agent.ok("tabs", { action: "release" });
+  await eventually(viewer);
 });
 
 test("a link to a new tab opens apart from the page's click, with its referrer, and printing opens no dialog", async () => {

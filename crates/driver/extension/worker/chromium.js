@@ -2,7 +2,17 @@
 
 import { forbidden, requireOwnOrigin, usable, WAY_TO_BLANK } from "./addresses.js";
 import { stopAndExplain } from "./controls.js";
-import { attach, attachEarly, detach, endEarly, noteDetached, noteLost, noticeLoss, passOn } from "./debugger.js";
+import {
+  attach,
+  attachEarly,
+  detach,
+  endEarly,
+  keepViewerOut,
+  noteDetached,
+  noteLost,
+  noticeLoss,
+  passOn,
+} from "./debugger.js";
 import { attached, NOT_ATTACHED } from "./family.js";
 import { noteHost } from "./fences.js";
 import { expectRaising } from "./focus.js";
@@ -48,6 +58,7 @@ function relay(tabId, method, params, sessionId) {
       return withoutOverlay(tabId, run);
     case "Page.enable":
       endEarly(tabId);
+      keepViewerOut({ tabId, sessionId });
       break;
     case "Page.navigate":
       params = { ...params, url: usable(params.url).startsWith("about:") ? WAY_TO_BLANK : params.url };

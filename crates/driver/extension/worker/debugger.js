@@ -10,6 +10,7 @@ import { isInReach } from "./state.js";
 const FOREIGN_FRAME = /chrome-extension:\/\/ URL of different extension/;
 const ATTACH_TRIES = 10;
 const FRAME_REMOVAL_MS = 50;
+const PDF = "application/pdf";
 
 /** Others carry what the daemon has no use for, such as the cookies of every site that a page calls. */
 const EVENTS = new Set(
@@ -35,6 +36,19 @@ const removeForeignFrames = (tabId) =>
   chrome.scripting
     .executeScript({ target: { tabId, allFrames: true }, files: ["content/frames.js"], injectImmediately: true })
     .catch(ignore);
+
+/**
+ * The browser's viewer is such a frame, so a PDF's document is replaced by an empty one before it has that.
+ * @type {(session: chrome.debugger.DebuggerSession) => void}
+ */
+export function keepViewerOut(session) {
+  const source = `if (document.contentType === "${PDF}") {
+    document.open();
+    document.write("<body>");
+    document.close();
+  }`;
+  chrome.debugger.sendCommand(session, "Page.addScriptToEvaluateOnNewDocument", { source }).catch(ignore);
+}
 
 /** @type {(tabId: number, start: () => Promise<unknown>, url?: string) => Promise<unknown>} Returns once the tab has a new page, or that one. */
 function renew(tabId, start, url) {
@@ -118,10 +132,13 @@ export function noteLost(tabId) {
 }
 
 /** @type {(tabId: number) => Promise<void>} */
-export function detach(tabId) {
+export async function detach(tabId) {
   noteDetached(tabId);
-  if (intruded.delete(tabId)) chrome.tabs.sendMessage(tabId, { frames: "leave" }).catch(ignore);
-  return chrome.debugger.detach({ tabId }).catch(ignore);
+  const wasIntruded = intruded.delete(tabId);
+  await chrome.debugger.detach({ tabId }).catch(ignore);
+  // A document that came last may not have the script yet, which is what brings a PDF back.
+  const leave = () => chrome.tabs.sendMessage(tabId, { frames: "leave" });
+  if (wasIntruded) removeForeignFrames(tabId).then(leave).catch(ignore);
 }
 
 /** @type {(tabId: number, failure: string) => boolean} A command fails before the event comes that says why. */
@@ -145,6 +162,7 @@ export function passOn({ tabId = 0, sessionId }, method, params) {
     /^(chrome-extension|file):/.test(params.context.origin)
   )
     return void detach(tabId);
+  if (method === "Page.frameNavigated" && params.frame.mimeType === PDF) intruded.add(tabId);
   if (method === "Page.frameNavigated" && intruded.has(tabId)) removeForeignFrames(tabId);
   if (method === "Page.javascriptDialogOpening") giveFocusBack(tabId, "if it is taken");
   if (method.startsWith("Target.")) params.sessionId = `${tabId}:${params.sessionId}`;

@@ -61,7 +61,16 @@ impl Tab {
         if self.profile().is_some() {
             self.rest_when_idle(Duration::from_secs(agent.surroundings().settings.extension.detach_seconds.into()));
         }
-        match timeout(WAKE_LIMIT, self.unless_blocked(self.page.wake(self.is_held_by(agent)))).await {
+        let waking = async {
+            loop {
+                match self.page.wake(self.is_held_by(agent)).await {
+                    // Another foreign frame has come meanwhile.
+                    Err(Error { code: Code::PageChanged, .. }) if self.has_lost_debugger() => {}
+                    woken => return woken,
+                }
+            }
+        };
+        match timeout(WAKE_LIMIT, self.unless_blocked(waking)).await {
             Ok(Ok(())) if was_asleep => self.sort_refs(agent).await,
             Ok(Err(error)) if self.is_asleep() => return Err(error),
             Err(_) if self.is_asleep() => {
