@@ -8,9 +8,16 @@ const [{ default: lighthouse, desktopConfig }, { default: puppeteer }, { writeFi
 const { stdin, geteuid } = /** @type {any} */ (globalThis).process;
 const job = await json(stdin);
 // Chromium's sandbox cannot start as root; everyone else keeps its protection.
-const args = geteuid?.() === 0 ? ["--no-sandbox"] : [];
+const args = [...job.launch.args, ...(geteuid?.() === 0 ? ["--no-sandbox"] : [])];
 const browser = await puppeteer.launch({ ...job.launch, args, pipe: true, defaultViewport: null });
 try {
+  const guard = await browser.target().createCDPSession();
+  guard.on("Fetch.requestPaused", (/** @type {any} */ { requestId }) =>
+    guard.send("Fetch.failRequest", { requestId, errorReason: "BlockedByClient" }).catch(() => {}),
+  );
+  await guard.send("Fetch.enable", {
+    patterns: job.barred.map((/** @type {string} */ urlPattern) => ({ urlPattern })),
+  });
   const page = await browser.newPage();
   await (await page.createCDPSession()).send("Network.setCookies", { cookies: job.cookies });
   const flags = { ...job.flags, output: ["html", "json"], logLevel: "silent", enableErrorReporting: false };

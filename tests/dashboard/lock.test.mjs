@@ -115,6 +115,11 @@ test("a launched tab gets nothing of it, by any spelling, redirect, frame or pop
     ])
       await agent.fails("forbidden", tool, args);
   }
+  const framing = await agent.ok("navigate", {
+    url: site.page(`<iframe src="http://127.0.0.1:${port}/health"></iframe>`),
+  });
+  assert.doesNotMatch(framing, /"name"/);
+  assert.equal((await fetch(`http://127.0.0.1:${port}/health`)).headers.get("x-frame-options"), "DENY");
   const link = await linkTo(home);
   const view = await agent.ok("navigate", {
     url: site.page(`<iframe src="${link}"></iframe><a target=_blank href="${link}">Go</a>`),

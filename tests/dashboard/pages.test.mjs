@@ -59,13 +59,17 @@ test("Stop ends one agent's batch, Stop all ends everyone's, and Resume lets the
   assert.match(await first, /stopped you/);
   await one.fails("stopped", "tabs");
   assert.match(await other.ok("tabs"), /^t\d+ /m);
-  await page.press("Resume one");
-  await eventually(async () => !(await one.call("tabs")).isError);
+  await one.client.close();
+  await eventually(async () => !(await world.home.status()).agents.some(({ name }) => name === "one"));
+  const again = await world.home.connect({ name: "one" });
+  await again.fails("stopped", "tabs");
   await page.press("Stop all");
   assert.match(await second, /stopped all agents/);
-  await one.fails("stopped", "tabs");
   await page.press("Resume");
   await eventually(async () => !(await other.call("tabs")).isError);
+  await page.shows("1 idle, 1 stopped");
+  await page.press("Resume one");
+  await eventually(async () => !(await again.call("tabs")).isError);
   assert.ok(!site.hits.some((hit) => hit.includes("after-stop")));
 });
 
@@ -94,81 +98,6 @@ test("the graph lights a call's way, and moves by pointer and keyboard", async (
   assert.deepEqual(await node.boundingBox(), start);
   await agent.client.close();
   await waiting;
-});
-
-test("the user takes a headless tab over, and hands it back", async () => {
-  const { page } = world;
-  const agent = await world.agentAt(`<title>Form</title><body style="margin:0;height:3000px">
-    <input id=field style="width:640px;height:180px;display:block">
-    <input id=slider type=range value=0 style="width:640px;height:180px;margin:0;display:block">
-    <button onclick="this.textContent=prompt('Name?')" style="width:640px;height:180px">Ask</button>`);
-  await page.visit("tabs");
-  await page.locator(".thumbnail img[src^='data:image/jpeg']").waitFor();
-  await page.getByRole("link", { name: /Form/ }).click();
-  const picture = page.locator(".screen img[src]");
-  await picture.waitFor();
-  await page.press("Take over");
-  await page.shows("The tab is yours");
-  await agent.fails("busy", "snapshot");
-  const box = await picture.boundingBox();
-  const at = (x, y) => [box.x + (x / 1280) * box.width, box.y + (y / 720) * box.height];
-  await page.mouse.click(...at(300, 90));
-  await page.keyboard.type("Hi thee");
-  await page.keyboard.press("Backspace");
-  await page.keyboard.insertText("ré ✓");
-  await page.mouse.move(...at(8, 275));
-  await page.mouse.down();
-  await page.mouse.move(...at(700, 275), { steps: 5 });
-  await page.mouse.up();
-  await page.mouse.click(...at(300, 450));
-  await page.getByLabel("Answer").fill("Ada");
-  await page.press("OK");
-  await page.locator(".page-dialog").waitFor({ state: "hidden" });
-  await page.mouse.move(...at(900, 300));
-  await page.mouse.wheel(0, 200);
-  await page.getByLabel("The tab's mouse and keyboard").press("Escape");
-  await page.keyboard.press("Escape");
-  await page.keyboard.press("Enter");
-  await page.shows("You are watching");
-  const seen = "[field.value, slider.value, document.querySelector('button').textContent]";
-  assert.deepEqual(await agent.value(seen), ["Hi theré ✓", "100", "Ada"]);
-  await eventually(() => agent.value("scrollY > 0"));
-  await page.press("Take over");
-  await page.shows("The tab is yours");
-  await page.visit("tabs");
-  await eventually(async () => !(await agent.call("snapshot")).isError);
-});
-
-test("being watched changes nothing of an agent's screenshots", async () => {
-  const { home, port } = world;
-  home.configure("[policy]\nshell_approvals = true");
-  const agent = await world.agentAt(`<body style="height:2000px"><h1 style="margin-top:300px">Still</h1>`);
-  const headers = { authorization: `Bearer ${(await home.run(["dashboard", "--token"])).out.trim()}` };
-  const glimpse = async () =>
-    (await fetch(`http://127.0.0.1:${port}/dashboard/thumbnail/${agent.tab}`, { headers })).json();
-  const shoot = async () => (await agent.call("screenshot", { full_page: true, format: "png" })).image.data;
-  const alone = [await shoot(), (await glimpse()).jpeg];
-  for (let count = 0; count < 6; count++) {
-    const [shot, ...glimpses] = await Promise.all([shoot(), glimpse(), glimpse().then(glimpse)]);
-    assert.ok(shot === alone[0] && glimpses.every(({ jpeg }) => jpeg === alone[1]), `round ${count} differs`);
-  }
-});
-
-test("browser_ask leads to the live view, and what the user types as a password stays hidden", async () => {
-  const { page } = world;
-  const agent = await world.agentAt(
-    "<input type=password aria-label=Password id=secret style='width:99%;height:99vh'>",
-  );
-  await page.visit("settings");
-  const asked = agent.ok("ask", { message: "Please sign in" });
-  await page.getByRole("link", { name: "Open the tab" }).click();
-  await page.locator(".screen img[src]").waitFor();
-  await page.getByLabel("The tab's mouse and keyboard").click();
-  await page.keyboard.type("hunter2-long");
-  await page.getByLabel("Reply").fill("All yours");
-  await page.press("Done");
-  assert.match(await asked, /the user is done, and says "All yours".*"Password" ="\*\*\*"/s);
-  assert.equal(await agent.value("secret.value.length"), 12);
 });
 
 test("a tool's switch applies at once, and the file keeps its comments", async () => {
@@ -236,6 +165,20 @@ test("settings are checked, confirmed if they loosen, and follow the file", asyn
   await page.locator("[data-theme=dark]").waitFor();
   assert.match(configText(), /sites = "all"\nblock_domains = \["localhost", "ads.example"\]/);
   await (await home.connect()).fails("forbidden", "navigate", { url: site.page("", "localhost") });
+  home.configure('[policy]\nblock_domains = ["localhost", "bank.example"]');
+  await eventually(async () => /bank/.test(await page.getByLabel("Blocked domains").inputValue()));
+  await page.getByLabel("Blocked domains").fill("new.example");
+  home.configure('[policy]\nsites = ["a.example"]\nblock_domains = ["shop.example"]');
+  await page.keyboard.press("Tab");
+  await page.shows("has changed in the file meanwhile");
+  await page.getByText("As listed in the file").waitFor({ state: "attached" });
+  await page.getByLabel("Sites in your browser").selectOption("ask");
+  await page.press("Cancel");
+  assert.match(configText(), /a\.example.*shop\.example/s);
+  home.configure('[profiles.work]\nsites = "all"');
+  await page.visit("sites");
+  await page.shows("any site in the profile work");
+  await page.visit("settings");
   home.configure("call_seconds = 'x'");
   await page.shows("line 1");
   home.configure("[dashboard]\ngraph = false");

@@ -80,7 +80,7 @@ test("service install writes a unit whose command serves this home, and uninstal
   const [units, managed] = [join(home.root, ".config/systemd/user"), fakeProgram(home, "systemctl")];
   assert.equal((await home.run(["service", "install"])).code, 0);
   const [unit] = readdirSync(units);
-  assert.equal(managed(), `--user enable --now ${unit}`);
+  assert.equal(managed(), `--user restart ${unit}`);
   const [program, ...words] = readFileSync(join(units, unit), "utf8")
     .match(/^ExecStart="(.*)"$/m)[1]
     .split('" "');

@@ -87,5 +87,15 @@ test("Lighthouse and axe-core run once the user has installed them", async (t) =
   const [, html, json] = text.match(/saved (\S+) and (\S+)$/);
   assert.equal(dirname(html), join(home.folder, "reports"));
   assert.ok(JSON.parse(readFileSync(json)).lighthouseVersion && readFileSync(html, "utf8").includes("<html"));
+
+  const [proxy, endpoint] = [await siteFor(t), await siteFor(t)];
+  home.configure(`[profiles.far]\ncdp = "${endpoint.origin()}"
+    [profiles.near]\nproxy = "${proxy.origin()}"\nproxy_bypass = ["<-loopback>"]`);
+  const url = proxy.page(`Text<script>if (navigator.userAgent.includes("Mobile"))
+    for (const url of ["${endpoint.origin()}/json/list", "http://proxied.test/status/204"]) fetch(url, { mode: "no-cors" })</script>`);
+  const tab = (await agent.ok("tabs", { action: "open", url, browser: "near" })).match(/^t\d+/m)[0];
+  await agent.call("devtools_lighthouse", { tab, categories: ["seo"] }, { timeout: 200_000 });
+  assert.ok(proxy.hits.includes("proxied.test/status/204"), "the proxy was not used");
+  assert.ok(![...proxy.hits, ...endpoint.hits].some((hit) => hit.endsWith("/json/list")));
   assert.match((await home.run(["devtools", "remove", "axe"])).out, /axe-core is not installed/);
 });

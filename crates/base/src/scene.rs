@@ -46,6 +46,10 @@ pub struct TabView {
     pub holder: Option<String>,
     pub shared: bool,
     pub popup: bool,
+    /// The tab that opened it.
+    pub opener: Option<u64>,
+    /// Developer tools have set something in it, such as a mock or a breakpoint.
+    pub inspected: bool,
     /// The debugger is off it.
     pub asleep: bool,
     /// A call is under way in it.

@@ -82,21 +82,47 @@ fn remove(table: &mut dyn TableLike, key: &str) -> String {
 fn merge(old: &mut Array, new: Array) -> String {
     let mut missing: Vec<_> = new.iter().map(Value::as_str).collect();
     let mut homeless = String::new();
-    old.retain(|item| {
-        let stays = missing.first() == Some(&item.as_str());
-        if stays {
+    let mut at = 0;
+    while let Some(item) = old.get(at) {
+        if missing.first() == Some(&item.as_str()) {
             missing.remove(0);
-        } else {
-            homeless += &comments_around(item.decor());
+            at += 1;
+            continue;
         }
-        stays
-    });
-    missing.into_iter().flatten().for_each(|item| old.push(item));
+        let ((of_previous, above), (beside, of_next)) = (gap_before(old, at), gap_before(old, at + 1));
+        let after = old.remove(at).decor().suffix().map(comments_in).unwrap_or_default();
+        homeless += &(comments_in(&above.into()) + &after + &comments_in(&beside.into()));
+        let parting = if of_previous.contains('#') && !of_next.contains('\n') { "\n" } else { "" };
+        set_gap_before(old, at, format!("{of_previous}{parting}{of_next}"));
+    }
+    for item in missing.into_iter().flatten() {
+        let (of_previous, closing) = gap_before(old, old.len());
+        old.push(item);
+        if closing.contains('\n') {
+            set_gap_before(old, old.len() - 1, format!("{of_previous}\n  "));
+            old.set_trailing(closing);
+        }
+    }
     if let Some(first) = old.get_mut(0).filter(|first| first.decor().prefix().and_then(RawString::as_str) == Some(" "))
     {
         first.decor_mut().set_prefix("");
     }
     homeless
+}
+
+/// What stands before an item or the list's end: the rest of the line before, and the lines after that.
+fn gap_before(list: &Array, at: usize) -> (String, String) {
+    let gap = list.get(at).map_or(Some(list.trailing()), |item| item.decor().prefix());
+    let gap = gap.and_then(RawString::as_str).unwrap_or_default();
+    let (beside, below) = gap.split_at(gap.find('\n').unwrap_or(0));
+    (beside.into(), below.into())
+}
+
+fn set_gap_before(list: &mut Array, at: usize, gap: String) {
+    match list.get_mut(at) {
+        Some(item) => item.decor_mut().set_prefix(gap),
+        None => list.set_trailing(gap),
+    }
 }
 
 fn comments_within(value: &Value) -> String {
@@ -130,6 +156,9 @@ mod tests {
         check("# a\nport = 1 # b\n", &["port"], Some("2"), "# a\nport = 2 # b\n");
         check("# a\nport = 1 # b\nx = 2\n", &["port"], None, "x = 2\n# a\n# b\n");
         check("l = [\n  # a\n  'x',\n  # b\n  'y',\n]\n", &["l"], Some("['y']"), "l = [\n  # b\n  'y',\n]\n# a\n");
+        let beside = "l = [\n  'x', # a\n  'y', # b\n]\n";
+        check(beside, &["l"], Some("['x']"), "l = [\n  'x', # a\n]\n# b\n");
+        check(beside, &["l"], Some("['y', 'z']"), "l = [\n  'y', # b\n  \"z\",\n]\n# a\n");
         check("l = [\n  'x', # a\n]\n", &["l"], Some("'all'"), "l = 'all'\n# a\n");
         check("# a\n[p.q] # b\nx = 1 # c\n", &["p", "q"], None, "# a\n# b\n# c\n");
     }

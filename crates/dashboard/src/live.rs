@@ -9,6 +9,7 @@ use axum::{
     response::Response,
 };
 use futures_util::{SinkExt, StreamExt};
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::time::Duration;
@@ -48,24 +49,27 @@ async fn serve(dashboard: &Dashboard, tab: u64, socket: WebSocket) {
     let ((outbox, mut queue), touched) = (mpsc::channel::<Value>(1), Notify::new());
     let (visibility, mut is_visible) = watch::channel(true);
     let trouble = |error: Error| json!({ "kind": "trouble", "error": error });
+    let takeover = Mutex::new(None);
+    let in_front = || engine.in_front(tab, takeover.lock().as_ref());
     let listening = async {
-        let mut takeover = None;
         while let Some(Ok(message)) = incoming.next().await {
             let Message::Text(text) = message else { continue };
             let outcome = match serde_json::from_str(&text) {
                 Ok(Wish::Visible(is_so)) => Ok(_ = visibility.send_replace(is_so)),
-                Ok(Wish::Control(false)) => Ok(_ = takeover.take()),
-                Ok(Wish::Control(true)) => engine.take_over(tab).await.map(|taken| takeover = Some(taken)),
-                Ok(Wish::Gesture(gesture)) => engine.pass_on(tab, gesture).await,
+                Ok(Wish::Control(false)) => Ok(_ = takeover.lock().take()),
+                Ok(Wish::Control(true)) => engine.take_over(tab).await.map(|taken| *takeover.lock() = Some(taken)),
+                Ok(Wish::Gesture(gesture)) => engine.pass_on(in_front(), gesture).await,
                 Err(cause) => Err(Error::bad_argument(cause.to_string(), "reload the dashboard")),
             };
             touched.notify_one();
-            let _ = outbox.send(json!({ "kind": "done", "control": takeover.is_some(), "error": outcome.err() })).await;
+            let has_control = takeover.lock().as_ref().is_some_and(|takeover| takeover.holds());
+            let _ = outbox.send(json!({ "kind": "done", "control": has_control, "error": outcome.err() })).await;
         }
     };
     let filming = async {
         let (mut last, mut pause, mut _awake) = (Value::Null, PAUSES.0, None);
         while is_visible.wait_for(|is_so| *is_so).await.is_ok() {
+            let tab = in_front();
             let sight = async {
                 if let Some(woken) = engine.wake_tab(tab).await? {
                     _awake.get_or_insert(woken);

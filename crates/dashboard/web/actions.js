@@ -20,11 +20,12 @@ async function fieldsOf(form) {
   return fields;
 }
 
-/** @type {(source: HTMLElement, value: unknown) => Promise<boolean> | boolean} */
-function isConfirmed(source, value) {
-  const { confirm, risky, detail = "" } = source.dataset;
+/** @type {(source: HTMLElement, value: unknown) => Promise<boolean>} */
+async function isConfirmed(source, value) {
+  const { confirm, replaces, risky = "[]", detail = "" } = source.dataset;
+  if (replaces && !(await ask("Replace the list in the file?", replaces, "Replace it"))) return false;
   if (confirm) return ask(confirm, detail, source.textContent);
-  return risky !== String(value) || ask("Loosen this rule?", detail, "Loosen it");
+  return !JSON.parse(risky).includes(String(value)) || ask("Loosen this rule?", detail, "Loosen it");
 }
 
 /** @type {(source: HTMLElement, form?: HTMLFormElement) => Promise<void>} */

@@ -54,7 +54,8 @@ class LiveView {
     const isAsked = "asked" in this.part.dataset;
     if (this.socket.readyState !== WebSocket.OPEN || isAsked === this.isAsked) return;
     this.isAsked = isAsked;
-    this.tell({ control: isAsked });
+    // An agent that withdraws its question takes nothing from the user, so only the daemon knows whose the tab is now.
+    this.tell(isAsked ? { control: true } : { visible: !document.hidden });
   }
 
   /** @param {any} message */

@@ -79,8 +79,11 @@ impl Startup {
                 let _ = manage(&["launchctl", "unload", disk::as_text(&path)?]);
                 manage(&["launchctl", "load", "-w", disk::as_text(&path)?])
             }
-            Role::Daemon => manage(&["systemctl", "--user", "daemon-reload"])
-                .and_then(|()| manage(&["systemctl", "--user", "enable", "--now", &format!("{}.service", self.name)])),
+            // A unit that runs already would keep its old program.
+            Role::Daemon => manage(&["systemctl", "--user", "daemon-reload"]).and_then(|()| {
+                let unit = format!("{}.service", self.name);
+                ["enable", "restart"].iter().try_for_each(|verb| manage(&["systemctl", "--user", verb, &unit]))
+            }),
         };
         if started.is_err() {
             before.map_or_else(|| disk::remove(&path), |before| disk::write(&path, &before))?;

@@ -193,7 +193,12 @@ impl Visit {
                     Some(finding(severity, self.request_line(exchange)?))
                 };
                 let numbers = self.requests(&network::Filter { load, ..Default::default() });
-                self.state(|state| numbers.iter().filter_map(|number| judge(state.exchanges.get(*number)?)).collect())
+                self.state(|state| {
+                    let is_whole = state.exchanges.dropped == 0 || state.exchanges.starts_before(self.tab.loads());
+                    let gap = "this page's first requests were dropped unchecked; reload it and audit again";
+                    let judged = numbers.iter().filter_map(|number| judge(state.exchanges.get(*number)?));
+                    judged.chain((!is_whole).then(|| finding(Severity::Warning, gap.into()))).collect()
+                })
             }
             Category::Vitals => {
                 let severity = |rating| [None, Some(Severity::Warning), Some(Severity::Error)][rating as usize];

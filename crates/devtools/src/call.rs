@@ -128,6 +128,13 @@ impl Probe {
         self.tab.even_if_paused(session.ask(method, params)).await
     }
 
+    /// Narrows a command for the whole browser to the cookies and permissions that the tab has.
+    pub fn in_context(&self, mut params: Value) -> Value {
+        let field = if self.is_cdp() { "browserContextId" } else { "userContext" };
+        self.raw().context().into_iter().for_each(|context| params[field] = context.into());
+        params
+    }
+
     pub fn has_leave(&self, sites: &[Site], need: Need) -> bool {
         sites.iter().all(|site| self.agent.has_leave(&self.tab, site, need))
     }
@@ -139,7 +146,7 @@ impl Probe {
 
     /// Whether it may see what the site of `url` answers.
     pub fn sees_url(&self, url: &str) -> bool {
-        !self.tab.needs_leave() || self.sees(Site::of(url).as_slice())
+        self.sees(Site::of(url).as_slice()) && !self.agent.is_barred(url)
     }
 
     /// The frames that it may see, the top one first.

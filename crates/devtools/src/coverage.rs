@@ -221,10 +221,12 @@ impl Visit {
             files.push((lines, tally.unused as f64));
         }
         let mut lines = vec![whole.line(["in all", "scripts", "style sheets"][kind as usize], &[], 0)];
-        lines.extend(
-            (load == self.tab.loads())
-                .then(|| "what ran only before the start counts as unused; reload to measure the load too".into()),
-        );
+        lines.push(match self.tab.loads() == load {
+            true => "what ran only before the start counts as unused; reload to measure the load too".into(),
+            false => "only since this page was loaded".into(),
+        });
+        let has_others = self.raw().sessions().len() > 1;
+        lines.extend(has_others.then(|| "frames of other sites are left out".into()));
         lines.extend(
             Feature::ScriptCoverage.require(&self.tab).err().map(|error| format!("{}; {}", error.what, error.next)),
         );

@@ -223,8 +223,8 @@ impl Emulation {
             } else {
                 ("permissions.setPermission", ["descriptor", "state"])
             };
-            let [on, off] =
-                ["granted", "prompt"].map(|state| json!({ subject: what, verdict: state, "origin": origin }));
+            let [on, off] = ["granted", "prompt"]
+                .map(|state| visit.in_context(json!({ subject: what, verdict: state, "origin": origin })));
             Setting::new(format!("{GROUP}permission {origin}"), Reach::Browser).switch(method, on, off)
         }));
         Ok(settings)

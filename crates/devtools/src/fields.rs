@@ -120,3 +120,8 @@ mod tests {
         }
     }
 }
+
+/// Whether a list with commas has the word, in any case.
+pub fn is_listed(list: &str, word: &str) -> bool {
+    list.split(',').any(|one| one.trim().eq_ignore_ascii_case(word))
+}

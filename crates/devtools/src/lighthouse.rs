@@ -7,7 +7,7 @@ use crate::{
     files,
     packages::Package,
     report::{fit, largest},
-    support::Feature,
+    support::{Feature, refusal},
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -22,7 +22,7 @@ use tabwire_base::{
     mask::MASK,
     text::{one_line, quote},
 };
-use tabwire_driver::{BRANDS, find_browser};
+use tabwire_driver::Recipe;
 use tokio::{io::AsyncWriteExt, process::Command};
 use url::Url;
 
@@ -93,6 +93,8 @@ impl Devtool for Lighthouse {
         let url = url.ok_or_else(|| {
             Error::new(Code::Unsupported, "the tab shows no web page", "go to one with browser_navigate")
         })?;
+        let Recipe { program, switches } =
+            probe.tab.recipe().ok_or_else(|| refusal(&probe.tab, &Feature::Lighthouse.to_string()))?;
         let cookies = probe.cookies(&url).await?;
 
         let reports = [agent.scratch_file()?, agent.scratch_file()?];
@@ -109,7 +111,8 @@ impl Devtool for Lighthouse {
             "isDesktop": self.device == Some(Device::Desktop),
             "flags": flags,
             "cookies": cookies,
-            "launch": { "executablePath": program(&call, &probe.tab.browser_name())?, "userDataDir": profile.path() },
+            "launch": { "executablePath": program, "args": switches, "userDataDir": profile.path() },
+            "barred": agent.barred_patterns(),
             "files": reports.each_ref().map(|path| path.to_string_lossy()),
         });
         call.tell("Lighthouse is loading the page");
@@ -135,25 +138,6 @@ impl Devtool for Lighthouse {
         let lines = summary(&serde_json::from_str(&json).map_err(Error::internal)?, &url)?;
         Ok(format!("{}\nsaved {}", fit(lines, "see the report"), saved.join(" and ")))
     }
-}
-
-/// That of the tab's browser, which is named after its program.
-fn program(call: &Call, browser: &str) -> Result<PathBuf> {
-    let surroundings = call.agent.surroundings();
-    let (client, brands) =
-        (&surroundings.client, BRANDS.iter().filter(|brand| brand.is_chromium()).map(|brand| brand.name));
-    let folder = client.folder.as_deref().unwrap_or(Path::new("/"));
-    let mut found = surroundings
-        .settings
-        .browser
-        .as_deref()
-        .into_iter()
-        .chain(brands)
-        .filter_map(|name| find_browser(Some(name), client.search_path.as_deref(), folder).ok());
-    let is_it = |path: &PathBuf| path.file_stem().is_some_and(|stem| browser.starts_with(&*stem.to_string_lossy()));
-    found.find(is_it).ok_or_else(|| {
-        Error::new(Code::NoBrowser, "the program of the tab's browser was not found", "set TABWIRE_BROWSER")
-    })
 }
 
 /// If the call is given up, Node.js is killed, and the browser ends with its pipe.

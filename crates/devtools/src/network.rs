@@ -103,7 +103,7 @@ impl Devtool for Network {
 
     async fn run(self, call: Call) -> Result<String> {
         let mut visit = call.visit(&self.tab, Feature::History).await?;
-        visit.hear_workers().await;
+        visit.hold_bodies().await;
         if self.action.is_some_and(|action| action != Action::List) || self.id.is_some() || self.place.is_some() {
             visit.learn_cookies().await;
         }

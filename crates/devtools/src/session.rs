@@ -31,7 +31,7 @@ impl Devtool for Session {
             Action::Status => {}
             Action::Start => {
                 visit.hear_browser().await;
-                visit.hear_workers().await;
+                visit.hold_bodies().await;
                 visit.keep_bodies(self.bodies).await?;
             }
             Action::Clear => visit.state(|state| {

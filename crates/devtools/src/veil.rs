@@ -30,6 +30,8 @@ static NAMED_VALUES: LazyLock<[Regex; 4]> = LazyLock::new(|| {
 });
 static NAMED_NUMBER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"("([[:word:].$-]{1,60})" ?: ?)([0-9]+)([,}[:space:]])"#));
+static NAMED_GROUP: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#""([[:word:].$-]{1,60})"[[:space:]]*:[[:space:]]*[\[{]"#));
 static FIELD_TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i-u:<input|<meta)[[:space:]][^>]*"));
 static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"([[:word:]-]+)=("[^"]*"|'[^']*'|[^[:space:]]*)"#));
 static WEB_TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"eyJ[[:word:]-]{8,}\.[[:word:]-]{8,}\.[[:word:]-]*"));
@@ -39,7 +41,8 @@ static WEB_TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"eyJ[[:word:]-]{8,
 pub struct Veil(Option<Arc<Agent>>);
 
 fn is_secret(name: &str, value: &str) -> bool {
-    !value.is_empty() && (names_secret(name) || (value.len() >= DISTINCT_CHARS && names_credential(name)))
+    let may_be = || names_credential(name) || name.eq_ignore_ascii_case("cookie");
+    !value.is_empty() && (names_secret(name) || (value.len() >= DISTINCT_CHARS && may_be()))
 }
 
 impl Veil {
@@ -136,7 +139,7 @@ pub fn secrets_in<'a>(headers: impl Iterator<Item = &'a (String, String)>) -> Ve
 }
 
 fn by_shape(text: &str) -> String {
-    let mut text = text.to_owned();
+    let mut text = if text.contains("\":") || text.contains("\" :") { without_groups(text) } else { text.to_owned() };
     let mut rewrite = |signs: &[&str], pattern: &dyn Fn() -> &'static Regex, rewrite: &dyn Fn(&Captures) -> String| {
         if signs.iter().any(|sign| text.contains(sign)) {
             text = pattern().replace_all(&text, rewrite).into_owned();
@@ -154,6 +157,31 @@ fn by_shape(text: &str) -> String {
     rewrite(&["<"], &|| &FIELD_TAG, &|found| without_value(&found[0]));
     rewrite(&["eyJ"], &|| &WEB_TOKEN, &|_| MASK.into());
     text
+}
+
+/// Hides what is in the lists and objects that are named like a secret.
+fn without_groups(text: &str) -> String {
+    fn hide(value: &mut Value) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(hide),
+            Value::Object(fields) => fields.values_mut().for_each(hide),
+            Value::String(_) | Value::Number(_) => *value = MASK.into(),
+            Value::Null | Value::Bool(_) => {}
+        }
+    }
+    let (mut veiled, mut copied) = (String::new(), 0);
+    for found in NAMED_GROUP.captures_iter(text).filter(|found| names_secret(&found[1])) {
+        let start = found.get_match().end() - 1;
+        let mut values = serde_json::Deserializer::from_str(&text[start..]).into_iter::<Value>();
+        if start >= copied
+            && let Some(Ok(mut group)) = values.next()
+        {
+            hide(&mut group);
+            veiled += &format!("{}{group}", &text[copied..start]);
+            copied = start + values.byte_offset();
+        }
+    }
+    veiled + &text[copied..]
 }
 
 fn without_value(tag: &str) -> String {
@@ -187,6 +215,10 @@ mod tests {
                 r#"{"user":"ada","password": "***","key":"x","pin":"***"}"#,
             ),
             (r#"{"inner":"{\"access_token\":\"abc\"}"}"#, r#"{"inner":"{\"access_token\":\"***\"}"}"#),
+            (
+                r#"{"password":["a"],"session": {"id":7,"pin":{"x":true}},"cookie":"sid=12345","list":[1]}"#,
+                r#"{"password":["***"],"session": {"id":"***","pin":{"x":true}},"cookie":"***","list":[1]}"#,
+            ),
             ("password=pw&user=ada&csrf=12345678", "password=***&user=ada&csrf=***"),
             ("; name=\"otp\"\r\n\r\n123\r\n--", "; name=\"otp\"\r\n\r\n***\r\n--"),
             ("<input value=a type=hidden><input value=b>", "<input value=\"***\" type=hidden><input value=b>"),

@@ -1,7 +1,7 @@
 //! A running browser, and what keeps it running.
 
 use crate::{Driver, bidi::grid::Rental, process::Process};
-use std::{sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 use tokio::{sync::Mutex, time::timeout};
 
 /// How long a browser may take to save its profile.
@@ -14,8 +14,17 @@ pub struct Instance {
     pub process_id: Option<u32>,
     /// Set if other programs may drive it too.
     pub endpoint: Option<String>,
+    /// Set for a launched Chromium.
+    pub recipe: Option<Recipe>,
     pub driver: Arc<dyn Driver>,
     hold: Mutex<Option<Hold>>,
+}
+
+/// What makes another browser like it, with the same way to the network.
+#[derive(Clone)]
+pub struct Recipe {
+    pub program: PathBuf,
+    pub switches: Vec<String>,
 }
 
 pub(crate) enum Hold {
@@ -32,7 +41,7 @@ impl Instance {
         let words: [String; 2] = [brand, version].map(word);
         let process_id = if let Hold::Process { process, .. } = &hold { process.child.id() } else { None };
         let name = words.join(" ").trim().into();
-        Self { name, is_headless, process_id, endpoint: None, driver, hold: Mutex::new(Some(hold)) }
+        Self { name, is_headless, process_id, endpoint: None, recipe: None, driver, hold: Mutex::new(Some(hold)) }
     }
 
     pub fn is_closed(&self) -> bool {

@@ -31,7 +31,7 @@ pub use discover::{BRANDS, find_browser};
 pub use event::{Dialog, Event, Request, RequestKind, Sent};
 pub use forms::TO_PLAIN;
 pub use input::{Button, FilePhase, Input, Point};
-pub use instance::Instance;
+pub use instance::{Instance, Recipe};
 pub use keys::{Chord, Key, Modifiers};
 pub use process::{LaunchOptions, launch};
 pub use raw::{Protocol, Raw, RawEvent, Realm, SESSION_READY, Throttle, Topic, WORKER_READY};

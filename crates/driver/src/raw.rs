@@ -1,8 +1,9 @@
 //! The browser's own protocol, for the developer tools alone.
 
-use crate::{DocumentId, Event, FrameId, Session};
+use crate::{DocumentId, Event, FrameId, Session, failure::not_fetched};
 use async_trait::async_trait;
 use serde_json::Value;
+use std::path::Path;
 use tabwire_base::Result;
 
 /// Told once the driver has set a session up, and before a new frame runs its first script.
@@ -79,6 +80,8 @@ pub trait Raw: Send + Sync {
     fn protocol(&self) -> Protocol;
     fn tab_session(&self) -> Session;
     fn browser_session(&self) -> Session;
+    /// The id of the tab's cookies and permissions. Unset for Chromium's own.
+    fn context(&self) -> Option<String>;
     /// The tab's own first, then those of its frames in other processes.
     fn sessions(&self) -> Vec<Session>;
     /// Each with the address of its script.
@@ -88,6 +91,10 @@ pub trait Raw: Send + Sync {
     fn realm(&self, document: &DocumentId) -> Result<Realm>;
     /// Awaits `function(argument)` in the isolated world, and returns the text that it gives.
     async fn run(&self, document: &DocumentId, function: &str, argument: Value) -> Result<String>;
+    /// Saves what is at `url` itself: a redirect fails. Only Chromium's protocol can.
+    async fn load(&self, url: &str, _: &Path, _with_cookies: bool) -> Result<()> {
+        Err(not_fetched(url, "no way to load it"))
+    }
     /// Takes effect with the next command. The domain lists stay in force.
     fn throttle(&self, throttle: Option<Throttle>);
     /// For a viewport that is shown smaller than it is, since the browser takes points in the window.

@@ -1,8 +1,8 @@
 //! One agent, and what travels with its connection.
 
+mod barred;
 mod browsing;
 pub mod consent;
-pub mod endpoints;
 mod extensions;
 pub mod files;
 mod help;
@@ -75,6 +75,7 @@ impl Surroundings {
 pub struct Agent {
     /// Callers with the same key are this agent.
     pub(crate) key: String,
+    pub(crate) joined: Instant,
     pub(crate) commons: Arc<Commons>,
     pub(crate) downloads: Downloads,
     pub(crate) masker: Masker,
@@ -100,6 +101,7 @@ impl Agent {
     pub(crate) fn new(surroundings: Arc<Surroundings>, commons: Arc<Commons>) -> Arc<Self> {
         Arc::new(Self {
             key: surroundings.client.agent.clone(),
+            joined: Instant::now(),
             commons,
             downloads: Downloads::default(),
             masker: Masker::default(),

@@ -53,7 +53,6 @@ pub enum Key {
 impl Key {
     pub fn of(named: Option<&str>, agent: &Agent) -> Result<Self> {
         let surroundings = agent.surroundings();
-        let named = named.or(surroundings.settings.browser.as_deref());
         if let Some((name, profile)) = named.and_then(|name| surroundings.settings.profile(name)) {
             let tenant = matches!(profile.source, Source::WebDriver { .. }).then(|| agent.key.clone());
             return Ok(Self::Profile { name: name.into(), tenant });

@@ -229,10 +229,6 @@ impl Engine {
         let mut members = self.members.lock();
         let removed: Vec<_> = members.extract_if(.., |key, member| is_meant(key, member)).collect();
         self.commons.agent_count.send_replace(members.len());
-        // An agent that was its connection cannot come back.
-        for (key, _) in removed.iter().filter(|(_, member)| member.stay == Stay::WhileConnected) {
-            self.commons.stops.0.lock().remove(key);
-        }
         removed.into_iter().map(|(_, member)| member.agent).collect()
     }
 

@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 use tabwire_base::{Code, Error, Result, home::Home, site::Site, text::repair_surrogates};
-use tabwire_driver::{DocumentId, Element, FrameId, Kind, Raw};
+use tabwire_driver::{DocumentId, Element, FrameId, Kind, Raw, Recipe};
 use tempfile::TempPath;
 use url::Url;
 
@@ -21,11 +21,6 @@ pub struct FrameFacts {
 impl Agent {
     pub fn home(&self) -> &Home {
         &self.commons.home
-    }
-
-    /// Whether it has leave already.
-    pub fn has_leave(&self, tab: &Tab, site: &Site, need: Need) -> bool {
-        tab.gate().map_or_else(|| !self.is_endpoint(site), |gate| self.verdict(&gate, site, need) == Some(true))
     }
 
     /// Whether any domain list holds for the tab.
@@ -145,9 +140,9 @@ impl Tab {
         Ok(json)
     }
 
-    /// Loads `url` with the page's cookies into the file at `path`.
-    pub async fn load_into(&self, url: &Url, path: &Path) -> Result<()> {
-        self.page.fetch(url.as_str(), path).await.map(drop)
+    /// What another browser needs to be like this tab's, if tabwire has launched that.
+    pub fn recipe(&self) -> Option<Recipe> {
+        self.jar()?.running.instance.recipe.clone()
     }
 }
 

@@ -207,6 +207,12 @@ impl Tab {
         matches!(self.lease.lock().purpose, Purpose::Visit)
     }
 
+    /// Its id, then those of the tabs that opened it.
+    pub(crate) fn lineage(&self) -> Vec<u64> {
+        let openers = std::iter::successors(self.opener(), |tab| tab.opener());
+        [self.id].into_iter().chain(openers.map(|tab| tab.id)).collect()
+    }
+
     fn opener(&self) -> Option<Arc<Self>> {
         if let Purpose::Popup { opener } = &self.lease.lock().purpose { opener.upgrade() } else { None }
     }

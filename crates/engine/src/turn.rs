@@ -128,7 +128,8 @@ impl Turn {
             }
             self.tab.wake(&self.agent).await?;
         }
-        self.agent.require_elsewhere(&self.tab)?;
+        self.agent.require_unbarred_page(&self.tab)?;
+        self.agent.commons.takeovers.require_none(&self.tab)?;
         let document = self.tab.activity.borrow().main_document();
         document.ok_or_else(|| self.tab.still_loading())
     }
@@ -149,7 +150,7 @@ impl Turn {
         let (reached, lease) = (url::Url::parse(&self.tab.activity.borrow().url), self.tab.lease.lock().clone());
         let lease = if self.tab.is_held_by(&self.agent) { lease } else { Default::default() };
         reached.map_or(Ok(()), |url| {
-            self.agent.require_within_lists(&lease, &url).and(self.agent.require_no_endpoint(&url))
+            self.agent.require_within_lists(&lease, &url).and(self.agent.require_unbarred_url(&url))
         })
     }
 

@@ -18,8 +18,8 @@ use axum::{
     Router,
     extract::{Request, State},
     http::{StatusCode, header},
-    middleware::from_fn_with_state,
-    response::Html,
+    middleware::{from_fn_with_state, map_response},
+    response::{Html, Response},
     routing::{any, get, post},
 };
 use hyper::service::Service;
@@ -67,7 +67,9 @@ pub async fn serve(listener: TcpListener, hub: Arc<Hub>, pages: Pages) {
         TowerToHyperService::new(routes.clone()).call(request).await
     });
     let for_dashboard = Router::new().nest_service("/dashboard", dashboard.with_state(hub.clone()));
-    let router =
-        for_user.merge(for_pages).merge(for_anyone).merge(for_dashboard).merge(for_clients).with_state(hub.clone());
+    // A frame at this origin would be one with the dashboard.
+    let unframed = map_response(async |response: Response| ([(header::X_FRAME_OPTIONS, "DENY")], response));
+    let others = for_user.merge(for_pages).merge(for_anyone).merge(for_clients).layer(unframed);
+    let router = for_dashboard.merge(others).with_state(hub.clone());
     connections::accept(listener, router, &hub).await;
 }

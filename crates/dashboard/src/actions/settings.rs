@@ -9,7 +9,7 @@ use crate::{
 use serde::Deserialize;
 use serde_json::Value;
 use tabwire_base::{
-    Error, Result,
+    Code, Error, Result,
     text::{plain_name, quote},
 };
 use tabwire_tools::is_name_of;
@@ -22,6 +22,8 @@ pub enum Change {
         key: String,
         profile: Option<String>,
         value: Value,
+        /// What the user began to edit.
+        before: Option<String>,
     },
     /// Without an `endpoint`, it is one to launch.
     AddProfile {
@@ -43,10 +45,14 @@ impl Dashboard {
         let (home, _writing) = (self.engine.home(), self.writing.lock());
         let mut config = Config::read(home)?;
         let reply = match change {
-            Change::Set { key, profile, value } => {
+            Change::Set { key, profile, value, before } => {
                 let unknown =
                     || Error::bad_argument(format!("{} is not set here", quote(&key, 60)), "edit config.toml");
                 let field = fields::find(&key, profile.is_some()).ok_or_else(unknown)?;
+                if before.is_some_and(|before| before != field.spelt(&config, profile.as_deref()).unwrap_or_default()) {
+                    let what = format!("{key} has changed in the file meanwhile");
+                    return Err(Error::new(Code::Busy, what, "reload the page, and make your change again"));
+                }
                 config.set(&field.path(profile.as_deref()), field.written(&value)?)?;
                 Reply::notice(if field.needs_restart {
                     "Saved. It applies when tabwire next starts."

@@ -16,8 +16,8 @@ pub struct Field {
     kind: Kind,
     /// As the control spells it.
     default: &'static str,
-    /// The value that the user must confirm, and why.
-    risk: Option<(&'static str, &'static str)>,
+    /// The values that the user must confirm, and why.
+    risk: Option<(&'static [&'static str], &'static str)>,
     pub needs_restart: bool,
 }
 
@@ -53,8 +53,8 @@ fn spell(value: &Value) -> String {
 }
 
 impl Field {
-    pub const fn risky(self, value: &'static str, why: &'static str) -> Self {
-        Self { risk: Some((value, why)), ..self }
+    pub const fn risky(self, values: &'static [&'static str], why: &'static str) -> Self {
+        Self { risk: Some((values, why)), ..self }
     }
 
     pub const fn at_restart(self) -> Self {
@@ -80,12 +80,18 @@ impl Field {
         })
     }
 
+    /// What the file has, as the control spells it.
+    pub fn spelt(&self, config: &Config, profile: Option<&str>) -> Option<String> {
+        config.get(&self.path(profile)).and_then(Item::as_value).map(spell)
+    }
+
     pub fn draw(&self, config: &Config, profile: Option<&str>) -> Markup {
-        let item = config.get(&self.path(profile));
-        let written = item.and_then(Item::as_value).map(spell);
+        let written = self.spelt(config, profile);
         let (id, current) = (format!("set-{}", self.key), written.as_deref().unwrap_or(self.default));
+        let is_listed = matches!(self.kind, Choice(options) if options.iter().all(|(value, _)| *value != current));
         html! {
-            form.row.setting data-key=(self.key) data-auto data-risky=[self.risk.map(|(value, _)| value)]
+            form.row.setting data-key=(self.key) data-auto data-clear[matches!(self.kind, List)]
+                data-replaces=[is_listed.then_some(current)] data-risky=[self.risk.map(|(values, _)| json!(values))]
                 data-detail=[self.risk.map(|(_, why)| why)]
                 data-act=(json!({ "do": "settings", "change": "set", "key": self.key, "profile": profile }).to_string()) {
                 div.grow {
@@ -96,14 +102,14 @@ impl Field {
                 @match self.kind {
                     Switch => input id=(id) type="checkbox" role="switch" name="value" checked[current != "false"];,
                     Choice(options) => select id=(id) name="value" {
-                        @if options.iter().all(|(value, _)| *value != current) { option selected disabled { "As listed in the file" } }
+                        @if is_listed { option selected disabled { "As listed in the file" } }
                         @for (value, label) in options { option value=(value) data-key=(value) selected[*value == current] { (label) } }
                     },
                     Number | Text => input id=(id) type="text" name="value" value=(written.as_deref().unwrap_or_default())
                         inputmode=[matches!(self.kind, Number).then_some("numeric")] placeholder=(self.default) autocomplete="off" spellcheck="false";,
                     Address => input id=(id) type="text" name="value" autocomplete="off" spellcheck="false"
                         placeholder=(Url::parse(current).map(|url| url.origin().ascii_serialization()).unwrap_or_default());,
-                    List => textarea id=(id) name="value" rows="2" placeholder=(self.default) spellcheck="false" { (written.as_deref().unwrap_or_default()) },
+                    List => textarea id=(id) name="value" data-source rows="2" placeholder=(self.default) spellcheck="false" { (written.as_deref().unwrap_or_default()) },
                 }
             }
         }

@@ -22,18 +22,18 @@ pub const LOOK: &[Field] = &[
 ];
 
 pub const POLICY: &[Field] = &[
-    field("policy.sites", "Sites in your browser", "", Choice(SITES), "ask").risky("all", ALL_SITES),
+    field("policy.sites", "Sites in your browser", "", Choice(SITES), "ask").risky(&["all"], ALL_SITES),
     field("policy.scripts", "Scripts on allowed sites", "", Choice(SCRIPTS), "")
-        .risky("all", "An agent's scripts can read passwords, and masking does not bind them."),
+        .risky(&["all"], "An agent's scripts can read passwords, and masking does not bind them."),
     field("policy.launch", "Launching browsers", "Whether agents may start one.", Choice(LAUNCHES), "always"),
     field("policy.allow_domains", "Only these domains", "One a line. Empty allows all.", List, "All"),
     field("policy.block_domains", "Blocked domains", "One a line. Blocking wins over allowing.", List, "None"),
     field("folders", "Further folders", "Agents may use files here, besides their own folder.", List, "None"),
     field("policy.approval_seconds", "Seconds to wait for you", "The question stays open after that.", Number, "25"),
     field("mask_secrets", "Mask secrets", "Hides passwords and tokens in what agents get.", Switch, "true")
-        .risky("false", "Passwords and tokens in addresses and logs would reach agents."),
+        .risky(&["false"], "Passwords and tokens in addresses and logs would reach agents."),
     field("policy.shell_approvals", "Approve without a terminal", "For `tabwire approve` in scripts.", Switch, "false")
-        .risky("true", "An agent with a shell could then answer its own questions."),
+        .risky(&["true"], "An agent with a shell could then answer its own questions."),
 ];
 
 pub const LAUNCHING: &[Field] = &[
@@ -44,7 +44,7 @@ pub const LAUNCHING: &[Field] = &[
 pub const DAEMON: &[Field] = &[
     field("port", "Port", "One port, a range, or 0 for any.", Text, "9223-9242").at_restart(),
     field("auth", "Clients by URL", "", Choice(AUTH), "token")
-        .risky("loopback", "Every program and every other user on this machine could then drive your browsers."),
+        .risky(&["loopback"], "Every program and every other user on this machine could then drive your browsers."),
     field("idle_seconds", "Seconds to stay when idle", "", Number, "60").at_restart(),
     field("call_seconds", "Seconds that a call may take", "Many clients give up after 60.", Number, "44"),
 ];
@@ -57,11 +57,11 @@ pub const LAUNCHED: &[Field] = &[
     field("switches", "Switches", "One a line.", List, "None"),
     field("extensions", "Extensions", "One unpacked folder a line.", List, "None"),
     field("expose", "Expose its endpoint", "For Playwright or Puppeteer.", Switch, "false")
-        .risky("true", "Every program on this machine could then drive that browser, past all policy."),
+        .risky(&["true"], "Every program on this machine could then drive that browser, past all policy."),
 ];
 
 const DISPOSABLE: Field = field("disposable", "Disposable", "Agents need no leave for sites there.", Switch, "false")
-    .risky("true", ALL_SITES);
+    .risky(&["true"], ALL_SITES);
 
 pub const ATTACHED: &[Field] = &[field("cdp", "Endpoint", "Type to replace it.", Address, ""), DISPOSABLE];
 
@@ -72,7 +72,14 @@ pub const LENT: &[Field] = &[
 ];
 
 pub const ANY_PROFILE: &[Field] = &[
-    field("sites", "Sites", "Whether agents ask before they use one.", Choice(OWN_SITES), "").risky("all", ALL_SITES),
+    field(
+        "sites",
+        "Sites",
+        "Without a rule, agents never ask in a launched or disposable browser.",
+        Choice(OWN_SITES),
+        "",
+    )
+    .risky(&["", "all"], ALL_SITES),
     field("start_url", "Start page", "Where a job starts that names no page.", Text, "None"),
     field("downloads", "Downloads", "", Text, "The artifacts folder"),
 ];

@@ -92,8 +92,11 @@ pub fn menu(view: &View, current: &str) -> Markup {
 pub fn state(view: &View) -> Markup {
     let scene = &view.scene;
     let working = scene.agents.iter().filter(|agent| !agent.stopped && (agent.doing.is_some() || agent.did.is_some()));
-    let (look, words) = match (working.count(), scene.agents.len()) {
+    let stopped = scene.agents.iter().filter(|agent| agent.stopped).count();
+    let (look, words) = match (working.count(), scene.agents.len() - stopped) {
         _ if scene.halted => ("bad", "Stopped".into()),
+        (_, 0) if stopped > 0 => ("bad", format!("{} stopped", counted(stopped, "agent"))),
+        (0, count) if stopped > 0 => ("good", format!("{count} idle, {stopped} stopped")),
         (_, 0) => ("idle", "No agents".into()),
         (0, count) => ("good", format!("{} idle", counted(count, "agent"))),
         (count, _) => ("busy", format!("{} working", counted(count, "agent"))),

@@ -3,10 +3,11 @@
 use super::{
     View, http_tools,
     parts::{card, empty, order, tile},
+    profiles::place_of,
 };
 use maud::{Markup, html};
 use serde_json::json;
-use tabwire_base::{apps::OriginStatus, link::Answer, orders::Order, policy::Sites};
+use tabwire_base::{apps::OriginStatus, link::Answer, orders::Order, policy::Sites, settings::Consent, site::Site};
 
 const MOST_OFFERS: usize = 40;
 
@@ -20,26 +21,45 @@ fn allowed(view: &View) -> Markup {
         _ => Vec::new(),
     };
     let policy = &view.settings.policy;
-    let (is_all, listed) = match &policy.sites {
-        Sites::All => (true, &[][..]),
-        Sites::Only(sites) => (false, &sites[..]),
-    };
     let scripts = |is_so: bool| html! { @if is_so { span.badge.warn { "Scripts too" } } };
+    let all = |place: &str, link: &str| {
+        html! {
+            li.row {
+                (tile("alert"))
+                div.grow { p.strong { "All sites" } p.hint { "Agents use any site in " (place) " without asking." } }
+                a.button href={ "#" (link) } { "Change" }
+            }
+        }
+    };
+    let of_rule = |sites: &Sites, with_scripts: &dyn Fn(&Site) -> bool, place: &str, link: &str| match sites {
+        Sites::All => all(place, link),
+        Sites::Only(listed) => html! {
+            @for site in listed {
+                li.row {
+                    (tile("sites"))
+                    div.grow { p.strong.clip { (site) } p.hint { "Listed in config.toml, for " (place) } }
+                    (scripts(with_scripts(site)))
+                }
+            }
+        },
+    };
+    let in_file = html! {
+        (of_rule(&policy.sites, &|site| policy.allows_scripts(site), "your browser", "settings"))
+        @for (name, profile) in &view.settings.profiles {
+            @let (place, link) = (format!("the profile {name}"), place_of(name));
+            @match &profile.consent {
+                Some(Consent::Own { sites, scripts }) => (of_rule(sites, &|site| sites.allows_scripts(scripts.as_ref(), site), &place, &link)),
+                Some(Consent::ByPolicy) => {},
+                None => (all(&place, &link)),
+            }
+        }
+    };
     let body = html! {
-        @if !is_all && always.is_empty() && listed.is_empty() {
+        @if always.is_empty() && in_file.0.is_empty() {
             (empty("shield", "No site is always allowed", "Agents ask before they use a site in your browser.", html! {}))
         }
         ul.rows {
-            @if is_all {
-                li.row {
-                    (tile("alert"))
-                    div.grow { p.strong { "All sites" } p.hint { "Agents use any site in your browser without asking." } }
-                    a.button href="#settings" { "Change" }
-                }
-            }
-            @for site in listed {
-                li.row { (tile("sites")) div.grow { p.strong.clip { (site) } p.hint { "Listed in config.toml" } } (scripts(policy.allows_scripts(site))) }
-            }
+            (in_file)
             @for one in &always {
                 li.row data-key={ (one.site) " " (one.browser) } {
                     (tile("sites"))
@@ -51,7 +71,7 @@ fn allowed(view: &View) -> Markup {
             }
         }
     };
-    card("Allowed sites", "Where agents need not ask, in your own browser.", html! {}, body)
+    card("Allowed sites", "Where agents need not ask, in your own browser and in profiles.", html! {}, body)
 }
 
 fn apps(view: &View) -> Markup {

@@ -50,6 +50,7 @@ fn badges(tab: &TabView) -> Markup {
         @if tab.with_user { span.badge.warn { "With you" } } @else if tab.busy { span.badge.busy { "Working" } }
         @if tab.shared { span.badge.good { "Shared" } }
         @if tab.own && !tab.asleep { span.badge { "Attached" } }
+        @if tab.inspected { span.badge.warn { "Inspected" } }
         @if tab.popup { span.badge { "Popup" } }
     }
 }
@@ -107,6 +108,11 @@ pub fn draw_live(view: &View) -> Markup {
             (badges(tab))
             div.line.holder { (holder(view, tab)) }
             (taking_back(tab))
+        }
+        @for popup in view.scene.tabs.iter().filter(|other| other.opener == Some(tab.id)) {
+            p.notice data-key={ "popup-" (popup.id) } {
+                span.clip { "It has opened a popup at " bdi.strong { (popup.url) } }
+            }
         }
         div #live .card data-key={ "live-" (tab.id) } data-tab=(tab.id) data-asked[is_asked] {
             div.live-bar {

@@ -13,6 +13,7 @@ use tabwire_engine::Heard;
 
 /// Of errors, and of the rest.
 const KEPT: [usize; 2] = [500, 2000];
+const LANE_BYTES: usize = 6 << 20;
 const TEXT_CHARS: usize = 2000;
 const KEPT_OWN_URLS: usize = 100;
 const KEPT_OBJECTS: usize = 8;
@@ -44,6 +45,7 @@ pub struct Message {
 #[derive(Default)]
 pub struct Messages {
     lanes: [VecDeque<Message>; 2],
+    weights: [usize; 2],
     own_urls: VecDeque<String>,
     pub last: u64,
     pub dropped: usize,
@@ -66,7 +68,7 @@ impl Messages {
     }
 
     pub fn clear(&mut self) -> usize {
-        self.dropped = 0;
+        (self.dropped, self.weights) = (0, [0; 2]);
         std::mem::take(&mut self.lanes).iter().flatten().map(|message| message.repeats).sum()
     }
 
@@ -90,9 +92,12 @@ impl Messages {
             return Some(self.last);
         }
         message.masked.take_if(|masked| *masked == message.text);
+        self.weights[at] += message.weight();
         lane.push_back(message);
-        if lane.len() > KEPT[at] {
-            self.dropped += lane.pop_front().map_or(0, |oldest| oldest.repeats);
+        while (lane.len() > KEPT[at] || self.weights[at] > LANE_BYTES)
+            && let Some(oldest) = lane.pop_front()
+        {
+            (self.dropped, self.weights[at]) = (self.dropped + oldest.repeats, self.weights[at] - oldest.weight());
         }
         Some(self.last)
     }
@@ -110,6 +115,11 @@ impl Messages {
 }
 
 impl Message {
+    /// The bytes of the parts that a page can make large.
+    fn weight(&self) -> usize {
+        self.text.len() + self.stack.iter().map(|spot| spot.url.len()).sum::<usize>()
+    }
+
     pub fn is_like(&self, other: &Self) -> bool {
         self.likeness() == other.likeness()
     }

@@ -128,7 +128,9 @@ impl Visit {
         self.state(|state| {
             state.debugging.breakpoints.all.push(Breakpoint { number, setting: setting.label(&label), id, build })
         });
-        Ok(format!("set {label} {}", place.code.unwrap_or_default()).trim_end().into())
+        let code =
+            actual.map_or("(no loaded code is there; it waits for some)".into(), |_| place.code.unwrap_or_default());
+        Ok(format!("set {label} {code}").trim_end().into())
     }
 
     async fn break_on(

@@ -58,8 +58,8 @@ impl Inspection {
 }
 
 impl Probe {
-    /// Has the browser hold larger bodies than it does by default, and tell of workers' requests.
-    pub async fn hear_workers(&self) {
+    /// Has the browser hold larger bodies than it does by default.
+    pub async fn hold_bodies(&self) {
         if self.is_set(COLLECTOR) {
             return;
         }

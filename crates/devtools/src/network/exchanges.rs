@@ -13,6 +13,8 @@ const KEPT_BYTES: usize = 24 << 20;
 const KEPT_MESSAGES: usize = 200;
 const MESSAGE_CHARS: usize = 4000;
 const URL_CHARS: usize = 32 << 10;
+/// So many failed requests and open streams outlast newer requests.
+const MOST_SPARED: usize = 200;
 const EARLY_EVENTS: usize = 200;
 
 pub type Headers = Vec<(String, String)>;
@@ -125,7 +127,13 @@ impl Exchanges {
     }
 
     fn place(&self, number: u64) -> Option<usize> {
-        usize::try_from(number.checked_sub(self.kept.front()?.number)?).ok()
+        self.kept.binary_search_by_key(&number, |exchange| exchange.number).ok()
+    }
+
+    /// Whether none has been dropped since that page set out.
+    pub fn starts_before(&self, load: u64) -> bool {
+        let is_start = |exchange: &Exchange| exchange.load < load || exchange.kind == "document";
+        self.kept.iter().find(|exchange| !exchange.is_precious()).is_some_and(is_start)
     }
 
     pub fn get(&self, number: u64) -> Option<&Exchange> {
@@ -140,7 +148,8 @@ impl Exchanges {
         change(exchange);
         self.weight = self.weight + exchange.weight - before;
         while (self.kept.len() > KEPT || self.weight > KEPT_BYTES)
-            && let Some(oldest) = self.kept.pop_front()
+            && let at = self.kept.iter().take(MOST_SPARED).position(|exchange| !exchange.is_precious())
+            && let Some(oldest) = self.kept.remove(at.unwrap_or(0))
         {
             (self.weight, self.dropped) = (self.weight - oldest.weight, self.dropped + 1);
             if oldest.redirected_to.is_none() {
@@ -157,8 +166,15 @@ impl Exchanges {
             .and_then(|number| self.change(number, 0, |exchange| exchange.source = Some("mock")));
     }
 
+    /// Streams that are open stay, without their messages.
     pub fn clear(&mut self) -> usize {
-        std::mem::replace(self, Self { last: self.last, ..Self::default() }).kept.len()
+        let former = std::mem::replace(self, Self { last: self.last, ..Self::default() }).kept;
+        let count = former.len();
+        for stream in former.into_iter().filter(Exchange::is_open_stream) {
+            self.numbers.insert(stream.id.clone(), stream.number);
+            self.kept.push_back(Exchange { messages: VecDeque::new(), dropped_messages: 0, weight: 0, ..stream });
+        }
+        count - self.kept.len()
     }
 
     /// Gives the number of the request that the event is about, if that is kept.
@@ -348,6 +364,14 @@ impl Exchange {
     pub fn has_failed(&self) -> bool {
         self.failure.as_ref().is_some_and(|failure| failure != CANCELLED)
             || self.status.is_some_and(|status| status >= 400)
+    }
+
+    fn is_open_stream(&self) -> bool {
+        self.is_stream() && self.duration.is_none() && self.failure.is_none()
+    }
+
+    fn is_precious(&self) -> bool {
+        self.has_failed() || self.is_open_stream()
     }
 
     pub fn is_stream(&self) -> bool {

@@ -3,7 +3,7 @@
 use super::exchanges::{Exchanges, Headers, header, headers_of};
 use crate::{
     call::{Probe, Visit},
-    fields::{Lenient, Pattern},
+    fields::{Lenient, Pattern, is_listed},
     ledger::{Reach, Setting},
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -98,8 +98,7 @@ impl Rules {
         // Counting the hits of a rule must not spell out what is masked.
         let shown_url = agent.as_ref().map(|agent| agent.mask(url)).unwrap_or_default();
         let fits = |standing: &&mut Standing| {
-            standing.pattern.fits(&shown_url)
-                && standing.rule.method.as_ref().is_none_or(|own| own.eq_ignore_ascii_case(method))
+            standing.pattern.fits(&shown_url) && standing.rule.method.as_ref().is_none_or(|own| is_listed(own, method))
         };
         let is_within_lists = || {
             agent.as_ref().zip(url.parse().ok()).is_some_and(|(agent, url)| agent.require_loadable(tab, &url).is_ok())

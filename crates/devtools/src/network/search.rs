@@ -4,7 +4,7 @@ use super::exchanges::Exchange;
 use crate::{
     call::Probe,
     console::NEW_PAGE,
-    fields::{Pattern, choices},
+    fields::{Pattern, choices, is_listed},
     report::{Folded, SERIES_HINT, choose, fit, fold_series, size, time},
 };
 use futures_util::{StreamExt, stream};
@@ -62,7 +62,6 @@ impl Filter {
                 .and_then(Url::host_str)
                 .is_some_and(|host| format!(".{host}").ends_with(&format!(".{}", domain.to_lowercase())))
         };
-        let is_listed = |list: &String, word: &str| list.split(',').any(|one| one.trim().eq_ignore_ascii_case(word));
         exchange.number > self.after
             && exchange.started >= self.since
             && self.before.is_none_or(|before| exchange.number < before)

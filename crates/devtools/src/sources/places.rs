@@ -22,6 +22,7 @@ pub const STACK_FRAMES: usize = 8;
 const KEPT_FRAMES: usize = 16;
 const KEPT_MAPS: usize = 2000;
 const KEPT_BYTES: usize = 64 << 20;
+const URL_CHARS: usize = 2000;
 const MAP_BYTES: u64 = 64 << 20;
 const LOAD_LIMIT: Duration = Duration::from_secs(5);
 /// A call that only names positions starts no further load after this long.
@@ -43,7 +44,7 @@ impl Spot {
     pub fn of(frame: &Value) -> Self {
         let line = frame["lineNumber"].as_u64().map(|line| line as u32);
         Self {
-            url: clip(frame["url"].text(), 2000).into(),
+            url: clip(frame["url"].text(), URL_CHARS).into(),
             position: line.map(|line| (line, frame["columnNumber"].number() as u32)),
             function: one_line(frame["functionName"].text(), 80),
             is_async: false,
@@ -70,7 +71,8 @@ impl Spot {
             let mut number = || parts.next()?.parse::<u32>().ok()?.checked_sub(1);
             let (column, line) = (number()?, number()?);
             let url = parts.next().filter(|url| url.contains("://") && !url.contains(' '))?;
-            Some(Self { url: url.into(), position: Some((line, column)), function: one_line(function, 80), is_async })
+            let url = clip(url, URL_CHARS).into();
+            Some(Self { url, position: Some((line, column)), function: one_line(function, 80), is_async })
         };
         text.lines().filter_map(read).take(KEPT_FRAMES).collect()
     }
@@ -226,9 +228,9 @@ impl Probe {
         }
     }
 
-    /// The browser's own way is not bound by the page's rules, but neither by domain lists after a redirect.
+    /// The browser's own way is not bound by the page's rules, but needs a spare tab.
     fn loads_directly(&self) -> bool {
-        self.is_cdp() && !self.tab.needs_leave() && !self.agent.is_fenced(&self.tab)
+        self.is_cdp() && !self.tab.needs_leave()
     }
 
     async fn load_map(&self, url: &str) -> Option<Map> {
@@ -300,7 +302,9 @@ impl Probe {
         let loading = async {
             if self.loads_directly() {
                 let file = self.agent.scratch_file().ok()?;
-                self.tab.load_into(url, &file).await.ok()?;
+                // A page must not have requests sent with another site's cookies.
+                let is_own = Url::parse(&self.tab.url()).is_ok_and(|page| page.origin() == url.origin());
+                self.raw().load(url.as_str(), &file, is_own).await.ok()?;
                 file.metadata().ok().filter(|facts| facts.len() <= MAP_BYTES)?;
                 return tokio::fs::read_to_string(&file).await.ok();
             }

@@ -46,7 +46,9 @@ impl Probe {
         let reply = match (self.is_cdp(), self.tab.needs_leave()) {
             _ if !url.scheme().starts_with("http") => return Ok(Vec::new()),
             (true, true) => self.ask("Network.getCookies", json!({ "urls": [url.as_str()] })).await?,
-            (true, false) => self.ask("Storage.getCookies", json!({})).await?,
+            (true, false) => {
+                self.ask_in(&self.raw().browser_session(), "Storage.getCookies", self.in_context(json!({}))).await?
+            }
             (false, _) => self.ask("storage.getCookies", json!({ "partition": self.partition() })).await?,
         };
         let mut cookies: Vec<_> =

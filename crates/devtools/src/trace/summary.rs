@@ -100,7 +100,7 @@ struct Called<'a> {
 
 impl Reader {
     fn take_in(&mut self, event: &Event) {
-        self.count += 1;
+        self.count += usize::from(!event.ph.is_empty());
         if let Some(work) = Work::of(&event.name).filter(|_| event.ph == "X") {
             let called = matches!(&*event.name, "FunctionCall" | "EvaluateScript")
                 .then(|| serde_json::from_str::<Called>(event.args_text()).ok()?.data)
@@ -185,6 +185,9 @@ impl Summary {
     pub fn of(path: &Path) -> io::Result<Self> {
         let mut reader = Reader::default();
         each_event(path, |event| reader.take_in(event))?;
+        if reader.count == 0 {
+            return Err(io::Error::new(io::ErrorKind::InvalidData, "it has no events"));
+        }
         let thread = reader.main_thread();
         let mut slices = reader.slices.remove(&thread).unwrap_or_default();
         slices

@@ -20,6 +20,10 @@ impl Raw for Tab {
         self.session.connection.session("")
     }
 
+    fn context(&self) -> Option<String> {
+        Some(self.user_context.clone())
+    }
+
     fn sessions(&self) -> Vec<Session> {
         vec![self.session.clone()]
     }

@@ -91,6 +91,7 @@ impl Tab {
             state.worker_urls.insert(worker.id.clone(), url);
             (state.domains.clone(), state.throttle)
         };
+        enable_network(worker);
         if !domains.is_open() || throttle.is_some() {
             apply_to_worker(worker, &domains, throttle);
         }

@@ -1,7 +1,7 @@
 //! Saving what is at an address. A spare tab goes there, so that the domain lists hold for each redirect and the last is known.
 
 use super::tab::Tab;
-use crate::{Fetched, Page, connection::page_changed, failure::not_fetched};
+use crate::{ContextId, Fetched, Page, connection::page_changed, failure::not_fetched};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::{fs::File, io::Write, path::Path};
@@ -18,14 +18,12 @@ pub struct Paused {
     response_error_reason: Option<String>,
 }
 
-const REDIRECTS: [u16; 5] = [301, 302, 303, 307, 308];
+pub const REDIRECTS: [u16; 5] = [301, 302, 303, 307, 308];
 
 impl Tab {
-    pub async fn save(&self, url: &str, path: &Path) -> Result<Fetched> {
-        let (context, domains) = {
-            let state = self.state.lock();
-            (state.context.clone(), state.domains.clone())
-        };
+    /// It goes on after the statuses that are `followed`.
+    pub async fn save(&self, context: Option<ContextId>, url: &str, path: &Path, followed: &[u16]) -> Result<Fetched> {
+        let domains = self.state.lock().domains.clone();
         let browser = self.browser.upgrade().ok_or_else(page_changed)?;
         let spare = scopeguard::guard(browser.open_tab(context.as_ref()).await?, |tab| tab.close(false));
         let (sender, mut answers) = mpsc::unbounded_channel();
@@ -42,7 +40,7 @@ impl Tab {
             let waiting = json!({ "requestId": request_id });
             match response_status_code.filter(|_| response_error_reason.is_none()) {
                 Some(200..300) => break (waiting, request["url"].as_str().unwrap_or_default().to_owned()),
-                Some(status) if !REDIRECTS.contains(&status) => return Err(not_fetched(url, &status.to_string())),
+                Some(status) if !followed.contains(&status) => return Err(not_fetched(url, &status.to_string())),
                 _ => spare.session.tell("Fetch.continueRequest", waiting),
             }
         };

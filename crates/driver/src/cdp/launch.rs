@@ -7,7 +7,7 @@ use super::{
     pipe::Pipe,
 };
 use crate::{
-    Instance, failure,
+    Instance, Recipe, failure,
     process::{HEADLESS_VIEWPORT, LaunchOptions, Process, START_LIMIT},
 };
 use serde_json::json;
@@ -124,6 +124,8 @@ pub async fn launch(options: LaunchOptions) -> Result<Instance> {
     };
     let mut instance = options.started(version.brand_and_number().1, browser, process);
     instance.endpoint = endpoint;
+    let switches = options.wishes.switches.iter().cloned().chain(proxy_switches(&options.wishes)).collect();
+    instance.recipe = Some(Recipe { program: options.program.clone(), switches });
     Ok(instance)
 }
 
@@ -170,10 +172,17 @@ fn wished_switches(wishes: &Launch) -> Vec<String> {
     }
     let extensions =
         if wishes.extensions.is_empty() { "--disable-extensions" } else { "--enable-unsafe-extension-debugging" };
-    let proxy = wishes.proxy.as_ref().map(|proxy| format!("--proxy-server={}", proxy.as_str().trim_end_matches('/')));
-    let bypass = proxy.as_ref().map(|_| format!("--proxy-bypass-list={}", wishes.proxy_bypass.join(";")));
     let port = wishes.exposed_port.map(|port| format!("--remote-debugging-port={port}"));
     let devtools = wishes.opens_devtools.then(|| "--auto-open-devtools-for-tabs".into());
-    switches.extend([Some(extensions.into()), proxy, bypass, port, devtools].into_iter().flatten());
+    switches.extend([Some(extensions.into()), port, devtools].into_iter().flatten().chain(proxy_switches(wishes)));
     switches
+}
+
+fn proxy_switches(wishes: &Launch) -> impl Iterator<Item = String> {
+    wishes.proxy.iter().flat_map(|proxy| {
+        [
+            format!("--proxy-server={}", proxy.as_str().trim_end_matches('/')),
+            format!("--proxy-bypass-list={}", wishes.proxy_bypass.join(";")),
+        ]
+    })
 }

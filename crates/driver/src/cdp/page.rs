@@ -258,7 +258,8 @@ impl Page for Tab {
             std::fs::copy(&file_path, path).map_err(|error| Error::file(&file_path, error))?;
             return Ok(Fetched { url, name: Some(name), remote: None });
         }
-        self.save(url, path).await
+        let context = self.state.lock().context.clone();
+        self.save(context, url, path, &super::fetch::REDIRECTS).await
     }
 
     async fn cookies(&self, url: &str) -> Result<Vec<(String, String)>> {

@@ -4,9 +4,10 @@ use super::{
     connection::{Session, page_changed},
     tab::Tab,
 };
-use crate::{DocumentId, FrameId, Protocol, Raw, RawEvent, Realm, Throttle, Topic};
+use crate::{DocumentId, Driver, FrameId, Protocol, Raw, RawEvent, Realm, Throttle, Topic};
 use async_trait::async_trait;
 use serde_json::{Value, json};
+use std::path::Path;
 use tabwire_base::Result;
 
 impl Tab {
@@ -33,6 +34,10 @@ impl Raw for Tab {
 
     fn browser_session(&self) -> Session {
         self.root.clone()
+    }
+
+    fn context(&self) -> Option<String> {
+        self.state.lock().context.as_ref().map(ToString::to_string)
     }
 
     fn sessions(&self) -> Vec<Session> {
@@ -67,6 +72,14 @@ impl Raw for Tab {
             "awaitPromise": true,
         });
         self.text_of_call(document, params).await
+    }
+
+    async fn load(&self, url: &str, path: &Path, with_cookies: bool) -> Result<()> {
+        let browser = self.browser.upgrade().ok_or_else(page_changed)?;
+        let apart = if with_cookies { None } else { Some(browser.open_context().await?) };
+        let apart = scopeguard::guard(apart, |apart| apart.iter().for_each(|context| browser.close_context(context)));
+        let context = apart.clone().or_else(|| self.state.lock().context.clone());
+        self.save(context, url, path, &[]).await.map(drop)
     }
 
     fn throttle(&self, throttle: Option<Throttle>) {

@@ -104,7 +104,7 @@ impl Agent {
         {
             return Err(Error::new(Code::Forbidden, "that address is tabwire's own", "leave it to the user"));
         }
-        self.require_no_endpoint(&url)?;
+        self.require_unbarred_url(&url)?;
         match url.scheme() {
             "http" | "https" | "data" | "blob" => {}
             "about" if url.path() == "blank" => {}
@@ -223,8 +223,6 @@ impl Turn {
     /// The agent wants to see where the redirects end, so the user is asked for that site.
     async fn arrive(&mut self, action: &mut Action) -> Result<()> {
         self.watch_outcome(action, Silence::Expected).await?;
-        Url::parse(&self.tab.activity.borrow().url.clone())
-            .map_or(Ok(()), |url| self.agent.require_no_endpoint(&url))?;
         if !self.tab.activity.borrow().main().shows_error && self.open_page().await? {
             self.watch_outcome(action, Silence::Expected).await?;
         }

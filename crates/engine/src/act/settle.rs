@@ -154,6 +154,7 @@ impl Turn {
 
     /// Input goes to whatever the tab shows, so none is sent once the document that it was meant for is on its way out.
     fn require_in_place(&self, document: &DocumentId) -> Result<()> {
+        self.agent.commons.takeovers.require_none(&self.tab)?;
         let activity = self.tab.activity.borrow();
         let stays = activity.frame_with(document).is_some_and(|(_, frame)| !frame.is_navigating())
             && !activity.main().is_navigating();

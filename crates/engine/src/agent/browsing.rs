@@ -31,8 +31,7 @@ impl Agent {
 
     /// Starts the browser, and the job's isolated jar, if they do not run.
     pub(super) async fn jar_for(&self, key: Key, job: Option<&Job>) -> Result<Arc<Jar>> {
-        let (own, surroundings) = (self.start_browser(key).await?, self.surroundings());
-        own.running.follow(&surroundings.settings);
+        let own = self.start_browser(key).await?;
         let Some(job) = job.filter(|job| job.is_isolated) else { return Ok(own) };
         let known = || self.jars.lock().get(&job.id).filter(|jar| jar.driver().is_connected()).cloned();
         match known() {
@@ -57,7 +56,8 @@ impl Agent {
         let found = jar.driver().find_pages(false).await?;
         let refusal =
             || Error::new(Code::Forbidden, format!("t{} is its browser's last tab", tab.id), "release it instead");
-        if found.others > 1 { Ok(()) } else { Err(refusal()) }
+        let is_opened_there = |own: &Arc<Tab>| !own.is_shared() && own.jar().is_some_and(|its| Arc::ptr_eq(its, jar));
+        if found.others > 1 || self.tabs().iter().any(is_opened_there) { Ok(()) } else { Err(refusal()) }
     }
 
     /// That of its newest job, if that is isolated.
@@ -122,7 +122,11 @@ impl Agent {
     pub(super) async fn survey_attached(&self) -> Vec<String> {
         let survey = async |browser: Arc<Browser>| {
             let jar = browser.jar().filter(|jar| jar.driver().kind().is_remote())?;
-            let others = browser.survey(&jar, &self.commons.ids).await.ok().filter(|others| *others > 0)?;
+            let others = browser
+                .survey(&jar, &self.commons.ids, |url| self.is_barred(url))
+                .await
+                .ok()
+                .filter(|others| *others > 0)?;
             Some(Label::Browser.line(format!("{}, has {} that you cannot see", jar.describe(), counted(others, "tab"))))
         };
         join_all(self.browsers().into_iter().map(survey)).await.into_iter().flatten().collect()
@@ -143,6 +147,7 @@ impl Agent {
             name => Some(self.driven(name)?),
         };
         let is_meant = |browser: &Browser| key.as_ref().is_none_or(|key| *key == browser.key);
+        self.require_none_taken_over(&self.tabs())?;
         let mut left = Vec::new();
         for browser in self.browsers().into_iter().filter(|browser| is_meant(browser)) {
             let Some(own) = browser.jar() else { continue };
@@ -178,7 +183,7 @@ impl Agent {
 
     /// Erases what a persistent profile has stored. Its settings stay.
     pub async fn delete_profile(&self, named: &str) -> Result<String> {
-        self.require_full_token("delete a profile")?;
+        self.require_full_token("delete a profile", "close it instead")?;
         let key = self.driven(named)?;
         let (Some(name), Some(ProfileSettings { source: Source::Launch(_), consent, .. })) =
             (key.profile(), self.settings_of(&key))
@@ -195,8 +200,8 @@ impl Agent {
         Ok(if had_any { format!("deleted all that {name} had stored") } else { format!("{name} had nothing stored") })
     }
 
-    pub(super) fn require_full_token(&self, action: &str) -> Result<()> {
-        let refusal = || Error::new(Code::Forbidden, format!("a read-only token cannot {action}"), "do without it");
+    pub(super) fn require_full_token(&self, action: &str, next: &str) -> Result<()> {
+        let refusal = || Error::new(Code::Forbidden, format!("a read-only token cannot {action}"), next);
         if self.surroundings().client.limits.read_only { Err(refusal()) } else { Ok(()) }
     }
 

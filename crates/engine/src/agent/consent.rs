@@ -36,7 +36,7 @@ pub struct Leave {
 impl Agent {
     /// Unset until the user has decided.
     pub(crate) fn verdict(&self, gate: &Gate, site: &Site, need: Need) -> Option<bool> {
-        if self.commons.is_own(site) || self.is_endpoint(site) {
+        if self.require_unbarred(site).is_err() {
             return Some(false);
         }
         let (settings, id) = (&self.surroundings().settings, gate.id());
@@ -60,12 +60,17 @@ impl Agent {
     }
 
     pub(crate) fn may_use(&self, tab: &Tab, site: &Site) -> bool {
-        tab.gate().map_or_else(|| !self.is_endpoint(site), |gate| self.verdict(&gate, site, Need::Use) == Some(true))
+        self.has_leave(tab, site, Need::Use)
+    }
+
+    /// Whether it has leave already.
+    pub fn has_leave(&self, tab: &Tab, site: &Site, need: Need) -> bool {
+        let by_gate = |gate| self.verdict(&gate, site, need) == Some(true);
+        tab.gate().map_or_else(|| self.require_unbarred(site).is_ok(), by_gate)
     }
 
     /// The site of a frame, if the agent may not see it.
     pub(crate) fn closed_site(&self, tab: &Tab, activity: &Activity, frame: &str) -> Option<Site> {
-        self.is_restricted_in(tab).then_some(())?;
         activity.sites_of(frame).into_iter().find(|site| !self.may_use(tab, site))
     }
 

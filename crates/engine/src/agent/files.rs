@@ -5,7 +5,7 @@ use std::{
     collections::VecDeque,
     path::{Path, PathBuf},
 };
-use tabwire_base::{Code, Error, Result};
+use tabwire_base::Result;
 use tokio::sync::watch;
 
 const REMEMBERED: usize = 200;
@@ -26,10 +26,7 @@ impl Agent {
     /// Checks a path to save to, before the work that fills it.
     pub(crate) fn clear_path(&self, given: Option<&Path>) -> Result<()> {
         let (Some(given), surroundings) = (given, self.surroundings()) else { return Ok(()) };
-        if surroundings.client.limits.read_only {
-            let next = "leave out path, and it gets a new name";
-            return Err(Error::new(Code::Forbidden, "a read-only token cannot choose where a file goes", next));
-        }
+        self.require_full_token("choose where a file goes", "leave out path, and it gets a new name")?;
         surroundings.folders.confine(given).map(drop)
     }
 

@@ -1,7 +1,11 @@
 //! Asking the user for a hand.
 
 use super::{Agent, Intent};
-use crate::{Snapshot, Tab, user::profile::Profile, view::pager::DEFAULT_BUDGET};
+use crate::{
+    Snapshot, Tab,
+    user::{approvals::Asked, profile::Profile},
+    view::pager::DEFAULT_BUDGET,
+};
 use std::{sync::Arc, time::Duration};
 use tabwire_base::{
     Code, Error, Result,
@@ -86,9 +90,18 @@ impl Agent {
         self.commons.approvals.withdraw(|asked| asked.answer.is_some() && asked.is_for(tab));
     }
 
+    /// Before work that would close them under the user's hands.
+    pub(super) fn require_none_taken_over(&self, tabs: &[Arc<Tab>]) -> Result<()> {
+        tabs.iter()
+            .filter(|tab| !tab.page.outlasts_release())
+            .try_for_each(|tab| self.commons.takeovers.require_none(tab))
+    }
+
     pub(crate) fn require_not_handed_over(&self, tab: &Tab) -> Result<()> {
         self.commons.takeovers.require_none(tab)?;
-        let handed = self.commons.approvals.find(|asked| asked.answer.is_none() && asked.is_for(tab));
+        let lineage = tab.lineage();
+        let is_about_it = |asked: &Asked| asked.tab.as_ref().is_some_and(|tab| lineage.contains(&tab.id));
+        let handed = self.commons.approvals.find(|asked| asked.answer.is_none() && is_about_it(asked));
         let next = "wait with the same browser_ask, or give that cancel=true if they have told you to go on";
         handed.map_or(Ok(()), |_| Err(Error::new(Code::Busy, format!("t{} is with the user", tab.id), next)))
     }

@@ -87,6 +87,7 @@ impl Agent {
         }
         let job =
             self.job_for(named)?.ok_or_else(|| Error::new(Code::NotFound, "you have no job", "start one first"))?;
+        self.require_none_taken_over(&self.tabs_of(&job))?;
         let mut lines = vec![format!("ended {}", job.label())];
         for tab in self.tabs_of(&job) {
             // What the user has taken over is not the job's to close.

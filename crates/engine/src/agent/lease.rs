@@ -129,11 +129,10 @@ impl Agent {
         if tab.is_held_by(self) || tab.is_closed() {
             return Ok(());
         }
-        if self.surroundings().client.limits.read_only {
-            let what = format!("a read-only token cannot move or close the shared tab t{}", tab.id);
-            return Err(Error::new(Code::Forbidden, what, "read it as it is, or open a tab of your own"));
-        }
+        let action = format!("move or close the shared tab t{}", tab.id);
+        self.require_full_token(&action, "read it as it is, or open a tab of your own")?;
         self.require_not_handed_over(tab)?;
+        self.require_unbarred_page(tab)?;
         let domains = self.standing.lock().domains.clone();
         let lapse = Duration::from_secs(self.surroundings().settings.lease_seconds.into());
         let former = {
@@ -163,6 +162,7 @@ impl Agent {
     /// Gives up a tab. In a launched browser nobody else could use it, so it closes.
     pub async fn release(self: &Arc<Self>, tab: &Arc<Tab>) -> Result<String> {
         if !tab.page.outlasts_release() {
+            self.commons.takeovers.require_none(tab)?;
             return tab.close(false).await;
         }
         if !tab.is_held_by(self) {

@@ -106,6 +106,7 @@ impl Agent {
         match (tab, lists) {
             (Some(tab), Some(lists)) => {
                 self.take(tab).await?;
+                self.require_not_handed_over(tab)?;
                 tab.await_link().await?;
                 let former = std::mem::replace(&mut tab.lease.lock().domains, lists);
                 let is_refused = |error: &Error| error.code == Code::Unsupported;

@@ -100,7 +100,7 @@ impl State {
 
 impl Agent {
     pub async fn save_sign_ins(self: &Arc<Self>, whose: Whose<'_>, shelf: Shelf<'_>) -> Result<String> {
-        self.require_full_token("save sign-ins")?;
+        self.require_full_token("save sign-ins", "do without it")?;
         match shelf {
             Shelf::File(_) if self.surroundings().settings.mask_secrets => {
                 let what = "the file would show cookies to agents, and the user has not set mask_secrets = false";
@@ -138,7 +138,7 @@ impl Agent {
 
     /// Adds them to those that are there.
     pub async fn load_sign_ins(self: &Arc<Self>, whose: Whose<'_>, shelf: Shelf<'_>) -> Result<String> {
-        self.require_full_token("load sign-ins")?;
+        self.require_full_token("load sign-ins", "do without it")?;
         let mut state = State::read(&match shelf {
             Shelf::File(path) => self.surroundings().folders.readable(path)?.0,
             Shelf::Named(name) => Some(self.shelved(name)?).filter(|path| path.exists()).ok_or_else(|| {

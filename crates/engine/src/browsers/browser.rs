@@ -11,6 +11,7 @@ use crate::{
     ids::Ids,
     tab::{Lease, Place, Share},
 };
+use futures_util::future::OptionFuture;
 use parking_lot::Mutex;
 use std::sync::{
     Arc,
@@ -51,9 +52,10 @@ impl Browser {
         let profile = self.key.profile().and_then(|name| surroundings.settings.profile(name));
         let is_meant = |jar: &Arc<Jar>| profile.is_none() || jar.running.settings_in(&surroundings.settings).is_some();
         if let Some(jar) = self.jar().filter(is_meant) {
+            jar.running.follow(&surroundings.settings);
             return Ok(jar);
         }
-        self.close_in_turn().await;
+        OptionFuture::from(self.give_up()).await;
         let settings = profile.map(|(_, settings)| settings);
         let _starting = scopeguard::guard((), |()| self.is_starting.store(false, Relaxed));
         browsers.admit(self, settings)?;
@@ -104,8 +106,9 @@ impl Browser {
     }
 
     /// Learns of the tabs that others have opened there, and counts those that agents cannot see.
-    pub async fn survey(&self, jar: &Arc<Jar>, ids: &Arc<Ids>) -> Result<usize> {
-        let found = jar.driver().find_pages(jar.running.shares_tabs()).await?;
+    pub async fn survey(&self, jar: &Arc<Jar>, ids: &Arc<Ids>, is_barred: impl Fn(&str) -> bool) -> Result<usize> {
+        let mut found = jar.driver().find_pages(jar.running.shares_tabs()).await?;
+        found.others += found.pages.extract_if(.., |page| is_barred(&page.url)).count();
         let mut known = self.found.lock();
         known.iter().for_each(|tab| *tab.share.lock() = None);
         for FoundPage { page, url, title } in found.pages {
@@ -138,26 +141,24 @@ impl Browser {
 
     pub async fn close(&self) {
         let _turn = self.turn.lock().await;
-        self.close_in_turn().await;
+        OptionFuture::from(self.give_up()).await;
     }
 
     /// As `close`, without waiting. Whoever asks for its profile next waits until that is saved.
     pub fn retire(&self) -> Option<JoinHandle<()>> {
-        self.found.lock().clear();
-        let (jar, turn) = (self.jar.lock().take()?, self.turn.clone());
+        let (closing, turn) = (self.give_up()?, self.turn.clone());
         let taken = turn.clone().try_lock_owned();
         Some(Handle::try_current().ok()?.spawn(async move {
             let _turn = if let Ok(turn) = taken { turn } else { turn.lock_owned().await };
-            jar.running.instance.close().await;
+            closing.await;
         }))
     }
 
-    async fn close_in_turn(&self) {
+    /// It has no jar from now on. The future closes what it had, and needs the turn.
+    fn give_up(&self) -> Option<impl Future<Output = ()> + use<>> {
         self.found.lock().clear();
-        let jar = self.jar.lock().take();
-        if let Some(jar) = jar {
-            jar.running.instance.close().await;
-        }
+        let jar = self.jar.lock().take()?;
+        Some(async move { jar.running.instance.close().await })
     }
 }
 

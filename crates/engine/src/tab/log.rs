@@ -129,7 +129,7 @@ impl Log {
 impl Tab {
     /// The latest requests and console messages, oldest first.
     pub fn recent_log(&self, agent: &Agent) -> Vec<String> {
-        if self.holder().is_some() && !self.is_held_by(agent) {
+        if (self.holder().is_some() && !self.is_held_by(agent)) || agent.require_not_handed_over(self).is_err() {
             return Vec::new();
         }
         let Log { requests, messages, .. } = &self.activity.borrow().log;

@@ -107,7 +107,9 @@ impl Entry {
             Err(error) => (&error.what, Some(error.code), 0),
         };
         (self.error, self.tokens) = (error, tokens_in(text) + images * IMAGE_TOKENS);
-        if (says_deed || error.is_some()) && self.agent.surroundings().settings.dashboard.activity {
+        // These errors may repeat what a script has read, or what was to be typed.
+        let is_plain = error.map_or(says_deed, |code| !matches!(code, Code::ScriptError | Code::BadArgument));
+        if is_plain && self.agent.surroundings().settings.dashboard.activity {
             self.summary = self.fit(text.lines().next().filter(|line| !names_place(line)).unwrap_or_default());
         }
     }

@@ -40,10 +40,8 @@ impl Engine {
                 self.end_all();
                 saved?;
             }
-            Order::Resume => {
-                commons.stops.0.lock().clear();
-                profiles.change(|choices| choices.is_halted = false)?;
-            }
+            Order::Resume if profiles.is_halted() => profiles.change(|choices| choices.is_halted = false)?,
+            Order::Resume => commons.stops.0.lock().clear(),
             Order::StopAgent { id } => self.stop_agent(&id)?,
             Order::ResumeAgent { id } => self.resume_agent(&id),
             Order::Admit { ticket } => return self.admit(ticket).map(|()| Answer::Port(self.port())),

@@ -87,10 +87,10 @@ impl Engine {
         let mut views: Vec<_> = agents.iter().map(describe).collect();
         // One without a connection is here only during its calls.
         let stops = self.commons.stops.0.lock();
-        let absent = stops.iter().filter(|(key, _)| agents.iter().all(|agent| agent.key != **key));
-        views.extend(absent.map(|(key, (name, _))| AgentView {
-            id: id_of(key),
-            name: name.clone(),
+        let absent = stops.iter().filter(|stop| !agents.iter().any(|agent| stop.binds(agent)));
+        views.extend(absent.map(|stop| AgentView {
+            id: id_of(&stop.key),
+            name: stop.name.clone(),
             token: None,
             folder: None,
             doing: None,
@@ -121,6 +121,8 @@ impl Engine {
             holder: holder.as_ref().map(|agent| id_of(&agent.key)),
             shared: tab.is_shared(),
             popup: tab.is_popup(),
+            opener: tab.lineage().get(1).copied(),
+            inspected: tab.is_inspected(),
             asleep: tab.is_asleep(),
             busy: tab.memory.try_lock().is_err(),
             with_user: self.commons.takeovers.has(tab) || asked.iter().any(|asked| asked.is_for(tab)),

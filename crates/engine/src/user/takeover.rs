@@ -25,6 +25,19 @@ const HANDOVER: Duration = Duration::from_secs(2);
 #[derive(Default)]
 pub struct Takeovers(Mutex<Vec<(u64, Weak<()>)>>);
 
+/// Agents are refused in the tab and its popups while this lives, or until the user answers their question.
+pub struct Takeover {
+    sign: Arc<()>,
+    /// The id of the newest tab when it began.
+    newest: u64,
+}
+
+impl Takeover {
+    pub fn holds(&self) -> bool {
+        Arc::weak_count(&self.sign) > 0
+    }
+}
+
 #[derive(Deserialize)]
 struct Geometry {
     density: f64,
@@ -32,9 +45,10 @@ struct Geometry {
 
 impl Takeovers {
     pub fn has(&self, tab: &Tab) -> bool {
+        let lineage = tab.lineage();
         let mut all = self.0.lock();
         all.retain(|(_, sign)| sign.strong_count() > 0);
-        all.iter().any(|(id, _)| *id == tab.id)
+        all.iter().any(|(id, _)| lineage.contains(id))
     }
 
     pub fn hand_back(&self, tab: &Tab) {
@@ -100,13 +114,19 @@ impl Engine {
         })))
     }
 
-    /// Agents are refused in the tab for as long as the value lives, or until the user answers their question.
-    pub async fn take_over(&self, id: u64) -> Result<Arc<()>> {
+    pub async fn take_over(&self, id: u64) -> Result<Takeover> {
         let (tab, sign) = (self.tab(id)?, Arc::new(()));
         self.commons.takeovers.0.lock().push((id, Arc::downgrade(&sign)));
         self.commons.note_change();
         let _ = timeout(HANDOVER, tab.memory.lock()).await;
-        Ok(sign)
+        Ok(Takeover { sign, newest: self.tabs().into_keys().next_back().unwrap_or(id) })
+    }
+
+    /// As in a browser, a popup that the user has opened stands in front of its tab until it closes.
+    pub fn in_front(&self, id: u64, takeover: Option<&Takeover>) -> u64 {
+        let Some(takeover) = takeover.filter(|takeover| takeover.holds()) else { return id };
+        let newer = self.tabs().split_off(&(takeover.newest + 1));
+        newer.into_values().rfind(|tab| tab.lineage().contains(&id)).map_or(id, |popup| popup.id)
     }
 
     pub async fn pass_on(&self, id: u64, gesture: Gesture) -> Result<()> {

@@ -1,9 +1,9 @@
-//! The tickets that each open the dashboard once, and keeping agents away from it.
+//! The tickets that each open the dashboard once.
 
-use crate::{Agent, Engine, Tab, commons::Commons};
+use crate::{Engine, Tab};
 use parking_lot::Mutex;
 use std::{sync::Arc, time::Duration};
-use tabwire_base::{Code, Error, Result, pairing::Secret, site::Site};
+use tabwire_base::{Error, Result, pairing::Secret};
 use tokio_util::task::AbortOnDropHandle;
 
 const LASTS: Duration = Duration::from_secs(5 * 60);
@@ -36,25 +36,5 @@ impl Engine {
         let shows_it = |tab: &Arc<Tab>| tab.activity.borrow().url.contains(given);
         found.is_some_and(|(_, life)| !life.is_finished())
             && !self.agents().iter().any(|agent| agent.tabs().iter().any(shows_it))
-    }
-}
-
-impl Commons {
-    /// Only a site on loopback has a port, and the listener answers under no other name.
-    pub fn is_own(&self, site: &Site) -> bool {
-        self.port.get().is_some_and(|port| site.port() == Some(*port))
-    }
-}
-
-impl Agent {
-    /// A redirect, a link or the history may have brought the tab where the agent could not send it.
-    pub(crate) fn require_elsewhere(&self, tab: &Tab) -> Result<()> {
-        let activity = tab.activity.borrow();
-        let is_own = activity.sites_of(&activity.main_frame).iter().any(|site| self.commons.is_own(site));
-        if is_own && !activity.main().is_navigating() {
-            let what = format!("t{} is at tabwire's own address", tab.id);
-            return Err(Error::new(Code::Forbidden, what, "leave that to the user, and navigate elsewhere"));
-        }
-        Ok(())
     }
 }

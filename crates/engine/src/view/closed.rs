@@ -1,10 +1,6 @@
 //! Pages and frames of sites that the user has not allowed. They are not seen, pictured or given input.
 
-use crate::{
-    Agent, Tab, Turn,
-    agent::{consent::Need, endpoints},
-    tab::activity::Activity,
-};
+use crate::{Agent, Tab, Turn, agent::consent::Need, tab::activity::Activity};
 use futures_util::future::join_all;
 use serde_json::json;
 use std::time::Duration;
@@ -25,7 +21,6 @@ pub fn not_allowed(site: &Site) -> Error {
 
 impl Agent {
     pub(crate) fn closed_document(&self, tab: &Tab, document: &DocumentId) -> Option<Site> {
-        self.is_restricted_in(tab).then_some(())?;
         let activity = tab.activity.borrow();
         self.closed_site(tab, &activity, activity.frame_with(document)?.0)
     }
@@ -156,7 +151,7 @@ impl Turn {
 
     pub(crate) async fn obtain(&self, site: &Site, need: Need) -> Result<()> {
         match self.tab.gate() {
-            _ if self.agent.is_endpoint(site) => Err(endpoints::refusal()),
+            _ if let Err(barred) = self.agent.require_unbarred(site) => Err(barred),
             Some(gate) => self.agent.obtain(&gate, site, need).await,
             None => Ok(()),
         }
