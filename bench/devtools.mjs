@@ -15,6 +15,7 @@ const { values: options } = parseArgs({
     parts: { type: "string", default: "trace,heap,lists" },
     "trace-mb": { type: "string", default: "100" },
     "heap-mb": { type: "string", default: "200" },
+    tools: { type: "string", default: "browser,devtools" },
     entries: { type: "string", default: "100" },
     rounds: { type: "string", default: "3" },
   },
@@ -36,7 +37,12 @@ class Theirs extends SERVERS["chrome-devtools-mcp"] {
     return { ...launch, args: ["--max-old-space-size=8000", ...launch.args, "--memoryDebugging"] };
   }
 }
-const Ours = SERVERS.tabwire;
+class Ours extends SERVERS.tabwire {
+  launch() {
+    const launch = super.launch();
+    return { ...launch, args: [...launch.args, "--tools", options.tools] };
+  }
+}
 
 /** measure -> server -> samples */
 const samples = {};

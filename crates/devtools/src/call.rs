@@ -95,6 +95,16 @@ impl Call {
     }
 }
 
+/// Has the agent's tabs read their events as they come, so that its first question finds no backlog.
+pub fn attend(agent: &Arc<Agent>) {
+    for tab in agent.tabs().into_iter().filter(|tab| tab.raw().is_some() && !tab.has_inspector()) {
+        let probe = Probe::new(agent.clone(), tab.clone(), Inspection::of(&tab));
+        if tab.is_launched() {
+            tokio::spawn(async move { probe.hear_browser().await });
+        }
+    }
+}
+
 impl Probe {
     pub fn new(agent: Arc<Agent>, tab: Arc<Tab>, inspection: Arc<Inspection>) -> Self {
         Self { veil: Veil::of(&agent), agent, tab, inspection, began: Instant::now() }

@@ -40,7 +40,7 @@ mod workers;
 
 pub use accessibility::Accessibility;
 pub use audit::Audit;
-pub use call::{Call, Devtool};
+pub use call::{Call, Devtool, attend};
 pub use console::Console;
 pub use coverage::Coverage;
 pub use debugger::Debugger;

@@ -9,6 +9,7 @@ use tabwire_base::{
     audience::Audience,
     link::Output,
     mask::Masker,
+    settings::ToolSet,
     text::{clip, rewrite_texts},
 };
 use tabwire_engine::{Agent, Intent, MAX_BUDGET, Turn};
@@ -61,6 +62,9 @@ impl Caller {
             Ok(prepared) => self.run(tool, prepared).await,
             Err(error) => Err(error),
         };
+        if ToolSet::Devtools.is_in(&self.agent.surroundings().settings.tools) {
+            tabwire_devtools::attend(&self.agent);
+        }
         let is_masked = self.agent.surroundings().settings.mask_secrets;
         let mask =
             |text: &str| if tool.may_echo && is_masked { Masker::default().mask(text) } else { self.agent.mask(text) };

@@ -140,6 +140,10 @@ impl Tab {
         inspector
     }
 
+    pub fn has_inspector(&self) -> bool {
+        self.history.lock().inspector.is_some()
+    }
+
     pub(crate) fn is_inspected(&self) -> bool {
         let inspector = self.history.lock().inspector.clone();
         inspector.is_some_and(|inspector| inspector.needs_debugger())
