@@ -44,7 +44,7 @@ test("sources are listed, read, searched, mapped and overridden", async () => {
   const list = await w.dev("sources");
   for (const line of [/^\/app\.js script .*source map$/m, /^\/app\.css style /m, /^\/ document$/m])
     assert.match(list, line);
-  assert.match(await w.dev("sources", { action: "originals" }), /^7 original files\n/);
+  assert.match(await w.dev("sources", { action: "originals" }), /^8 original files\n/);
   assert.equal(
     await w.dev("sources", { url: "cart.js", line: 2, to: 3 }),
     "/src/cart.js, 7 lines\n2   let pieces = 0;\n3   for (const item of items) {",
@@ -146,6 +146,7 @@ test("rules, listeners, forced states and overlays", async () => {
     await w.dev("elements", { action: "listeners", target: "Greet" }),
     /has 1 listener.*\nclick \/src\/app\.js:\d+/,
   );
+  assert.match(await w.dev("elements", { action: "rules", target: "css=main" }), /^main \{.* \/src\/app\.css:5$/m);
   await w.open(
     "<style>p { color: red; top: up } .a { color: blue }\n.a:hover { color: green } body { display: grid; font-size: 9px }</style><p class=a>Text</p>",
   );

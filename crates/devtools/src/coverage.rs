@@ -258,7 +258,7 @@ impl Probe {
             tally.lines.extend((!code.is_empty()).then(|| (number, code.contains(&true))));
         }
         let (addresses, most) = (self.addresses(), if filter.is_some() { usize::MAX } else { SHOWN_RANGES });
-        let map = if source.is_style || source.is_inline { None } else { self.map_of(&source.url).await };
+        let map = if source.is_inline { None } else { self.map_of(&source.url).await };
         let is_minified = used.len() > 200 * tally.lines.len();
         let ranges = match &map {
             Some(_) => Vec::new(),

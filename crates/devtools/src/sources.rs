@@ -128,7 +128,7 @@ impl Sources {
                 File::Document { .. } => "document".into(),
                 File::Original { script, .. } => format!("in {}", addresses.short(&script.url)),
                 File::Generated(source) => {
-                    let mapped = if source.map_url.is_empty() || source.is_style { "" } else { ", with a source map" };
+                    let mapped = if source.map_url.is_empty() { "" } else { ", with a source map" };
                     format!("{} {}{mapped}", if source.is_style { "style" } else { "script" }, size(source.length))
                 }
             };

@@ -192,7 +192,7 @@ impl Probe {
                 let is_stale = breakpoint
                     .build
                     .as_ref()
-                    .is_some_and(|(url, hash)| state.registry.script_at(url).is_none_or(|script| script.hash != *hash));
+                    .is_some_and(|(url, hash)| state.registry.source_at(url).is_none_or(|script| script.hash != *hash));
                 let remark = match state.ledger.has(&breakpoint.setting.key) {
                     false => " (off)",
                     true if is_stale => " (its bundle has changed or is not loaded; set it again)",

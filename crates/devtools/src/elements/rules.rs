@@ -1,8 +1,8 @@
 //! The style rules that match an element.
 
-use crate::{call::Visit, fields::Lenient, page::ELEMENTS};
+use crate::{call::Visit, fields::Lenient, page::ELEMENTS, sources::Source};
 use serde_json::{Value, json};
-use std::collections::HashSet;
+use std::{collections::HashSet, sync::Arc};
 use tabwire_base::{
     Code, Error, Result,
     text::{one_line, quote},
@@ -57,6 +57,11 @@ impl Visit {
         Ok((session, matched))
     }
 
+    fn sheet_of(&self, session: &Session, rule: &Value) -> Option<Arc<Source>> {
+        let sheet = self.state(|state| state.registry.by_id(&session.id, &rule["styleSheetId"], true));
+        sheet.filter(|sheet| !sheet.url.is_empty())
+    }
+
     /// `verdict` tells whether a declaration wins, or leaves it out.
     fn rule_line(&self, session: &Session, rule: &Value, verdict: impl Fn(&Value) -> Option<bool>) -> Option<String> {
         let spell = |property: &Value| {
@@ -79,16 +84,23 @@ impl Visit {
             rule[field].items().iter().map(move |one| format!("{word} {} ", one["text"].text()))
         });
         let selector = conditions.collect::<String>() + rule["selectorList"]["text"].as_str().unwrap_or("(inline)");
-        let sheet = self.state(|state| state.registry.by_id(&session.id, &rule["styleSheetId"], true));
-        let line = rule["style"]["range"]["startLine"].number() as u32;
-        let place = sheet
-            .filter(|sheet| !sheet.url.is_empty())
-            .map(|sheet| format!(" {}:{}", self.addresses().short(&sheet.url), sheet.start.0 + line + 1));
+        let place = self.sheet_of(session, rule).map(|sheet| {
+            let range = rule["selectorList"]["selectors"][0].get("range").unwrap_or(&rule["style"]["range"]);
+            let position = (sheet.start.0 + range["startLine"].number() as u32, range["startColumn"].number() as u32);
+            let map = self.known_map(&sheet.url).flatten();
+            let original =
+                map.as_ref().and_then(|map| map.original(position).map(|at| (&map.sources[at.source], at.line)));
+            let (url, line) = original.unwrap_or((&sheet.url, position.0));
+            format!(" {}:{}", self.addresses().short(url), line + 1)
+        });
         Some(format!("{} {{ {} }}{}", one_line(&selector, 160), spelled.join("; "), place.unwrap_or_default()))
     }
 
     pub async fn rule_lines(&self, element: &Element) -> Result<Vec<String>> {
         let (session, matched) = self.matched(element).await?;
+        for sheet in self.sources().iter().filter(|source| source.is_style && !source.map_url.is_empty()) {
+            self.map_of(&sheet.url).await;
+        }
         let (mut lines, mut taken) = (vec![self.turn.name_of(element).await?], HashSet::new());
         let levels = [&matched].into_iter().chain(matched["inherited"].items()).map(cascade).enumerate();
         for (level, rules) in levels {
@@ -158,6 +170,7 @@ impl Visit {
         texts.extend((!value.is_empty()).then(|| format!("{name}: {value};")));
         let edit =
             json!({ "styleSheetId": rule["styleSheetId"], "range": rule["style"]["range"], "text": texts.join(" ") });
+        self.sheet_of(&session, &rule).inspect(|sheet| self.drop_map(&sheet.url));
         rule["style"] =
             self.ask_in(&session, "CSS.setStyleTexts", json!({ "edits": [edit] })).await?["styles"][0].take();
         Ok(self.rule_line(&session, &rule, |_| Some(true)).unwrap_or_else(|| "the rule is empty now".into()))

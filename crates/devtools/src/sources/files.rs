@@ -65,7 +65,6 @@ impl Visit {
         let mut files = Vec::new();
         for file in served {
             if let File::Generated(script) = file
-                && !script.is_style
                 && !script.map_url.is_empty()
                 && let Some(map) = self.map_of(&script.url).await
             {

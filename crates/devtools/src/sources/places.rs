@@ -184,10 +184,16 @@ impl Probe {
         })
     }
 
-    fn known_map(&self, url: &str) -> Option<Option<Arc<Map>>> {
+    /// For a style sheet that has been edited, whose positions have moved.
+    pub fn drop_map(&self, url: &str) {
+        let loaded = Loaded { map: None, load: self.tab.loads(), hash: None };
+        self.state(|state| state.maps.0.insert(url.into(), loaded));
+    }
+
+    pub fn known_map(&self, url: &str) -> Option<Option<Arc<Map>>> {
         let load = self.tab.loads();
         self.state(|state| {
-            let (known, script) = (state.maps.0.get(url)?, state.registry.script_at(url));
+            let (known, script) = (state.maps.0.get(url)?, state.registry.source_at(url));
             let hashes = known.hash.as_ref().zip(script).filter(|_| known.map.is_some());
             hashes.map_or(known.load == load, |(hash, script)| *hash == script.hash).then(|| known.map.clone())
         })
@@ -209,7 +215,8 @@ impl Probe {
             {
                 maps.clear();
             }
-            let hash = state.registry.script_at(url).map(|script| script.hash.clone());
+            let hash =
+                state.registry.source_at(url).filter(|source| !source.is_style).map(|script| script.hash.clone());
             // A pause may be all that kept it from loading.
             if map.is_some() || state.debugging.pause.is_none() {
                 maps.insert(url.into(), Loaded { map: map.clone(), load, hash });
@@ -253,7 +260,7 @@ impl Probe {
         if self.is_cdp() && !matches!(address.scheme(), "http" | "https" | "file") {
             self.hear_scripts().await.ok()?;
         }
-        if let Some(script) = self.state(|state| state.registry.script_at(url)) {
+        if let Some(script) = self.state(|state| state.registry.source_at(url)) {
             let script = Some(script).filter(|script| !script.map_url.is_empty() && !script.is_inline)?;
             return Some((self.text_of_source(&script).await.ok()?, script.map_url.clone()));
         }

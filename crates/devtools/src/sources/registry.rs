@@ -96,8 +96,8 @@ impl Registry {
             .cloned()
     }
 
-    pub fn script_at(&self, url: &str) -> Option<Arc<Source>> {
-        self.sources.iter().rfind(|source| !source.is_style && source.url == url).cloned()
+    pub fn source_at(&self, url: &str) -> Option<Arc<Source>> {
+        self.sources.iter().rfind(|source| source.url == url && !(source.is_style && source.is_inline)).cloned()
     }
 }
 
