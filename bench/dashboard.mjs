@@ -7,7 +7,7 @@ import { openDashboard, startViewer } from "../tests/dashboard/support.mjs";
 import { startSite } from "../tests/support/site.mjs";
 import { CHROMIUM, eventually, Home } from "../tests/support/tabwire.mjs";
 
-const [STOPS, ROUNDS, STEPS, AGENTS, TABS_EACH] = [10, 5, 40, 50, 10];
+const [STOPS, ROUNDS, STEPS, AGENTS, TABS_EACH] = [10, 15, 40, 50, 10];
 const WAITS = [1, 2].map(() => ({ tool: "browser_wait", args: { text: "never", seconds: 60 } }));
 const FORM = "<input aria-label=Name><button onclick='out.textContent++'>Add</button><p id=out>0</p>";
 
