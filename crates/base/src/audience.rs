@@ -59,6 +59,19 @@ pub trait Audience: Send + Sync {
 
     fn log(&self, _: Log) {}
 
+    /// Whether the client can wait for as long as a call takes.
+    fn is_patient(&self) -> bool {
+        false
+    }
+
+    /// Tells a patient client that the call will take long.
+    fn foretell_length(&self) {}
+
+    /// How many questions the client answers during one call.
+    fn most_questions(&self) -> usize {
+        usize::MAX
+    }
+
     fn has(&self, _: Service) -> bool {
         false
     }

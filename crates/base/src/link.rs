@@ -66,6 +66,12 @@ pub enum Ask {
         tool: String,
         args: serde_json::Value,
     },
+    /// A call that tells its progress. It starts at the client's next byte, and each answer is a line.
+    Follow {
+        client: Client,
+        tool: String,
+        args: serde_json::Value,
+    },
     /// The manuals of the tools that this client can call.
     Tools(Client),
     Order(Order),
@@ -117,6 +123,7 @@ pub enum Answer {
     /// The daemon is idle and makes way for the client's newer build, or for one in the foreground.
     Retiring,
     Output(Output),
+    Progress(String),
     Status(Status),
     Approvals(Vec<Approval>),
     Sites(Vec<AllowedSite>),

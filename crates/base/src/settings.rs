@@ -1,11 +1,13 @@
 //! The user's `config.toml`.
 
+mod agent;
 mod dashboard;
 mod extension;
 mod http;
 mod live;
 mod profile;
 
+pub use agent::{AgentSettings, Mode, Noting, OutsideServer};
 pub use dashboard::DashboardSettings;
 pub use extension::ExtensionSettings;
 pub use http::{Auth, HostName, HttpSettings, TlsFiles};
@@ -69,6 +71,7 @@ pub struct Settings {
     pub http: HttpSettings,
     /// Unset: those that `tabwire tls` makes.
     pub tls: Option<TlsFiles>,
+    pub agent: AgentSettings,
     pub apps: AppSettings,
     pub dashboard: DashboardSettings,
     pub policy: Policy,
@@ -92,6 +95,7 @@ impl Default for Settings {
             auth: Auth::default(),
             http: HttpSettings::default(),
             tls: None,
+            agent: AgentSettings::default(),
             apps: AppSettings::default(),
             dashboard: DashboardSettings::default(),
             policy: Policy::default(),

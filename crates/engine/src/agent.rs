@@ -2,6 +2,7 @@
 
 mod browsing;
 pub mod consent;
+pub mod deputy;
 pub mod endpoints;
 mod extensions;
 pub mod files;
@@ -29,7 +30,7 @@ use std::{
     collections::HashMap,
     path::PathBuf,
     sync::{
-        Arc,
+        Arc, Weak,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
 };
@@ -77,7 +78,7 @@ pub struct Agent {
     pub(crate) key: String,
     pub(crate) commons: Arc<Commons>,
     pub(crate) downloads: Downloads,
-    pub(crate) masker: Masker,
+    pub(crate) masker: Arc<Masker>,
     pub(crate) cursors: Mutex<Cursors>,
     name: Mutex<String>,
     alias_key: Secret,
@@ -94,15 +95,18 @@ pub struct Agent {
     jars: Mutex<HashMap<u64, Arc<Jar>>>,
     /// Those that it has opened or taken.
     tabs: Mutex<Vec<Arc<Tab>>>,
+    /// Set if it works for another agent.
+    commission: Option<deputy::Commission>,
+    deputies: Mutex<Vec<Weak<Agent>>>,
 }
 
 impl Agent {
-    pub(crate) fn new(surroundings: Arc<Surroundings>, commons: Arc<Commons>) -> Arc<Self> {
-        Arc::new(Self {
+    pub(crate) fn new(surroundings: Arc<Surroundings>, commons: Arc<Commons>) -> Self {
+        Self {
             key: surroundings.client.agent.clone(),
             commons,
             downloads: Downloads::default(),
-            masker: Masker::default(),
+            masker: Arc::default(),
             cursors: Mutex::default(),
             name: Mutex::new(fit_name(&surroundings.client.name)),
             surroundings: Mutex::new(surroundings),
@@ -115,7 +119,9 @@ impl Agent {
             browsers: Mutex::default(),
             jars: Mutex::default(),
             tabs: Mutex::default(),
-        })
+            commission: None,
+            deputies: Mutex::default(),
+        }
     }
 
     pub fn name(&self) -> String {
@@ -180,11 +186,12 @@ impl Agent {
     pub fn has_stake(&self) -> bool {
         let has_asked = self.commons.approvals.find(|asked| asked.is_from(self)).is_some();
         let has_made = !self.browsers.lock().is_empty() || !self.saved.borrow().is_empty();
-        has_asked || has_made || !self.tabs().is_empty() || !self.standing.lock().is_empty()
+        has_asked || has_made || self.has_deputies() || !self.tabs().is_empty() || !self.standing.lock().is_empty()
     }
 
     /// Releases the agent's tabs. The future ends once each browser that nobody else uses is closed.
     pub(crate) fn end(&self) -> impl Future<Output = ()> + use<> {
+        self.dismiss_deputies();
         self.commons.approvals.withdraw(|asked| asked.is_from(self));
         self.tabs().iter().for_each(|tab| tab.release());
         *self.standing.lock() = Standing::default();

@@ -134,6 +134,18 @@ impl Engine {
     }
 
     pub fn join(self: &Arc<Self>, client: Client, stay: Stay) -> Result<Presence> {
+        self.join_as(client, stay, |client| {
+            Ok(Agent::new(Surroundings::of(&self.commons, client, Vec::new())?, self.commons.clone()))
+        })
+    }
+
+    /// `make` is for a client that is not here yet.
+    pub(crate) fn join_as(
+        self: &Arc<Self>,
+        client: Client,
+        stay: Stay,
+        make: impl FnOnce(Client) -> Result<Agent>,
+    ) -> Result<Presence> {
         let key = client.agent.clone();
         let mut members = self.members.lock();
         let is_full = members.len() >= MOST_AGENTS;
@@ -143,7 +155,7 @@ impl Engine {
                 return Err(Error::new(Code::Busy, format!("{MOST_AGENTS} agents are here"), "wait for some to end"));
             }
             Entry::Vacant(place) => {
-                let agent = Agent::new(Surroundings::of(&self.commons, client, Vec::new())?, self.commons.clone());
+                let agent = Arc::new(make(client)?);
                 self.commons.note_change();
                 place.insert(Member { agent, connections: 0, lease: None, stay, _occupant: self.occupy() })
             }

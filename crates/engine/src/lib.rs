@@ -27,6 +27,7 @@ pub use act::{
 pub use agent::{
     Agent, Intent,
     consent::Need,
+    deputy::Terms,
     files::SavedFiles,
     jobs::JobWishes,
     opening::Opening,

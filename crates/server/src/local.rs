@@ -14,12 +14,13 @@ use interprocess::local_socket::{
 };
 use parking_lot::Mutex;
 use rmcp::ServiceExt;
+use serde_json::Value;
 use std::{sync::Arc, time::Duration};
 use tabwire_base::{
     Code, Error, Result,
     admin::Doors,
-    audience::Silent,
-    link::{Answer, Ask, Build, Client, Hello, MESSAGE_BYTES, socket_name},
+    audience::{Audience, Progress, Silent},
+    link::{Answer, Ask, Build, Client, Hello, MESSAGE_BYTES, Output, socket_name},
     orders::Order,
     ports::Ports,
     tokens::TokenOrder,
@@ -34,6 +35,7 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 const GREETING_LIMIT: Duration = Duration::from_secs(10);
+const QUEUED_NEWS: usize = 256;
 
 pub struct Server {
     listener: Listener,
@@ -163,6 +165,7 @@ impl Shared {
             Ask::Order(order) => self.serve_order(stream, order).await,
             Ask::Mcp(client) => self.serve_mcp(stream, client).await,
             Ask::Call { client, tool, args } => self.serve_call(stream, client, &tool, args).await,
+            Ask::Follow { client, tool, args } => self.serve_followed(stream, client, &tool, args).await,
         }
     }
 
@@ -206,18 +209,50 @@ impl Shared {
         }
     }
 
-    async fn serve_call(&self, mut stream: BufReader<Stream>, client: Client, tool: &str, args: serde_json::Value) {
-        let call = async {
-            let presence = self.hub.engine.join(client, Stay::ByLease)?;
-            let (registry, agent) = (self.hub.registry.clone(), presence.agent.clone());
-            Caller::new(registry, agent, Arc::new(Silent)).call(tool, args).await
-        };
+    async fn call(&self, client: Client, tool: &str, args: Value, audience: Arc<dyn Audience>) -> Result<Output> {
+        let presence = self.hub.engine.join(client, Stay::ByLease)?;
+        Caller::new(self.hub.registry.clone(), presence.agent.clone(), audience).call(tool, args).await
+    }
+
+    async fn serve_call(&self, mut stream: BufReader<Stream>, client: Client, tool: &str, args: Value) {
         let result = tokio::select! {
-            result = call => result,
+            result = self.call(client, tool, args, Arc::new(Silent)) => result,
             // The shell's call was interrupted.
             _ = stream.read_u8() => return,
         };
         answer(&mut stream, &result.map_or_else(Answer::Failed, Answer::Output)).await;
+    }
+
+    async fn serve_followed(&self, mut stream: BufReader<Stream>, client: Client, tool: &str, args: Value) {
+        answer(&mut stream, &Answer::Ready).await;
+        let Ok(Ok(_)) = timeout(GREETING_LIMIT, stream.read_u8()).await else { return };
+        let (news, mut told) = mpsc::channel(QUEUED_NEWS);
+        let mut call = std::pin::pin!(self.call(client, tool, args, Arc::new(Terminal(news))));
+        let result = loop {
+            tokio::select! {
+                biased;
+                Some(message) = told.recv() => answer(&mut stream, &Answer::Progress(message)).await,
+                result = &mut call => break result,
+                _ = stream.read_u8() => return,
+            }
+        };
+        while let Ok(message) = told.try_recv() {
+            answer(&mut stream, &Answer::Progress(message)).await;
+        }
+        answer(&mut stream, &result.map_or_else(Answer::Failed, Answer::Output)).await;
+    }
+}
+
+/// A command that prints a call's progress as it comes.
+struct Terminal(mpsc::Sender<String>);
+
+impl Audience for Terminal {
+    fn progress(&self, progress: Progress) {
+        progress.message.map(|message| self.0.try_send(message));
+    }
+
+    fn is_patient(&self) -> bool {
+        true
     }
 }
 

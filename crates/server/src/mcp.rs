@@ -10,6 +10,7 @@ mod notices;
 mod prompts;
 mod resources;
 mod roots;
+mod tasks;
 mod tools;
 
 use attend::{Attendance, Outcome, Retry};
@@ -112,7 +113,8 @@ impl ServerHandler for Handler {
             .enable_resources_list_changed()
             .enable_resources_subscribe()
             .enable_completions()
-            .enable_logging();
+            .enable_logging()
+            .enable_tasks();
         ServerConfig::new(capabilities.build())
             .with_server_info(Implementation::new("tabwire", env!("CARGO_PKG_VERSION")))
             .with_instructions(INSTRUCTIONS)
@@ -191,7 +193,20 @@ impl ServerHandler for Handler {
         Ok(match self.call(&request.name, request.arguments.unwrap_or_default().into(), retry, &context).await? {
             Outcome::Done(outcome) => self.offers.as_result(outcome, &context).into(),
             Outcome::Asks(questions) => CallToolResponse::InputRequired(questions),
+            Outcome::Lasts(call) => tasks::adopt(self.agent(), call).map_err(protocol_error)?.into(),
         })
+    }
+
+    async fn get_task(&self, request: GetTaskParams, context: Context) -> Reply<GetTaskResult> {
+        tasks::get(self.agent(), &request.task_id, |outcome| self.offers.as_result(outcome, &context))
+    }
+
+    async fn update_task(&self, request: UpdateTaskParams, _: Context) -> Reply<()> {
+        tasks::answer(self.agent(), &request.task_id, request.input_responses)
+    }
+
+    async fn cancel_task(&self, request: CancelTaskParams, _: Context) -> Reply<()> {
+        tasks::cancel(self.agent(), &request.task_id)
     }
 
     /// For checking the headers that mirror a call's arguments.

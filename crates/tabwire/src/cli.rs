@@ -36,6 +36,11 @@ pub enum Command {
     /// Call a tool, such as `tabwire call browser_navigate url=example.com`.
     #[command(disable_help_flag = true)]
     Call(Call),
+    /// Have the built-in agent do a task, such as `tabwire run "Find the price of the blue mug" --url shop.example`.
+    Run(crate::run::Run),
+    /// Keep the key of the built-in agent's model in the system's keyring.
+    #[command(subcommand)]
+    Key(crate::run::Key),
     /// List the tools, or explain one.
     Tools {
         #[arg(add = ArgValueCompleter::new(completions::tools))]

@@ -52,6 +52,7 @@ async fn serve(
     let idle_limit = Duration::from_secs(Settings::load(home)?.idle_seconds.max(1).into());
     let tools = crate::tools::all();
     let engine = Engine::new(home.clone(), tools.iter().map(|tool| tool.name.clone()).collect())?;
+    tabwire_agent::Tasks::run_on(&engine);
     let registry = Registry::new(tools, Sites::new(&engine, crate::tools::is_own_name)?);
     let server = Server::bind(engine.clone(), registry, tabwire_dashboard::routes, foreground)?;
     tokio::spawn(give_back_memory(engine.occupants()));

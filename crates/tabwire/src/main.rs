@@ -16,6 +16,7 @@ mod http_tools;
 mod manuals;
 mod memory;
 mod orders;
+mod run;
 mod serve;
 mod setup;
 mod tls;
@@ -43,6 +44,8 @@ fn run(Cli { home, command }: Cli) -> Result<ExitCode> {
     match command {
         Command::Mcp { launch, tools } => front::run(home, launch.choices(tools))?,
         Command::Call(arguments) => return call::run(&home, arguments),
+        Command::Run(arguments) => return run::task(&home, arguments),
+        Command::Key(command) => run::manage_key(&home, command)?,
         Command::Serve(arguments) => serve::run(&home, arguments)?,
         Command::Url(arguments) => url::print(&home, arguments)?,
         Command::Tokens(arguments) => url::manage(&home, arguments)?,

@@ -3,12 +3,11 @@
 use tabwire_tools::{Tool, built_in, is_name_of};
 
 pub fn all() -> Vec<Tool> {
-    built_in()
+    built_in().into_iter().chain(tabwire_agent::tools()).collect()
 }
 
 /// Whether the name means one of them, or may come to.
 pub fn is_own_name(name: &str) -> bool {
     ["browser_", "devtools_", "site_"].iter().any(|start| name.starts_with(start))
-        || name == "run_task"
         || all().iter().any(|tool| is_name_of(name, &tool.name))
 }

@@ -70,6 +70,7 @@ pub fn reference(tools: &[Tool]) -> String {
         let place = match tool.set {
             _ if !tool.is_listed => " Reached through `call_tool`.",
             ToolSet::Devtools => " In the set `devtools`.",
+            ToolSet::Agent => " In the set `agent`.",
             _ => "",
         };
         let rows = schema::parameters(&tool.schema).map(|parameter| {

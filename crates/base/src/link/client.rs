@@ -58,6 +58,21 @@ impl Link {
         Err(daemon_error(home, "it does not answer".into()))
     }
 
+    /// Runs the call of an [`Ask::Follow`], and gives its last answer.
+    pub fn follow(self, mut tell: impl FnMut(String)) -> Result<Answer> {
+        if !matches!(self.answer, Answer::Ready) {
+            return Ok(self.answer);
+        }
+        (&self.stream).write_all(b"\n").map_err(|_| Self::lost())?;
+        for line in BufReader::new(&self.stream).lines().map_while(std::io::Result::ok) {
+            match serde_json::from_str(&line).map_err(|_| Self::lost())? {
+                Answer::Progress(message) => tell(message),
+                last => return Ok(last),
+            }
+        }
+        Err(Self::lost())
+    }
+
     /// Returns once the process of a daemon that has been told to stop is gone.
     pub fn await_end(&self) {
         let _ = std::io::copy(&mut &self.stream, &mut std::io::sink());

@@ -50,7 +50,8 @@ impl Agent {
                 || gate.allows(&self.commons, site, with_scripts)
         };
         let is_meant = |leave: &&Leave| leave.gate == id && leave.site == *site;
-        let leave = self.standing.lock().leave.iter().find(is_meant).map(|leave| (leave.to_use, leave.for_scripts));
+        let answers = |leave: &Leave| (leave.to_use, leave.for_scripts);
+        let leave = self.principal().standing.lock().leave.iter().find(is_meant).map(answers);
         let (to_use, for_scripts) = leave.unwrap_or_default();
         let to_use = (to_use == Some(true) || is_standing(false)).then_some(true).or(to_use);
         if need == Need::Use || to_use != Some(true) {
@@ -136,7 +137,7 @@ impl Agent {
 
     pub(crate) fn take_decision(&self, gate: &Gate, site: Site, was_for_scripts: bool, decision: &Decision) {
         {
-            let all = &mut self.standing.lock().leave;
+            let all = &mut self.principal().standing.lock().leave;
             let old = all.extract_if(.., |leave| leave.gate == gate.id() && leave.site == site).next();
             let (to_use, for_scripts) = old.map(|old| (old.to_use, old.for_scripts)).unwrap_or_default();
             let gives_scripts = decision.approved && decision.scripts;
@@ -149,12 +150,12 @@ impl Agent {
                 for_scripts: (was_for_scripts || gives_scripts).then_some(gives_scripts).or(for_scripts),
             });
         }
-        self.save();
+        self.principal().save();
     }
 
     pub(crate) fn drop_leave(&self, is_meant: impl Fn(&Leave) -> bool) {
-        self.standing.lock().leave.retain(|leave| !is_meant(leave));
-        self.save();
+        self.principal().standing.lock().leave.retain(|leave| !is_meant(leave));
+        self.principal().save();
     }
 
     pub(crate) fn note_revoked(&self, tab: u64, profile: &Profile) {

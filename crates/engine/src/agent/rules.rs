@@ -51,6 +51,7 @@ impl Agent {
 
     /// A tool that is off in any of the user's browsers is off everywhere.
     pub fn require_switched_on(&self, tool: &str) -> Result<()> {
+        self.require_commissioned(tool)?;
         let is_in =
             |list: &[String]| list.iter().any(|name| name == tool || tool.strip_prefix("browser_") == Some(name));
         let profiles = self.commons.profiles.all();

@@ -72,7 +72,8 @@ impl Agent {
             })
         };
         let has_run = !self.standing.lock().is_empty() || self.tabs().iter().any(|tab| tab.profile().is_some());
-        if has_run || work.read(|work| work.agents.contains_key(&self.key)) {
+        // A deputy's work ends with the daemon.
+        if (has_run && self.commission.is_none()) || work.read(|work| work.agents.contains_key(&self.key)) {
             work.change(|work| match current() {
                 Some(run) => drop(work.agents.insert(self.key.clone(), run)),
                 None => drop(work.agents.remove(&self.key)),

@@ -103,7 +103,7 @@ impl Engine {
 
     fn view_of(&self, tab: &Tab, asked: &[Asked]) -> TabView {
         let holder = tab.holder();
-        let mask = |text: &str| holder.as_ref().map_or(&Masker::default(), |agent| &agent.masker).mask(text);
+        let mask = |text: &str| holder.as_ref().map_or(&Masker::default(), |agent| &*agent.masker).mask(text);
         let (url, outcomes) = {
             let activity = tab.activity.borrow();
             (activity.url.clone(), activity.outcomes)

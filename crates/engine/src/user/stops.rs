@@ -28,6 +28,6 @@ impl Agent {
     pub(crate) fn own_stop(&self) -> Option<Error> {
         let next = "tell the user, and do not go on until they say so";
         let is_stopped = self.commons.stops.0.lock().contains_key(&self.key);
-        is_stopped.then(|| Error::new(Code::Stopped, "the user has stopped you", next))
+        is_stopped.then(|| Error::new(Code::Stopped, "the user has stopped you", next)).or_else(|| self.dismissal())
     }
 }

@@ -44,6 +44,7 @@ impl Handler {
         let uri = args["uri"].as_str().map(String::from);
         match self.call(SITE_RESOURCES, args, retry, context).await? {
             Outcome::Asks(questions) => Ok(Err(questions)),
+            Outcome::Lasts(_) => Err(super::protocol_error(Error::internal("only a tool can outlast its request"))),
             Outcome::Done(output) => {
                 let result = output.map_err(|error| refusal(error, uri.as_deref()))?.structured.unwrap_or_default();
                 serde_json::from_value(result).map(Ok).map_err(|cause| protocol_error(Error::internal(cause)))

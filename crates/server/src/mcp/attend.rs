@@ -7,6 +7,7 @@ use super::{
     Context, Reply,
     audience::{Event, Question, Waiting},
     is_at_least,
+    tasks::Lasting,
 };
 use futures_util::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
 use parking_lot::Mutex;
@@ -36,6 +37,7 @@ static PARKED: Mutex<Vec<(String, Running)>> = Mutex::new(Vec::new());
 pub enum Outcome {
     Done(Result<Output>),
     Asks(InputRequiredResult),
+    Lasts(Lasting),
 }
 
 /// What a repeated request brings.
@@ -120,6 +122,10 @@ impl Attendance<'_> {
                     beats.reset();
                 }
                 Ok(Some(Event::Log(log))) => super::audience::tell(context, log, self.log_level).await,
+                Ok(Some(Event::Length)) => {
+                    let Running { events, open, outcome, .. } = running;
+                    return Ok(Outcome::Lasts(Lasting { events, open, outcome }));
+                }
                 Ok(Some(Event::Question(key, question))) if asks_by_answer => drop(running.open.insert(key, *question)),
                 Ok(Some(Event::Question(_, question))) => asking.push(question.put_to(context)),
                 Ok(None) | Err(_) => return Ok(Outcome::Asks(running.park())),

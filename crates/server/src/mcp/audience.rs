@@ -1,11 +1,11 @@
 //! An MCP client as the audience of its call: what the call tells it and asks it, in the protocol's terms.
 
-use super::Context;
+use super::{Context, is_at_least};
 use crate::sessions::During;
 use parking_lot::Mutex;
 use rmcp::model::{
     ClientCapabilities, CreateMessageResult, ElicitResult, InputRequest, LoggingLevel, LoggingMessageNotification,
-    LoggingMessageNotificationParam, ServerNotification, ServerRequest,
+    LoggingMessageNotificationParam, ProtocolVersion, ServerNotification, ServerRequest,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -17,10 +17,14 @@ use tabwire_base::{
 use tokio::sync::{mpsc, oneshot};
 
 const QUEUED_EVENTS: usize = 64;
+/// Where each question means repeating the request, clients give up after about ten.
+const MOST_ROUNDS: usize = 6;
 
 pub enum Event {
     Progress(Progress),
     Log(Log),
+    /// The call will take long, and the client has the tasks extension.
+    Length,
     Question(String, Box<Question>),
 }
 
@@ -32,17 +36,22 @@ pub struct Question {
 pub struct Waiting {
     events: mpsc::Sender<Event>,
     services: [Option<Service>; 2],
+    has_tasks: bool,
+    asks_by_answer: bool,
     /// One that the call asked for in vain.
     missed: Mutex<Option<Service>>,
 }
 
 impl Waiting {
     pub fn new(context: &Context) -> (Arc<Self>, mpsc::Receiver<Event>) {
-        let ClientCapabilities { sampling, elicitation, .. } = context.client_capabilities().unwrap_or_default();
+        let capabilities = context.client_capabilities().unwrap_or_default();
+        let (has_tasks, asks_by_answer) =
+            (capabilities.supports_tasks(), is_at_least(context, &ProtocolVersion::V_2026_07_28));
+        let ClientCapabilities { sampling, elicitation, .. } = capabilities;
         let has_forms = elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none());
         let services = [sampling.map(|_| Service::Sampling), has_forms.then_some(Service::Elicitation)];
         let (events, receiver) = mpsc::channel(QUEUED_EVENTS);
-        (Arc::new(Self { events, services, missed: Mutex::default() }), receiver)
+        (Arc::new(Self { events, services, has_tasks, asks_by_answer, missed: Mutex::default() }), receiver)
     }
 
     pub fn missed(&self) -> Option<ClientCapabilities> {
@@ -57,6 +66,18 @@ impl Audience for Waiting {
 
     fn log(&self, log: Log) {
         let _ = self.events.try_send(Event::Log(log));
+    }
+
+    fn is_patient(&self) -> bool {
+        self.has_tasks
+    }
+
+    fn foretell_length(&self) {
+        self.has_tasks.then(|| self.events.try_send(Event::Length));
+    }
+
+    fn most_questions(&self) -> usize {
+        if self.asks_by_answer && !self.has_tasks { MOST_ROUNDS } else { usize::MAX }
     }
 
     fn has(&self, service: Service) -> bool {
