@@ -210,7 +210,11 @@ const ollama = {
       error: line({ error: "Overloaded" }),
     };
   },
-  limit: (seconds) => ({ status: 429, headers: { "retry-after": String(seconds) }, body: { error: "Too many requests" } }),
+  limit: (seconds) => ({
+    status: 429,
+    headers: { "retry-after": String(seconds) },
+    body: { error: "Too many requests" },
+  }),
 };
 
 export const WIRES = { anthropic, openai, responses, gemini, ollama };

@@ -55,6 +55,8 @@ export function dashboardSuite(config = "# Mine.\n") {
   const world = {};
   before(async () => {
     world.home = new Home({ config, env: { TABWIRE_GRACE_SECONDS: "1" } });
+    // A task looks for its key in the keyring, which must not be the user's.
+    world.home.env.DBUS_SESSION_BUS_ADDRESS = `unix:path=${world.home.root}/bus`;
     [world.site, world.viewer] = await Promise.all([startSite(), startViewer()]);
     world.page = await openDashboard(world.viewer, world.home);
     world.port = (await world.home.status()).port;

@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 use tabwire_base::{
-    Error,
+    Code, Error,
     audience::{Answering, Audience, Inquiry, Progress},
 };
 use tokio::{
@@ -34,7 +34,7 @@ pub struct Task {
 struct Listener {
     audience: Arc<dyn Audience>,
     questions_left: AtomicUsize,
-    /// Fires when it has answered the last.
+    /// Fires when it can answer no more.
     spent: CancellationToken,
 }
 
@@ -119,11 +119,11 @@ impl Audience for Task {
                 let Some(listener) = found.into_iter().rfind(is_fit) else { continue };
                 let _asking = asking.lock().await;
                 let answer = listener.audience.ask(Inquiry { key: key.clone(), service, params: params.clone() }).await;
-                let has_left = !listeners.borrow().iter().any(|other| Arc::ptr_eq(other, &listener));
-                if listener.questions_left.fetch_sub(1, Relaxed) == 1 {
+                let is_lost = answer.as_ref().is_err_and(|error| error.code == Code::Cancelled);
+                if listener.questions_left.fetch_sub(1, Relaxed) == 1 || is_lost {
                     listener.spent.cancel();
                 }
-                if answer.is_ok() || !has_left {
+                if !is_lost {
                     return answer;
                 }
             }

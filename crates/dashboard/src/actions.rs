@@ -2,6 +2,7 @@
 
 mod http_tools;
 mod settings;
+mod tasks;
 
 use crate::{Dashboard, Refusal, State, as_json};
 use axum::{extract, response::Response};
@@ -49,6 +50,7 @@ enum Action {
     ClearActivity,
     Settings(settings::Change),
     Http(http_tools::Change),
+    Task(tasks::Change),
 }
 
 /// What the page does next.
@@ -102,6 +104,7 @@ impl Dashboard {
                 Answer::Ready
             }
             Action::Settings(change) => return self.change_settings(change),
+            Action::Task(change) => return self.change_tasks(change).await,
             Action::Http(change) => return self.change_http_tools(change).await,
         };
         let copied = |text, notice| Reply { copy: Some(text), ..Reply::notice(notice) };

@@ -26,6 +26,7 @@ const FILES: &[(&str, &str, &str)] = files![
     "thumbnails.js" as SCRIPT,
     "base.css" as STYLE,
     "pages.css" as STYLE,
+    "tasks.css" as STYLE,
     "logo.svg" as "image/svg+xml",
 ];
 

@@ -13,6 +13,7 @@ pub mod profiles;
 mod settings;
 mod sites;
 mod tabs;
+mod tasks;
 mod tools;
 
 pub use frame::shell;
@@ -92,6 +93,8 @@ fn page_at(place: &Place) -> Page {
         "graph" => ("graph", "Graph", graph::draw),
         "tabs" => ("tabs", "Tabs", tabs::draw),
         "live" => ("tabs", "Live view", tabs::draw_live),
+        "tasks" => ("tasks", "Tasks", tasks::draw),
+        "task" => ("tasks", "Task", tasks::draw_one),
         "tools" => ("tools", "Tools", tools::draw),
         "sites" => ("sites", "Sites", sites::draw),
         "http" => ("sites", "HTTP tool", http_tools::draw_tool),

@@ -8,7 +8,9 @@ use futures_util::StreamExt;
 use genai::{
     Client, ModelIden, ServiceTarget,
     adapter::AdapterKind,
-    chat::{CacheControl, ChatMessage, ChatOptions, ChatRequest, ChatStreamEvent, StopReason, StreamEnd, Tool},
+    chat::{
+        CacheControl, ChatMessage, ChatOptions, ChatRequest, ChatRole, ChatStreamEvent, StopReason, StreamEnd, Tool,
+    },
     resolver::{AuthData, Endpoint},
 };
 use std::time::Duration;
@@ -47,7 +49,7 @@ impl Address {
             // Every name that means no provider comes out as Ollama's.
             AdapterKind::Ollama if name.contains("::") && !name.starts_with("ollama::") => {
                 let next = "write anthropic::, openai::, openai_resp::, gemini:: or ollama:: before its name";
-                return Err(unfit("the provider is unknown of the model", next));
+                return Err(unfit("the model has an unknown provider", next));
             }
             AdapterKind::Ollama if has_path && !name.contains("::") => AdapterKind::OpenAI,
             kind => kind,
@@ -145,7 +147,8 @@ impl Provider {
             .with_capture_reasoning_content(true)
             .with_capture_tool_calls(true);
         let setback = |error| Setback::of(&error, self.key.as_ref());
-        let response = self.client.exec_chat_stream(target, request_of(prompt), Some(&options)).await;
+        let response =
+            self.client.exec_chat_stream(target, request_of(prompt, self.address.kind), Some(&options)).await;
         let mut events = response.map_err(setback)?.stream.take(MOST_EVENTS);
         while let Some(event) = events.next().await {
             if let ChatStreamEvent::End(end) = event.map_err(setback)?
@@ -159,7 +162,7 @@ impl Provider {
 }
 
 /// The instructions, the opening and the whole are each marked for the providers that cache only when told to.
-fn request_of(prompt: &Prompt) -> ChatRequest {
+fn request_of(prompt: &Prompt, kind: AdapterKind) -> ChatRequest {
     let all = [ChatMessage::system(prompt.system.as_str())].into_iter().chain(prompt.messages.iter().cloned());
     let mark = |(at, message): (usize, ChatMessage)| match at <= 1 || at == prompt.messages.len() {
         true => message.with_options(CacheControl::Ephemeral),
@@ -168,7 +171,12 @@ fn request_of(prompt: &Prompt) -> ChatRequest {
     let tool = |Offer { name, description, schema }: &Offer| {
         Tool::new(name.as_str()).with_description(description).with_schema(schema.clone())
     };
-    let request = ChatRequest::from_messages(all.enumerate().map(mark).collect());
+    // Of a message with several results, the library would send Ollama only the last.
+    let split = |message: ChatMessage| match kind == AdapterKind::Ollama && message.role == ChatRole::Tool {
+        true => message.content.into_tool_responses().into_iter().map(Into::into).collect(),
+        false => vec![message],
+    };
+    let request = ChatRequest::from_messages(all.enumerate().map(mark).flat_map(split).collect());
     if prompt.offers.is_empty() { request } else { request.with_tools(prompt.offers.iter().map(tool)) }
 }
 

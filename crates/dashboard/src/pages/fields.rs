@@ -13,6 +13,7 @@ const SCRIPTS: &[(&str, &str)] = &[("", "As for sites"), SITES[0], SITES[1]];
 const OWN_SITES: &[(&str, &str)] = &[("", "No rule of its own"), SITES[0], SITES[1]];
 const LAUNCHES: &[(&str, &str)] = &[("always", "Always"), ("when_needed", "When needed"), ("never", "Never")];
 const AUTH: &[(&str, &str)] = &[("token", "Need a token"), ("loopback", "Need none on this machine")];
+const NOTES: &[(&str, &str)] = &[("ask", "Wait for you"), ("keep", "Are kept"), ("off", "Are not written")];
 const ALL_SITES: &str = "Agents could then use every site that you are signed in to there, without asking.";
 
 pub const LOOK: &[Field] = &[
@@ -39,6 +40,16 @@ pub const POLICY: &[Field] = &[
 pub const LAUNCHING: &[Field] = &[
     field("browser", "Browser for new tabs", "A paired one, a profile, a brand or a path.", Text, "Automatic"),
     field("headless", "Window of a launched one", "", Choice(WINDOW), ""),
+];
+
+pub const AGENT: &[Field] = &[
+    field("agent.model", "Model", "Such as `claude-sonnet-4-5` or `ollama::qwen3`.", Text, "None"),
+    field("agent.base_url", "Its server", "For a local or compatible one.", Text, "The provider's"),
+    field("agent.max_steps", "Steps of a task", "", Number, "100"),
+    field("agent.max_tokens", "Tokens of a task", "", Number, "1000000"),
+    field("agent.max_seconds", "Seconds of a task", "", Number, "600"),
+    field("agent.notes", "Notes for next time", "", Choice(NOTES), "ask")
+        .risky("keep", "A page could then leave words that later tasks on its site read."),
 ];
 
 pub const DAEMON: &[Field] = &[
@@ -78,6 +89,10 @@ pub const ANY_PROFILE: &[Field] = &[
 ];
 
 pub fn find(key: &str, is_of_profile: bool) -> Option<&'static Field> {
-    let lists = if is_of_profile { [LAUNCHED, ATTACHED, LENT, ANY_PROFILE] } else { [LOOK, POLICY, LAUNCHING, DAEMON] };
-    lists.into_iter().flatten().find(|field| field.key == key)
+    let lists: &[&[Field]] = if is_of_profile {
+        &[LAUNCHED, ATTACHED, LENT, ANY_PROFILE]
+    } else {
+        &[LOOK, POLICY, LAUNCHING, AGENT, DAEMON]
+    };
+    lists.iter().copied().flatten().find(|field| field.key == key)
 }

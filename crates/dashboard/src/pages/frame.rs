@@ -7,10 +7,11 @@ use super::{
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use tabwire_base::{Error, orders::Order, text::counted};
 
-const SECTIONS: [(&str, &str); 7] = [
+const SECTIONS: [(&str, &str); 8] = [
     ("overview", "Overview"),
     ("graph", "Graph"),
     ("tabs", "Tabs"),
+    ("tasks", "Tasks"),
     ("tools", "Tools"),
     ("sites", "Sites"),
     ("activity", "Activity"),
@@ -30,6 +31,7 @@ pub fn shell() -> Markup {
                 link rel="icon" href="/dashboard/assets/logo.svg";
                 link rel="stylesheet" href="/dashboard/assets/base.css";
                 link rel="stylesheet" href="/dashboard/assets/pages.css";
+                link rel="stylesheet" href="/dashboard/assets/tasks.css";
                 script type="module" src="/dashboard/assets/main.js" {}
             }
             body {

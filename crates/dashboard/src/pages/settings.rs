@@ -31,6 +31,7 @@ pub fn draw(view: &View) -> Markup {
             (card("Browsers", "Your paired ones, and those that tabwire launches.", pair, browsers))
             (super::profiles::list(config.as_ref()))
             (tokens(&status))
+            (card("Built-in agent", "Store its model's key with `tabwire key set`.", html! {}, rows(fields::AGENT)))
             (card("Daemon", &listening, html! {}, rows(fields::DAEMON)))
             (card("Dashboard", "", html! {}, rows(fields::LOOK)))
         }

@@ -97,7 +97,7 @@ impl Audience for Waiting {
                 .map_err(|_| Error::bad_argument(format!("those are not the params of {method}"), "see MCP's"))?;
             let (answer, answered) = oneshot::channel();
             let _ = events.send(Event::Question(key, Box::new(Question { request, answer }))).await;
-            answered.await.map_err(|_| unanswered())?
+            answered.await.map_err(|_| Error::new(Code::Cancelled, "the call ended before its answer", "ask again"))?
         })
     }
 }
@@ -126,7 +126,8 @@ impl Question {
             InputRequest::Elicitation(request) => ServerRequest::ElicitRequest(request),
             _ => return,
         };
-        self.settle(context.peer.send_request(request).await.ok().and_then(|result| serde_json::to_value(result).ok()));
+        let result = context.peer.send_request(request).await.ok().and_then(|result| serde_json::to_value(result).ok());
+        self.settle(result).map(|unsettled| unsettled.answer.send(Err(unanswered())));
     }
 }
 
