@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach, before, beforeEach, describe, test } from "node:test";
-import { assertNoSecret, http, SECRETS, startApi, toolsFile, writeTools } from "../support/api.mjs";
+import { assertNoSecret, http, SECRETS, startApi, toolsFile, vault, writeTools } from "../support/api.mjs";
 import { Home, homeFor } from "../support/tabwire.mjs";
 import { ASKING, userSuite } from "../support/user.mjs";
 
@@ -173,7 +173,7 @@ describe("in a launched browser", () => {
     const details = (await world.answer("deny")).details.join("\n");
     assert.match(details, /body: _csrf=\{\{secret:.*\}\}&note=\{\{args:note\}\}&phrase=\{\{secret:.*\}\}/);
     await agent.fails("denied", ...propose(args));
-    assert.doesNotMatch(http(home, ["secrets"]).out, /phrase/);
+    assert.doesNotMatch(vault(home, ["list"]).out, /phrase/);
 
     const tries = await Promise.all([..."abcde"].map((name) => agent.call(...propose({ ...args, name }))));
     assert.deepEqual(tries.map(({ text }) => text.split(":")[0]).sort(), [...Array(4).fill("pending"), "too_large"]);

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { after, before, test } from "node:test";
-import { http, startApi, writeTools } from "../support/api.mjs";
+import { http, startApi, vault, writeTools } from "../support/api.mjs";
 import { eventually, Home, homeFor } from "../support/tabwire.mjs";
 
 const KEY = 'ENV9f/3k+"q"&z=7 1';
@@ -212,7 +212,7 @@ test("secrets are masked in results, errors, test runs, exports and the log", as
     () => `[tools.respell]\nurl = "/respell?status={{status}}"\nheaders.X-Key = "{{env:API_KEY}}"
 [tools.echo]\nurl = "/echo/{{env:API_KEY}}?k={{secret:pin}}"\nbody = '{"k": "{{env:API_KEY}}", "p": "{{storage:pin}}"}'`,
   );
-  assert.equal(http(home, ["secrets", "set", api.origin, "pin"], "\ufeffz9q\r\n").code, 0);
+  assert.equal(vault(home, ["set", api.origin, "pin"], "\ufeffz9q\r\n").code, 0);
   assert.equal(statSync(join(home.env.TABWIRE_HOME, "state/secrets.json")).mode & 0o077, 0);
   home.configure("mask_secrets = false");
   t.after(() => home.configure(""));
@@ -226,7 +226,8 @@ test("secrets are masked in results, errors, test runs, exports and the log", as
     run.out,
     await agent.ok("api_respell", { status: 200 }),
     await agent.fails("request_failed", "api_respell", { status: 500 }),
-    ...[["export"], ["list"], ["secrets"]].map((words) => http(home, words).out),
+    ...[["export"], ["list"]].map((words) => http(home, words).out),
+    vault(home, ["list"]).out,
     readFileSync(join(home.env.TABWIRE_HOME, "state/daemon.log"), "utf8"),
   ];
   assert.doesNotMatch(said.join("\n"), new RegExp(`ENV9f|z9q|${btoa(KEY).slice(0, 12)}`));
@@ -237,9 +238,9 @@ test("a missing value is an error that says so, and a stored one is for its own 
     t,
     () => '[tools.env]\nurl = "/echo?k={{env:UNSET}}"\n[tools.stored]\nurl = "/echo?k={{secret:key}}"',
   );
-  http(home, ["secrets", "set", other.origin, "key"], "of the other site");
+  vault(home, ["set", other.origin, "key"], "of the other site");
   assert.match(await agent.fails("not_found", "api_env"), /\{\{env:UNSET\}\} has no value/);
-  assert.match(await agent.fails("not_found", "api_stored"), /tabwire http secrets set/);
+  assert.match(await agent.fails("not_found", "api_stored"), /tabwire secret set/);
   assert.equal(api.hits.length, 0);
 });
 

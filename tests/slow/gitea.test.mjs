@@ -7,7 +7,7 @@ import { createServer, request as forward } from "node:http";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { test } from "node:test";
-import { http, toolsFile, writeTools } from "../support/api.mjs";
+import { http, toolsFile, vault, writeTools } from "../support/api.mjs";
 import { freePorts, ROOT } from "../support/site.mjs";
 import { eventually, homeFor } from "../support/tabwire.mjs";
 import { ASKING } from "../support/user.mjs";
@@ -99,5 +99,5 @@ test("sign in by browsing, then list, create and comment on issues through HTTP 
   const secrets = [...cookies].filter((value) => value.length >= 16);
   assert.ok(secrets.length >= 2);
   for (const secret of [PASSWORD, ...secrets]) assert.ok(!all.includes(secret), secret);
-  assert.equal(http(home, ["secrets"]).out, "no secret is stored\n");
+  assert.equal(vault(home, ["list"]).out, "no secret is stored\n");
 });

@@ -94,12 +94,15 @@ export function writeTools(home, group, content) {
 }
 
 /** Runs `tabwire http`, for the commands that need no server of the test's. */
-export function http(home, args, input = "") {
+export const http = (home, args, input) => command(home, ["http", ...args], input);
+export const vault = (home, args, input) => command(home, ["secret", ...args], input);
+
+function command(home, args, input = "") {
   const options = { cwd: home.folder, env: home.env, input, encoding: "utf8" };
-  const { status, stdout, stderr } = spawnSync(TABWIRE, ["http", ...args], options);
+  const { status, stdout, stderr } = spawnSync(TABWIRE, args, options);
   return { code: status, out: stdout, err: stderr };
 }
 
 export function assertNoSecret(said) {
-  for (const secret of Object.values(SECRETS)) assert.ok(!said.includes(secret.slice(0, 8)), said);
+  for (const value of Object.values(SECRETS)) assert.ok(!said.includes(value.slice(0, 8)), said);
 }

@@ -20,5 +20,6 @@ pub mod site;
 pub mod store;
 pub mod text;
 pub mod tokens;
+pub mod vault;
 
 pub use error::{Code, Error, Result};

@@ -16,6 +16,39 @@ static USER_INFO: LazyLock<Regex> =
 static CREDENTIALS: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^((Bearer) )([\w.~+/=-]{16,})").expect("a valid pattern"));
 
+/// The spellings of the stored secrets that any agent has typed, the longest first.
+static STORED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+/// Hides a stored secret from every agent for as long as the daemon runs, however short it is.
+pub fn hide_everywhere(secret: &str) {
+    let mut stored = STORED.lock();
+    stored.extend(spellings(secret));
+    stored.sort_by(|one, other| other.len().cmp(&one.len()).then(one.cmp(other)));
+    stored.dedup();
+}
+
+/// What is masked whatever the settings say.
+pub fn mask_stored(text: &str) -> String {
+    let mask = |text: String, secret: &String| mask_word(&text, secret, is_number(secret) || !is_distinctive(secret));
+    STORED.lock().iter().fold(text.to_owned(), mask)
+}
+
+fn is_distinctive(secret: &str) -> bool {
+    secret.len() >= 12 || (secret.len() >= 6 && !secret.chars().all(char::is_alphabetic))
+}
+
+fn is_number(secret: &str) -> bool {
+    secret.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// As it is, and as HTML, JSON and URLs have it.
+fn spellings(secret: &str) -> [String; 5] {
+    let json = serde_json::Value::from(secret).to_string();
+    let in_form: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
+    let in_html = secret.chars().map(|c| if "&<>\"".contains(c) { format!("&#{};", c as u32) } else { c.into() });
+    [secret.into(), in_html.collect(), json[1..json.len() - 1].into(), in_form.clone(), in_form.replace('+', "%20")]
+}
+
 /// Masks what looks like a secret, and the secrets that one agent has typed.
 #[derive(Default)]
 pub struct Masker {
@@ -26,27 +59,22 @@ impl Masker {
     /// Remembers a value typed into a secret field, so that it stays hidden if the page repeats it.
     pub fn remember(&self, secret: &str) {
         // Masking a short word would garble pages, and the gaps would spell it out.
-        let distinctive = secret.len() >= 12 || (secret.len() >= 6 && !secret.chars().all(char::is_alphabetic));
-        if !distinctive {
+        if !is_distinctive(secret) {
             return;
         }
-        let json = serde_json::Value::from(secret).to_string();
-        let in_form: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
-        let in_html: String =
-            secret.chars().map(|c| if "&<>\"".contains(c) { format!("&#{};", c as u32) } else { c.into() }).collect();
         let mut typed = self.typed.lock();
-        for spelling in [secret, &in_html, &json[1..json.len() - 1], &in_form, &in_form.replace('+', "%20")] {
-            if !typed.iter().any(|known| known == spelling) {
-                typed.push_front(spelling.to_owned());
+        for spelling in spellings(secret) {
+            if !typed.contains(&spelling) {
+                typed.push_front(spelling);
             }
         }
         typed.truncate(REMEMBERED_SECRETS);
     }
 
     pub fn mask(&self, text: &str) -> String {
-        let mut text = text.to_owned();
+        let mut text = mask_stored(text);
         for secret in self.typed.lock().iter() {
-            text = mask_word(&text, secret);
+            text = mask_word(&text, secret, is_number(secret));
         }
         let separators =
             memchr::memchr3_iter(b'?', b'&', b'#', text.as_bytes()).filter(|at| word_has(&text, *at, b'='));
@@ -84,9 +112,9 @@ fn mask_matches<'a>(
     if copied == 0 { text.into() } else { (out + &text[copied..]).into() }
 }
 
-/// Masks `secret`, except that a number inside a longer word, such as a ref, is another thing.
-fn mask_word(text: &str, secret: &str) -> String {
-    if !secret.bytes().all(|byte| byte.is_ascii_digit()) {
+/// With `only_whole`, the same characters inside a longer word, such as a number in a ref, are another thing.
+fn mask_word(text: &str, secret: &str, only_whole: bool) -> String {
+    if !only_whole {
         return text.replace(secret, MASK);
     }
     let mut out = String::new();

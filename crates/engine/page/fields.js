@@ -21,7 +21,7 @@ import { modalDialog } from "./find.js";
 import { labelledBy } from "./names.js";
 import { rememberControls, requireOptions } from "./options.js";
 import { isEditor, isNativeField, roleOf, takesText, VALUE_ROLES } from "./roles.js";
-import { codeBoxes, isPassword } from "./secrets.js";
+import { codeBoxes, entrust, isPassword } from "./secrets.js";
 import { fold, quote } from "./text.js";
 
 /** Longer texts are not typed key by key just in case. */
@@ -251,11 +251,41 @@ function typingPlan(field, value) {
   };
 }
 
-/** @type {(given: { id: number, value: string }) => object} Checks the field and the value, and says how to enter it. */
-export function prepareField({ id, value }) {
+/** @type {(field: Element | null) => asserts field is Element} */
+function requireFitForSecret(field) {
+  if (field && takesText(field) && !field.hasAttribute("readonly")) return;
+  const what = field ? `${token(field)} takes no typing` : "no field has the focus";
+  throw new Refusal("not_fillable", what, "type a secret into a text field");
+}
+
+/** @type {(field: Element, value: string) => object} A secret is never looked for among options, which would show it. */
+function secretPlan(field, value) {
+  requireFitForSecret(field);
+  const plan = /** @type {{ boxes?: number[] }} */ (typingPlan(field, value));
+  for (const box of plan.boxes?.map(elementOf) ?? [field]) entrust(box);
+  return { ...plan, suggests: false };
+}
+
+/** Readies the field in focus for a stored secret. */
+export function entrustFocused() {
+  const field = focusedElement();
+  requireFitForSecret(field);
+  const boxes = field instanceof HTMLInputElement && field.maxLength === 1 ? codeBoxes(field) : [];
+  for (const box of [field, ...boxes]) entrust(box);
+  return idOf(field);
+}
+
+/** Whether the focus is still on an element of this document. */
+export const keepsFocus = () => focusState() !== null && roleOf(/** @type {Element} */ (focusedElement())) !== "iframe";
+
+/**
+ * Checks the field and the value, and says how to enter it.
+ * @param {{ id: number, value: string, isStored: boolean }} given `isStored`: the value holds a stored secret.
+ */
+export function prepareField({ id, value, isStored }) {
   const field = fieldFor(elementOf(id), value);
   requireUsable(field);
-  return { id: idOf(field), ...planFor(field, value) };
+  return { id: idOf(field), ...(isStored ? secretPlan : planFor)(field, value) };
 }
 
 /**

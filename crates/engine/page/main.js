@@ -6,7 +6,7 @@ import { newCarrier, readCarried } from "./carrier.js";
 import { installSeal, seal, shunPaste, veil } from "./closed.js";
 import { controlBoxes, extract, geometry, html, inspect } from "./content.js";
 import { elementOf, idOf, isShown, knownElement, Refusal } from "./dom.js";
-import { comeBack, focus, focusState, leave, prepareField, submitter } from "./fields.js";
+import { comeBack, entrustFocused, focus, focusState, keepsFocus, leave, prepareField, submitter } from "./fields.js";
 import { acceptsDrop, expectDrop, fileInput, mediaAddress, receivedFiles, saveLocal } from "./files.js";
 import { elementAtPoint, find, resolve } from "./find.js";
 import { keepRefs, keptRefs } from "./kept.js";
@@ -112,6 +112,9 @@ const METHODS = {
   elementAtPoint,
   end,
   endsInBreak,
+  entrustFocused,
+  keepsFocus,
+  origin: () => window.origin,
   setNatively,
   shownArea,
   expectDrop,
@@ -191,7 +194,7 @@ if (!Object.hasOwn(globalThis, "tabwire")) {
   if (/^(https?|file|about|blob|data):/.test(location.protocol)) awaitHook();
   followRoots();
   followWebTools();
-  if (window !== window.top) installSeal();
+  installSeal();
   installGuard();
   begin();
 }

@@ -17,8 +17,15 @@ export function isPassword(element) {
   return passwords.has(element);
 }
 
+/** @type {(field: Element) => void} For a field that gets a stored secret. The dots keep it out of pictures. */
+export function entrust(field) {
+  passwords.add(field);
+  /** @type {HTMLElement} */ (field).style.setProperty("-webkit-text-security", "disc", "important");
+}
+
 /** @type {(element: Element, name?: string) => boolean} */
 export function isSecret(element, name = "") {
+  if (passwords.has(element)) return true;
   if (element instanceof HTMLTextAreaElement) return isDrawnAsDots(element);
   if (!(element instanceof HTMLInputElement)) return false;
   if (isPassword(element) || element.type === "hidden") return true;

@@ -13,6 +13,7 @@ mod resume;
 mod save;
 mod script;
 pub mod scroll;
+mod secret;
 pub(crate) mod settle;
 mod slide;
 mod typing;

@@ -37,7 +37,7 @@ use tabwire_base::{
     Result,
     files::Folders,
     link::Client,
-    mask::Masker,
+    mask::{Masker, mask_stored},
     pairing::{Secret, random_word},
     settings::Settings,
     tokens::DEFAULT_NAME,
@@ -167,7 +167,7 @@ impl Agent {
     }
 
     pub fn mask(&self, text: &str) -> String {
-        if self.surroundings().settings.mask_secrets { self.masker.mask(text) } else { text.into() }
+        if self.surroundings().settings.mask_secrets { self.masker.mask(text) } else { mask_stored(text) }
     }
 
     pub fn tabs(&self) -> Vec<Arc<Tab>> {

@@ -63,6 +63,8 @@ pub struct Turn {
     pub(crate) followed: Vec<DocumentId>,
     /// The closed frames that swallow input for now.
     pub(crate) sealed: Mutex<Vec<DocumentId>>,
+    /// While a secret is typed, the one document that may take input.
+    pub(crate) confined: Option<DocumentId>,
 }
 
 impl Agent {
@@ -74,8 +76,15 @@ impl Agent {
         let mut memory = tab.memory.clone().lock_owned().await;
         memory.switch_to(self);
         self.require_not_handed_over(&tab)?;
-        let turn =
-            Turn { agent: self.clone(), memory, tab, backlog: None, followed: Vec::new(), sealed: Mutex::default() };
+        let turn = Turn {
+            agent: self.clone(),
+            memory,
+            tab,
+            backlog: None,
+            followed: Vec::new(),
+            sealed: Mutex::default(),
+            confined: None,
+        };
         turn.tab.wake(self).await.map(|()| turn)
     }
 }

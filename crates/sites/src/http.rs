@@ -13,7 +13,6 @@ mod reply;
 mod run;
 pub mod spec;
 mod template;
-pub mod vault;
 
 pub use proposals::Proposal;
 pub use run::EXPLAIN;

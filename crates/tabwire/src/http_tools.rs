@@ -1,4 +1,4 @@
-//! `tabwire http`: the user's HTTP tools and their secrets.
+//! `tabwire http`: the user's HTTP tools.
 
 use crate::{
     call,
@@ -20,8 +20,6 @@ use tabwire_sites::http::{
     EXPLAIN,
     adding::{self, FromCurl},
     folder::{Export, Folder, Found, Survey, read_text},
-    spec::{Place, site_of},
-    vault::Vault,
 };
 
 #[derive(Subcommand)]
@@ -66,11 +64,6 @@ pub enum Command {
     Remove { name: String },
     /// Copy a tool within its group.
     Duplicate { name: String, copy: String },
-    /// List the names of the values for {{secret:NAME}}, or change one.
-    Secrets {
-        #[command(subcommand)]
-        change: Option<SecretChange>,
-    },
 }
 
 #[derive(Args)]
@@ -93,14 +86,6 @@ pub struct Add {
     /// Send it from the daemon and not from a tab, and store the command's cookies as a secret
     #[arg(long)]
     direct: bool,
-}
-
-#[derive(Subcommand)]
-pub enum SecretChange {
-    /// Store a value, which is typed unseen or read from standard input.
-    Set { site: String, name: String },
-    /// Delete a value.
-    Remove { site: String, name: String },
 }
 
 pub fn run(home: &Home, command: Command) -> Result<ExitCode> {
@@ -129,7 +114,6 @@ pub fn run(home: &Home, command: Command) -> Result<ExitCode> {
         Command::Disable { name } => folder.switch(&name, false).map(|()| say(format!("{name} is off")))?,
         Command::Remove { name } => folder.remove(&name).map(|()| say(format!("removed {name}")))?,
         Command::Duplicate { name, copy } => say(format!("added {}", folder.duplicate(&name, &copy)?)),
-        Command::Secrets { change } => manage_secrets(&Vault::of(home), change)?,
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -172,26 +156,5 @@ fn add(home: &Home, Add { name, file, group, description, params, select, direct
     let added = adding::add(home, FromCurl { command, name, group, description, params, select, is_direct: direct })?;
     added.secrets.iter().for_each(|name| say(format!("stored the secret {name} for {}", added.site)));
     added.tools.iter().for_each(|found| say(format!("added {}\nin {}", line(found), added.file.display())));
-    Ok(())
-}
-
-fn manage_secrets(vault: &Vault, change: Option<SecretChange>) -> Result<()> {
-    match change {
-        None => {
-            say_all(vault.names()?.iter().map(|(site, name)| format!("{site} {name}")).collect(), "no secret is stored")
-        }
-        Some(SecretChange::Set { site, name }) => {
-            let site = Place::parse(&site)?.url;
-            let value = match stdin().is_terminal() {
-                true => rpassword::prompt_password(format!("{name}: ")).map_err(Error::internal)?,
-                false => read(Path::new("-"))?,
-            };
-            vault.set(&site, &name, value.trim())?;
-            say(format!("stored {name} for {}", site_of(&site)));
-        }
-        Some(SecretChange::Remove { site, name }) => {
-            vault.remove(&Place::parse(&site)?.url, &name).map(|()| say("removed"))?
-        }
-    }
     Ok(())
 }

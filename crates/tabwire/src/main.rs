@@ -16,6 +16,7 @@ mod http_tools;
 mod manuals;
 mod memory;
 mod orders;
+mod secrets;
 mod serve;
 mod setup;
 mod tls;
@@ -53,6 +54,7 @@ fn run(Cli { home, command }: Cli) -> Result<ExitCode> {
         Command::Devtools(command) => devtools::run(&home, command)?,
         Command::Tls => tls::run(&home)?,
         Command::Http(command) => return http_tools::run(&home, command),
+        Command::Secret(command) => secrets::run(&home, command)?,
         Command::Skill => say(manuals::SKILL.trim_end()),
         Command::Completions { shell } => completions::print(&shell)?,
         Command::Status { json } => control::status(&home, json)?,

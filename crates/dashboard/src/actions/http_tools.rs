@@ -10,6 +10,7 @@ use tabwire_base::{
     audience::Silent,
     link::Client,
     text::{counted, quote},
+    vault::Vault,
 };
 use tabwire_engine::Stay;
 use tabwire_sites::http::{
@@ -17,7 +18,6 @@ use tabwire_sites::http::{
     adding::{self, FromCurl},
     folder::{Export, Folder},
     spec::Place,
-    vault::Vault,
 };
 use tabwire_tools::Caller;
 

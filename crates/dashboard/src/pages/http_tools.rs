@@ -6,10 +6,8 @@ use super::{
 };
 use maud::{Markup, html};
 use serde_json::{Value, json};
-use tabwire_sites::http::{
-    folder::{Folder, Found},
-    vault::Vault,
-};
+use tabwire_base::vault::Vault;
+use tabwire_sites::http::folder::{Folder, Found};
 use tabwire_tools::schema;
 
 const TOOLS_A_PAGE: usize = 50;

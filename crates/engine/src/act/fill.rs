@@ -71,11 +71,13 @@ pub struct Filled {
     /// Whether reading it again tells if the page kept the value.
     pub can_recheck: bool,
     pub is_typed: bool,
+    /// What was typed, if the value names secrets.
+    pub secret: Option<String>,
 }
 
 impl Filled {
     pub fn new(element: &Element, token: &str, can_recheck: bool) -> Self {
-        Self { element: element.clone(), line: format!("filled {token}"), can_recheck, is_typed: false }
+        Self { element: element.clone(), line: format!("filled {token}"), can_recheck, is_typed: false, secret: None }
     }
 
     pub fn as_read(element: &Element, reading: &Reading) -> Result<Self> {
@@ -198,8 +200,8 @@ impl Turn {
         let mut readings = Vec::new();
         for group in due.chunk_by(|a, b| filled[*a].element.document == filled[*b].element.document) {
             let document = &filled[group[0]].element.document;
-            let asked =
-                group.iter().map(|at| json!({ "id": filled[*at].element.id, "value": fields[*at].value })).collect();
+            let value = |at: usize| filled[at].secret.as_ref().unwrap_or(&fields[at].value);
+            let asked = group.iter().map(|at| json!({ "id": filled[*at].element.id, "value": value(*at) })).collect();
             let answers =
                 self.unless_leaving(self.tab.call::<Vec<Option<Reading>>>(document, "readAll", asked)).await?;
             let found = group.iter().zip(answers.unwrap_or_default()).filter_map(|(at, reading)| Some((*at, reading?)));
@@ -209,7 +211,7 @@ impl Turn {
     }
 
     async fn enter(&mut self, action: &mut Action, field: &Field) -> Result<Filled> {
-        let (element, method) = match self.plan(action, field).await {
+        let (element, method, secret) = match self.plan(action, field).await {
             // The fields before it may be about to enable it, show it or load its options.
             Err(Error {
                 code: Code::Disabled | Code::Readonly | Code::Hidden | Code::NotFound | Code::NoOption,
@@ -227,7 +229,13 @@ impl Turn {
             }
             plan => plan?,
         };
-        let value = &field.value;
+        self.confine_input(secret.as_ref().map(|_| &element.document));
+        let entered = self.enter_by(action, element, method, secret.as_ref().unwrap_or(&field.value)).await;
+        self.confine_input(None);
+        entered.map(|filled| Filled { secret, ..filled })
+    }
+
+    async fn enter_by(&mut self, action: &mut Action, element: Element, method: Method, value: &str) -> Result<Filled> {
         match method {
             Method::Done => self.confirm(&element, value).await,
             Method::Set => {
@@ -243,11 +251,13 @@ impl Turn {
         }
     }
 
-    async fn plan(&mut self, action: &mut Action, field: &Field) -> Result<(Element, Method)> {
+    async fn plan(&mut self, action: &mut Action, field: &Field) -> Result<(Element, Method, Option<String>)> {
         let target = self.resolve(&field.target, Wanted::Field).await?.element;
         self.follow(action, &target.document).await?;
-        let Plan { id, method } = self.tab.call_on(&target, "prepareField", json!({ "value": field.value })).await?;
-        Ok((Element { id, ..target }, method))
+        let secret = self.with_secrets(&target.document, &field.value).await?;
+        let given = json!({ "value": secret.as_ref().unwrap_or(&field.value), "isStored": secret.is_some() });
+        let Plan { id, method } = self.tab.call_on(&target, "prepareField", given).await?;
+        Ok((Element { id, ..target }, method, secret))
     }
 
     pub(super) async fn read_back(&self, element: &Element, value: &str) -> Result<Reading> {

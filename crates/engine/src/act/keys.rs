@@ -54,7 +54,17 @@ impl Turn {
         self.follow(&mut action, &document).await?;
 
         let mut lines = Vec::new();
-        if !text.is_empty() {
+        if let Some(secret) = self.with_secrets(&document, text).await? {
+            let id: u32 = self.tab.call(&document, "entrustFocused", json!({})).await?;
+            self.confine_input(Some(&document));
+            self.type_keys(&document, &secret).await?;
+            self.confine_input(None);
+            if let Ok(Some(false)) = self.unless_leaving(self.tab.call(&document, "keepsFocus", json!({}))).await {
+                let what = "the page took the focus away as the secret was typed, so a part may be missing";
+                return Err(Error::new(Code::NotDelivered, what, "use browser_fill, which checks the field"));
+            }
+            lines.push(format!("typed the secret into e{}", self.tab.refs.lock().number(&document, id)));
+        } else if !text.is_empty() {
             if before.as_ref().is_some_and(|focus| focus.is_password) {
                 self.agent.masker.remember(text);
             }

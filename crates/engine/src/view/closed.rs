@@ -86,6 +86,11 @@ impl Turn {
     /// Has closed frames swallow input until the turn ends, wherever the page moves them or the focus.
     pub(crate) async fn seal_closed_frames(&self) -> Result<()> {
         let mut closed = self.agent.closed_documents(&self.tab);
+        if let Some(only) = &self.confined {
+            let others = self.tab.frames().into_iter().filter(|frame| frame.document != *only);
+            let site = |sites: Vec<Site>| sites.into_iter().next().unwrap_or_else(Site::homemade);
+            closed.extend(others.map(|frame| (frame.document, site(frame.sites))));
+        }
         closed.retain(|(document, _)| !self.sealed.lock().contains(document));
         if closed.is_empty() {
             return Ok(());

@@ -5,11 +5,10 @@ use super::{
     draft::{Draft, Wish},
     folder::{Export, Folder, Found},
     spec::{Group, Place, Route, full_name, group_for, origin_of, site_of},
-    vault::Vault,
 };
 use serde_json::json;
 use std::path::PathBuf;
-use tabwire_base::{Result, home::Home, site::Site};
+use tabwire_base::{Result, home::Home, site::Site, vault::Vault};
 use tabwire_engine::Stores;
 
 pub struct FromCurl {

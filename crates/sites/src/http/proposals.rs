@@ -6,7 +6,6 @@ use super::{
     folder::Found,
     mask::{Mask, Veil, names_credential},
     spec::{Group, Route, Spec, full_name, group_for, origin_of, site_of},
-    vault::Vault,
 };
 use parking_lot::Mutex;
 use std::{sync::Arc, time::Duration};
@@ -14,6 +13,7 @@ use tabwire_base::{
     Code, Error, Result,
     orders::Question,
     text::{clip, quote, short_url},
+    vault::Vault,
 };
 use tabwire_engine::{Agent, Seen, Stores, Turn};
 use tokio::{sync::watch, time::timeout};

@@ -9,7 +9,6 @@ use super::{
     reply,
     spec::{Route, origin_of, site_of},
     template::{Filter, Secret, Store},
-    vault::Vault,
 };
 use crate::{Call, Runner, SiteTool};
 use async_trait::async_trait;
@@ -18,7 +17,7 @@ use std::{
     collections::{HashMap, HashSet},
     sync::Arc,
 };
-use tabwire_base::{Code, Error, Result, home::Home, link::Output, mask::MASK, text::clip};
+use tabwire_base::{Code, Error, Result, home::Home, link::Output, mask::MASK, text::clip, vault::Vault};
 use tabwire_engine::{Agent, Incoming, Outgoing, Stores, defuse_lines};
 use url::Url;
 
@@ -203,7 +202,7 @@ fn missing(secret: &Secret, home: &Url) -> Error {
             format!("have the user run `tabwire stop`, and start it again with {key} set"),
         ),
         Store::Vault => {
-            (format!("for {}", site_of(home)), format!("have the user run `tabwire http secrets set {origin} {key}`"))
+            (format!("for {}", site_of(home)), format!("have the user run `tabwire secret set {origin} {key}`"))
         }
         _ => (format!("at {origin}"), "open that site with browser_navigate, sign in, and repeat the call".into()),
     };

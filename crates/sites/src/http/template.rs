@@ -8,6 +8,7 @@ use regex::Regex;
 use serde_json::Value;
 use serde_json_path::JsonPath;
 use std::sync::LazyLock;
+pub use tabwire_base::vault::is_fit_name as is_parameter_name;
 use tabwire_base::{Error, Result, text::quote};
 use url::Url;
 
@@ -61,11 +62,6 @@ impl Store {
 pub fn escape(text: &str) -> String {
     let next = text.chars().skip(1).chain(['{']);
     text.chars().zip(next).map(|pair| if pair == ('{', '{') { BRACE.into() } else { pair.0.to_string() }).collect()
-}
-
-pub fn is_parameter_name(name: &str) -> bool {
-    let is_fit = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
-    is_fit && name.len() <= 64 && name.starts_with(|c: char| c.is_ascii_alphabetic())
 }
 
 fn unknown(spelling: &str) -> Error {

@@ -83,7 +83,7 @@ impl Definition for Drag {
 }
 
 /// Set any controls and verify them: text, editors, selects (label; JSON list for several), comboboxes, sliders, dates
-/// (ISO), toggles ("true"/"false").
+/// (ISO), toggles ("true"/"false"). {{secret:name}} types a stored secret.
 #[derive(Deserialize, JsonSchema)]
 pub struct Fill {
     fields: Vec<Field>,
