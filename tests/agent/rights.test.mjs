@@ -1,10 +1,11 @@
 // A task has no right that the agent which started it lacks, and the user can stop it.
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { vault } from "../support/api.mjs";
 import { eventually, tabOf } from "../support/tabwire.mjs";
-import { call, finish } from "./model.mjs";
+import { call, finish, holds } from "./model.mjs";
 import { COUNTER, held, PRICE, reportOf, SHOP, taskSuite } from "./support.mjs";
 
 const w = taskSuite();
@@ -93,6 +94,42 @@ test("it uses the agent's files only when the call says so", async () => {
     assert.match(told, /^forbidden/);
   }
   assert.match((await outcomes(page, [upload], { files: true }))[0], /^uploaded/);
+});
+
+test("a secret is typed on its own site only, and never reaches the model, the result or the history", async () => {
+  const value = "tulip-0451-secret";
+  assert.equal(vault(w.home, ["set", w.site.origin(), "password"], value).code, 0);
+  w.configure("vision = true\nsave_pages = true");
+  const form = `<input aria-label=Code oninput="echo.textContent = document.title = 'Hello ' + value; fetch('/typed/' + value)"><p id=echo>`;
+  const fill = call("browser_fill", { fields: [{ target: "Code", value: "{{secret:password}}" }] });
+  const script = [
+    fill,
+    call("browser_screenshot"),
+    call("browser_read", { format: "html" }),
+    call("remember", { text: "Greeted", quotes: ["Hello ***"] }),
+    call("browser_navigate", { url: w.other.page(form) }),
+    fill,
+    call("browser_keys", { target: "Code", text: "{{secret:password}}" }),
+    finish("Greeted", "Hello ***"),
+    holds,
+  ];
+  const report = await w.run(form, script, { mode: "expert" });
+  assert.equal(report.status, "done", report.text);
+  const { requests } = w.model;
+  assert.match(w.told(0), /\n\{\{secret:password\}\} on 127\.0\.0\.1:\d+\n/);
+  assert.doesNotMatch(w.told(5), /The user's secrets/);
+  for (const at of [6, 7]) assert.match(w.told(at), /forbidden|not_found/);
+  assert.ok(w.site.hits.includes(`127.0.0.1/typed/${value}`));
+  assert.ok(!w.other.hits.some((hit) => hit.includes("/typed")));
+  const pictures = requests.flatMap(({ body }) => JSON.stringify(body).match(/data:image[^"]*/g) ?? []);
+  assert.equal(new Set(pictures).size, 1, "only the picture from before the secret is sent");
+  const folder = join(w.home.env.TABWIRE_HOME, "state/tasks", report.id);
+  assert.deepEqual(
+    readdirSync(folder).filter((name) => name.endsWith(".jpg")),
+    ["001.jpg"],
+  );
+  const files = readdirSync(folder).map((name) => readFileSync(join(folder, name), "latin1"));
+  assert.ok(!JSON.stringify([requests, report, files]).includes("tulip"));
 });
 
 test("an agent runs four at once, and sees only its own", async () => {

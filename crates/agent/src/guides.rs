@@ -7,8 +7,8 @@ use tabwire_base::{
     home::Home,
     site::Site,
     text::{clip, quote},
+    vault::{Vault, placeholder},
 };
-use tabwire_sites::http::vault::Vault;
 use url::Url;
 
 const GUIDE_CHARS: usize = 8000;
@@ -25,7 +25,7 @@ pub fn briefing(home: &Home, notes: Option<&Notes>, addresses: &[Url]) -> Result
     let mut parts: Vec<_> = hosts.into_iter().filter_map(guide).take(MOST_GUIDES).collect();
     let sites: BTreeSet<_> = addresses.iter().filter_map(|url| Site::of(url.as_str())).collect();
     let secrets = Vault::of(home).names()?.into_iter().filter(|(site, _)| sites.contains(site)).take(MOST_SECRETS);
-    let secrets: String = secrets.map(|(site, name)| format!("\n{{{{secret:{name}}}}} on {site}")).collect();
+    let secrets: String = secrets.map(|(site, name)| format!("\n{} on {site}", placeholder(&name))).collect();
     if !secrets.is_empty() {
         parts.push(format!("The user's secrets. Give one as it is written here, and its value is typed:{secrets}"));
     }

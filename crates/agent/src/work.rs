@@ -70,7 +70,7 @@ pub struct Work {
     notes: Vec<Note>,
     /// All that it has been on.
     sites: BTreeSet<Site>,
-    /// A picture could show it, and cannot be masked.
+    /// A page could repeat it, and a picture cannot be masked.
     has_used_secret: bool,
 }
 

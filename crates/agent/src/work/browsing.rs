@@ -10,11 +10,12 @@ use serde_json::{Value, json};
 use std::time::Duration;
 use tabwire_base::{
     Code, Error, Result,
-    link::Output,
+    link::{Image, Output},
     settings::{Mode, Noting},
     site::Site,
     store,
     text::one_line,
+    vault,
 };
 use tabwire_engine::MAX_BUDGET;
 use tabwire_tools::{Effect, is_name_of};
@@ -76,7 +77,7 @@ impl Work {
         if is("browser_ask") && args.is_object() {
             args["seconds"] = self.settings.ask_seconds.min(ASK_SECONDS).into();
         }
-        self.has_used_secret |= args.to_string().contains("secret:");
+        self.has_used_secret |= vault::placeholders(&args.to_string()).next().is_some();
         let named = self.caller.agent.tab_for(args["tab"].as_str(), args["target"].as_str().as_slice()).await;
         let Output { mut text, mut images, blocks, .. } = match self.call(name, args.clone()).await? {
             Ok(output) => output,
@@ -142,7 +143,7 @@ impl Work {
         Ok(())
     }
 
-    async fn screenshot(&self, args: Value) -> Flow<Option<tabwire_base::link::Image>> {
+    async fn screenshot(&self, args: Value) -> Flow<Option<Image>> {
         let Some(&tab) = self.tabs().first().filter(|_| !self.has_used_secret) else { return Ok(None) };
         Ok(self.call_in(tab, "browser_screenshot", args).await?.ok().and_then(|mut output| output.images.pop()))
     }
