@@ -43,6 +43,7 @@ function direct() {
   const seed = new URLSearchParams(location.search).get("seed");
   addEventListener("load", () =>
     setTimeout(() => {
+      const { core } = window;
       Math.seedrandom(seed);
       core.EPISODE_MAX_TIME = 2 ** 30;
       core.countdownTimer = () => {};

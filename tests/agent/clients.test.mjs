@@ -66,7 +66,7 @@ test("a call tells each step, returns an id before its time is up, and wait_task
   );
 });
 
-test("wait_task cancels it, and so does cancelling the call that waits", async () => {
+test("wait_task cancels it, and so does the end of the call that waits or of its client", async () => {
   const gate = held();
   const { id } = await w.run(undefined, [gate.turn], { seconds: 0 });
   await gate.reached;
@@ -79,6 +79,14 @@ test("wait_task cancels it, and so does cancelling the call that waits", async (
   abort.abort();
   await aborted;
   await eventually(() => isStopped("Aborted"));
+
+  const last = held();
+  w.model.play(last.turn);
+  const lost = assert.rejects(reportOf(w.agent, "run_task", { goal: "Left" }));
+  await last.reached;
+  process.kill(w.agent.pid, "SIGKILL");
+  await lost;
+  await eventually(() => isStopped("Left"));
 });
 
 for (const isStateless of [false, true]) {

@@ -37,6 +37,7 @@ test("a task shows its plan, steps and tokens live, then its answer; all of it s
   const plan = call("plan", { steps: [{ text: `Look ${MARKUP}`, done: true }, { text: "Answer" }] }, MARKUP);
   await run(`Price ${MARKUP}`, plan, call("note", { text: `Hint ${MARKUP}` }), gate.turn, holds);
   await page.shows("noted for");
+  await page.shows("1 agent working");
   assert.deepEqual((await page.locator(".figures dd").allInnerTexts()).slice(0, 2), ["3", "220"]);
   await page.getByRole("link", { name: "Watch" }).waitFor();
   await assertAccessible(page, "a running task");

@@ -62,7 +62,8 @@ pub struct Model {
     provider: Option<Provider>,
     pub name: String,
     pub can_see: bool,
-    is_plain: bool,
+    /// Its tools are described and called in text.
+    pub is_plain: bool,
 }
 
 impl Model {

@@ -185,6 +185,8 @@ impl Work {
         if self.task.record().tokens.total() + prompt.tokens() > most {
             return Err(Ending::failed(format!("it reached its limit of {} tokens", grouped(most as usize))));
         }
+        // The user must not be shown an idle agent meanwhile.
+        let _working = self.caller.agent.admit(&"thinking".into()).await?;
         let reply = self.model.reply_to(prompt, &(self.task.clone() as Arc<dyn Audience>)).await?;
         self.task.record.send_modify(|record| record.tokens += reply.tokens);
         Ok(reply)
@@ -194,23 +196,7 @@ impl Work {
     async fn carry_out(&mut self, thread: &mut Thread, reply: &Reply, offers: &[Offer]) -> Flow<Vec<Outcome>> {
         let (calls, mut remark) = (reply.calls(), one_line(&self.caller.agent.mask(&reply.text()), REMARK_CHARS));
         if reply.is_truncated || calls.is_empty() {
-            let fault = if reply.is_truncated { "was cut short" } else { "had no tool call that could be read" };
-            let outcome = Outcome::failed(format!(
-                "Your reply {fault}, so nothing was done. Call a tool; to end, call finish or give_up."
-            ));
-            self.note_step(thread, "model", &Outcome::failed(format!("its reply {fault}")), remark.clone());
-            thread.idle_replies += 1;
-            if thread.idle_replies == MOST_IDLE_REPLIES {
-                let words = Some(&remark)
-                    .filter(|words| !words.is_empty())
-                    .map(|words| format!("; it said {}", quote(words, REMARK_CHARS)));
-                let reason = format!(
-                    "{MOST_IDLE_REPLIES} replies of the model in a row could not be used{}",
-                    words.unwrap_or_default()
-                );
-                thread.ending = Some(Ending::failed(reason));
-            }
-            return Ok(vec![outcome]);
+            return Ok(vec![self.turn_down(thread, reply.is_truncated, remark)]);
         }
         thread.idle_replies = 0;
         let mut outcomes: Vec<Outcome> = Vec::new();
@@ -228,6 +214,26 @@ impl Work {
             self.illustrate(last).await?;
         }
         Ok(outcomes)
+    }
+
+    fn turn_down(&self, thread: &mut Thread, is_truncated: bool, remark: String) -> Outcome {
+        let fault = if is_truncated { "was cut short" } else { "had no tool call that could be read" };
+        thread.idle_replies += 1;
+        if thread.idle_replies == MOST_IDLE_REPLIES {
+            let mut reason = format!("{MOST_IDLE_REPLIES} replies of the model in a row could not be used");
+            if !remark.is_empty() {
+                reason += &format!("; it said {}", quote(&remark, REMARK_CHARS));
+            }
+            // Some servers drop the tools in silence if their model has none.
+            if !is_truncated && !self.model.is_plain && self.settings.base_url.is_some() {
+                reason += "; if it has no tool calls, have the user set plain_tools = true under [agent]";
+            }
+            thread.ending = Some(Ending::failed(reason));
+        }
+        self.note_step(thread, "model", &Outcome::failed(format!("its reply {fault}")), remark);
+        Outcome::failed(format!(
+            "Your reply {fault}, so nothing was done. Call a tool; to end, call finish or give_up."
+        ))
     }
 
     async fn take_step(

@@ -86,6 +86,9 @@ impl Work {
         let is_listing = is("browser_tabs") && args["url"].is_null();
         let shown = text.lines().find_map(page::heading).filter(|_| !is_listing).map(|heading| heading.tab);
         let is_whole = is("browser_snapshot") && args["target"].is_null() && args["cursor"].is_null();
+        let is_own = self.caller.registry.own_tools().iter().any(|own| is(&own.name));
+        // What another site's tool says could end up in a note too.
+        self.sites.extend((!is_own || is("site_resources")).then(Site::homemade));
         let acts = tool.is_some_and(|tool| tool.effect != Effect::Reads);
         self.sites.extend(text.lines().filter_map(page::heading).filter_map(|heading| Site::of(heading.url)));
         self.sites.extend(args["url"].as_str().and_then(Site::of));

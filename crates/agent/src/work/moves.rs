@@ -135,7 +135,11 @@ impl Work {
             "note" => read(args).and_then(|hint| self.hint(hint)),
             _ => self.subtask(args).await?,
         };
-        let outcome = text.map_or_else(Outcome::from, Outcome::of);
+        let mut outcome = text.map_or_else(Outcome::from, Outcome::of);
+        // This conversation has not seen what the other did to the page.
+        if name == "subtask" {
+            (outcome.text, outcome.is_view) = (format!("{}\n{}", outcome.text, self.look().await?.text), true);
+        }
         Ok(Outcome { text: self.caller.agent.mask(&outcome.text), ..outcome })
     }
 
