@@ -3,6 +3,10 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { json } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
 import { after, before, test } from "node:test";
 import { freePorts, startSite } from "../support/site.mjs";
 import { eventually } from "../support/tabwire.mjs";
@@ -26,6 +30,7 @@ before(async () => {
     0,
     "--jinja",
   ];
+  flags.push("--chat-template-file", join(import.meta.dirname, "tools.jinja"), "--n-predict", 200);
   server = spawn(process.env.LLAMA_SERVER ?? "llama-server", [...flags, "--parallel", 1], { stdio: "ignore" });
   await once(server, "spawn");
   await eventually(() =>
@@ -41,8 +46,8 @@ after(async () => {
   await home.remove();
 });
 
-async function run(settings) {
-  home.configure(`[agent]\nmodel = "local"\nbase_url = "http://127.0.0.1:${port}/v1"\n${settings}`);
+async function run(settings, at = port) {
+  home.configure(`[agent]\nmodel = "local"\nbase_url = "http://127.0.0.1:${at}/v1"\n${settings}`);
   const args = { goal: "What does the blue mug cost?", url: site.page(SHOP), max_steps: 4, seconds: 600 };
   return reportOf(await home.connect(), "run_task", args, { timeout: 650_000 });
 }
@@ -58,6 +63,31 @@ for (const isPlain of [false, true]) {
     assert.ok(status !== "done" || evidence.length > 0, text);
   });
 }
+
+test("a call that it streams is run, and it takes the result", async (t) => {
+  // A tiny model calls nothing unless the server's grammar makes it, so this relay asks for that.
+  const relay = createServer(async (request, response) => {
+    const body = await json(request);
+    const tools = body.tools.filter((tool) => tool.function.name === "browser_navigate");
+    tools[0].function.parameters = { type: "object", properties: { url: { enum: ["reload"] } }, required: ["url"] };
+    const forced = { ...body, tools, tool_choice: "required", parallel_tool_calls: false, logit_bias: [["<", 8]] };
+    const sent = {
+      method: "POST",
+      headers: { authorization: request.headers.authorization },
+      body: JSON.stringify(forced),
+    };
+    const answer = await fetch(`http://127.0.0.1:${port}${request.url}`, sent);
+    await pipeline(
+      answer.body,
+      response.writeHead(answer.status, { "content-type": answer.headers.get("content-type") }),
+    );
+  });
+  await once(relay.listen(0, "127.0.0.1"), "listening");
+  t.after(() => relay.close().closeAllConnections());
+  const { text } = await run('key_variable = "MODEL_KEY"', relay.address().port);
+  t.diagnostic(text);
+  assert.match(text, /^failed: it reached its limit of 4 steps(.*\n)*4\. browser_navigate: .*"Test"/);
+});
 
 test("a wrong key is told as such", async () => {
   assert.match((await run('key_variable = "WRONG_KEY"')).text, /^failed: bad_credential/);

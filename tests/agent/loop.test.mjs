@@ -183,8 +183,8 @@ test("an expert plans, sees labelled screenshots, and runs subtasks in a fresh c
   assert.match(part.text, /only this part.*\nAdd one/);
   assert.doesNotMatch(part.text, /Secret plan/);
   assert.match(w.told(3), /unknown_tool/);
-  assert.match(w.told(5), /done: "Added"\nt\d+ .*Count 1/s);
-  assert.match(w.told(7), /the subtask ended as failed: Enough/);
+  assert.match(w.model.requests[5].text, /done: "Added"\nt\d+ .*Count 1/s);
+  assert.match(w.model.requests[7].text, /the subtask ended as failed: Enough/);
   assert.match(report.text, /\(subtask\) browser_click/);
 });
 

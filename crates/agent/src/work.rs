@@ -250,8 +250,8 @@ impl Work {
             Error::bad_argument("the arguments are no JSON object", "repeat the call with valid JSON").into()
         } else if is_offered && moves::NAMES.contains(&name) {
             self.make_move(thread, name, args).await?
-        } else if self.outside.has(name) {
-            self.call_outside(name, args).await
+        } else if let Some(tool) = self.outside.named(name) {
+            tool.call(&self.caller.agent, args).await
         } else {
             self.browse(name, args).await?
         };

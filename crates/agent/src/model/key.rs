@@ -19,10 +19,15 @@ pub(super) async fn find(address: &Address, settings: &AgentSettings) -> Result<
     match (stored.map_err(Error::internal)?, variable) {
         (Ok(key), _) => Ok(Some(Secret(key))),
         (Err(_), None) => Ok(None),
-        (Err(_), Some(variable)) => Err(Error::new(
+        (Err(keyring::Error::NoEntry), Some(variable)) => Err(Error::new(
             Code::BadCredential,
             format!("there is no key for {}", address.origin()),
             format!("have the user run `tabwire key set`, or {}", by_variable(variable)),
+        )),
+        (Err(_), Some(variable)) => Err(Error::new(
+            Code::BadCredential,
+            format!("there is no key for {}, and the system's keyring is locked or away", address.origin()),
+            format!("have the user {}", by_variable(variable)),
         )),
     }
 }

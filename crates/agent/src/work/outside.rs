@@ -1,6 +1,6 @@
 //! The tools of other MCP servers, which the user has named in the settings.
 
-use super::{Work, history::Outcome};
+use super::history::Outcome;
 use crate::model::{Offer, client_for, key};
 use rmcp::{
     ClientLifecycleMode, ClientServiceExt, RoleClient,
@@ -16,7 +16,7 @@ use tabwire_base::{
     settings::OutsideServer,
     text::{clip, one_line},
 };
-use tabwire_engine::{MAX_BUDGET, defuse_lines};
+use tabwire_engine::{Agent, MAX_BUDGET, defuse_lines};
 use tabwire_sites::Schema;
 use tokio::time::timeout;
 
@@ -29,7 +29,7 @@ const DESCRIPTION_CHARS: usize = 1000;
 #[derive(Default)]
 pub struct Outside(Vec<OutsideTool>);
 
-struct OutsideTool {
+pub struct OutsideTool {
     offer: Offer,
     /// As its server has it.
     name: String,
@@ -65,8 +65,8 @@ impl Outside {
         self.0.iter().map(|tool| tool.offer.clone())
     }
 
-    pub fn has(&self, name: &str) -> bool {
-        self.0.iter().any(|tool| tool.offer.name == name)
+    pub fn named(&self, name: &str) -> Option<&OutsideTool> {
+        self.0.iter().find(|tool| tool.offer.name == name)
     }
 }
 
@@ -99,18 +99,14 @@ async fn tools_of(name: &str, server: &OutsideServer, silent: &Error) -> Result<
     Ok(offered.take(MOST_TOOLS_OF_ONE).collect())
 }
 
-impl Work {
-    pub(super) async fn call_outside(&self, name: &str, args: &Value) -> Outcome {
-        let Some(OutsideTool { name: own_name, link, .. }) = self.outside.0.iter().find(|tool| tool.offer.name == name)
-        else {
-            return Error::internal("the tool has gone").into();
-        };
-        let agent = &self.caller.agent;
-        if let Err(error) = agent.require_switched_on(name) {
+impl OutsideTool {
+    pub async fn call(&self, agent: &Agent, args: &Value) -> Outcome {
+        let Self { offer, name, link } = self;
+        if let Err(error) = agent.require_switched_on(&offer.name) {
             return error.into();
         }
         let request =
-            CallToolRequestParams::new(own_name.clone()).with_arguments(args.as_object().cloned().unwrap_or_default());
+            CallToolRequestParams::new(name.clone()).with_arguments(args.as_object().cloned().unwrap_or_default());
         let limit = Duration::from_secs(agent.surroundings().settings.call_seconds.into());
         let (text, has_failed) = match timeout(limit, link.service.call_tool(request)).await {
             Ok(Ok(result)) => {
