@@ -30,7 +30,7 @@ before(async () => {
     0,
     "--jinja",
   ];
-  flags.push("--chat-template-file", join(import.meta.dirname, "tools.jinja"), "--n-predict", 200);
+  flags.push("--chat-template-file", join(import.meta.dirname, "tools.jinja"));
   server = spawn(process.env.LLAMA_SERVER ?? "llama-server", [...flags, "--parallel", 1], { stdio: "ignore" });
   await once(server, "spawn");
   await eventually(() =>
@@ -65,12 +65,20 @@ for (const isPlain of [false, true]) {
 }
 
 test("a call that it streams is run, and it takes the result", async (t) => {
-  // A tiny model calls nothing unless the server's grammar makes it, so this relay asks for that.
+  // A tiny model calls nothing by itself, so this relay adds examples and has the server's grammar insist.
   const relay = createServer(async (request, response) => {
     const body = await json(request);
     const tools = body.tools.filter((tool) => tool.function.name === "browser_navigate");
     tools[0].function.parameters = { type: "object", properties: { url: { enum: ["reload"] } }, required: ["url"] };
-    const forced = { ...body, tools, tool_choice: "required", parallel_tool_calls: false, logit_bias: [["<", 8]] };
+    const shown = {
+      id: "shown",
+      type: "function",
+      function: { name: "browser_navigate", arguments: '{"url": "reload"}' },
+    };
+    const next = { role: "user", content: "Next call:" };
+    const example = [next, { role: "assistant", content: "", tool_calls: [shown] }];
+    const messages = [...body.messages, ...example, ...example, ...example, next];
+    const forced = { ...body, messages, tools, tool_choice: "required", parallel_tool_calls: false, max_tokens: 60 };
     const sent = {
       method: "POST",
       headers: { authorization: request.headers.authorization },
