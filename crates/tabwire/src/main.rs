@@ -16,6 +16,8 @@ mod http_tools;
 mod manuals;
 mod memory;
 mod orders;
+mod run;
+mod secrets;
 mod serve;
 mod setup;
 mod tls;
@@ -43,6 +45,8 @@ fn run(Cli { home, command }: Cli) -> Result<ExitCode> {
     match command {
         Command::Mcp { launch, tools } => front::run(home, launch.choices(tools))?,
         Command::Call(arguments) => return call::run(&home, arguments),
+        Command::Run(arguments) => return run::task(&home, arguments),
+        Command::Key(command) => run::manage_key(&home, command)?,
         Command::Serve(arguments) => serve::run(&home, arguments)?,
         Command::Url(arguments) => url::print(&home, arguments)?,
         Command::Tokens(arguments) => url::manage(&home, arguments)?,
@@ -53,6 +57,7 @@ fn run(Cli { home, command }: Cli) -> Result<ExitCode> {
         Command::Devtools(command) => devtools::run(&home, command)?,
         Command::Tls => tls::run(&home)?,
         Command::Http(command) => return http_tools::run(&home, command),
+        Command::Secret(command) => secrets::run(&home, command)?,
         Command::Skill => say(manuals::SKILL.trim_end()),
         Command::Completions { shell } => completions::print(&shell)?,
         Command::Status { json } => control::status(&home, json)?,
