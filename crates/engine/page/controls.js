@@ -12,7 +12,7 @@ import {
   TOGGLE_ROLES,
   VALUE_ROLES,
 } from "./roles.js";
-import { isSecret, MASK } from "./secrets.js";
+import { isSecret, MASK, passwords } from "./secrets.js";
 import { CLOSE, clip, OPEN, OPTIONAL, quote, tidy, visibleText } from "./text.js";
 
 export const NAME_CHARS = 300;
@@ -55,6 +55,8 @@ export function valueIn(element, role) {
   if (number !== null) return number;
   if (element instanceof HTMLProgressElement || element instanceof HTMLMeterElement)
     return `${element.value}/${element.max}`;
+  // What is drawn as dots reads as dots.
+  if (passwords.has(element)) return element.textContent ?? "";
   const { editContext, innerText = "" } = /** @type {any} */ (element);
   return editContext?.text ?? (isEditor(element) ? innerText.trimEnd() : tidy(innerText));
 }

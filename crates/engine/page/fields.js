@@ -19,6 +19,7 @@ import {
 } from "./dom.js";
 import { modalDialog } from "./find.js";
 import { labelledBy } from "./names.js";
+import { noteField, privacyOf } from "./note.js";
 import { rememberControls, requireOptions } from "./options.js";
 import { isEditor, isNativeField, roleOf, takesText, VALUE_ROLES } from "./roles.js";
 import { codeBoxes, entrust, isPassword } from "./secrets.js";
@@ -280,12 +281,13 @@ export const keepsFocus = () => focusState() !== null && roleOf(/** @type {Eleme
 
 /**
  * Checks the field and the value, and says how to enter it.
- * @param {{ id: number, value: string, isStored: boolean }} given `isStored`: the value holds a stored secret.
+ * @param {{ id: number, value: string, isStored: boolean, noting: object }} given `isStored`: the value holds a stored secret.
  */
-export function prepareField({ id, value, isStored }) {
+export function prepareField({ id, value, isStored, noting }) {
   const field = fieldFor(elementOf(id), value);
   requireUsable(field);
-  return { id: idOf(field), ...(isStored ? secretPlan : planFor)(field, value) };
+  const prepare = () => (isStored ? secretPlan : planFor)(field, value);
+  return { id: idOf(field), ...noteField({ target: elementOf(id), field, noting }, prepare) };
 }
 
 /**
@@ -330,5 +332,6 @@ export function focusState() {
     token: token(element),
     takesText: takesText(element) && !isReadonly,
     isPassword: isPassword(element),
+    privacy: privacyOf(element),
   };
 }

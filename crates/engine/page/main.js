@@ -5,12 +5,14 @@ import { awaitHook, noteListeners, takePrintWish } from "./bridge.js";
 import { newCarrier, readCarried } from "./carrier.js";
 import { installSeal, seal, shunPaste, veil } from "./closed.js";
 import { controlBoxes, extract, geometry, html, inspect } from "./content.js";
-import { elementOf, idOf, isShown, knownElement, Refusal } from "./dom.js";
+import { elementOf, idOf, isShown, knownElement, Refusal, rectOf } from "./dom.js";
 import { comeBack, entrustFocused, focus, focusState, keepsFocus, leave, prepareField, submitter } from "./fields.js";
 import { acceptsDrop, expectDrop, fileInput, mediaAddress, receivedFiles, saveLocal } from "./files.js";
 import { elementAtPoint, find, resolve } from "./find.js";
 import { keepRefs, keptRefs } from "./kept.js";
 import { takeLink } from "./links.js";
+import { resolveLocator } from "./locate.js";
+import { noteOf } from "./note.js";
 import { committed, offered } from "./options.js";
 import { endsInBreak, readAll, readBack, setNatively, sliderState, typedLength } from "./readback.js";
 import { abortRequest, sendRequest, storedValues } from "./requests.js";
@@ -82,7 +84,8 @@ const METHODS = {
   acceptsDrop,
   aim: async (given) => {
     if (given.begin) await beginAction(given.begin);
-    return aim(given);
+    const note = given.noting && noteOf(elementOf(given.id), given.noting);
+    return { ...(await aim(given)), note };
   },
   aimThrough,
   begin: beginAction,
@@ -121,7 +124,15 @@ const METHODS = {
   extract,
   fileInput,
   find,
-  focus,
+  focus: (given) => {
+    const note = given.noting && noteOf(elementOf(given.id), given.noting);
+    focus(given);
+    return note;
+  },
+  note: ({ id, ...noting }) => {
+    const element = elementOf(id);
+    return { token: tokenOf(element), note: noteOf(element, noting), area: rectOf(element) };
+  },
   focusState,
   frames,
   geometry,
@@ -155,7 +166,7 @@ const METHODS = {
   typedLength,
   visibleArea,
   receivedFiles,
-  resolve,
+  resolve: (given) => (given.locator ? resolveLocator(given.locator, given.most) : resolve(given)),
   saveLocal,
   scrollStep,
   selectionIs,

@@ -53,6 +53,9 @@ export function currentLines() {
   return topBlock.lines;
 }
 
+/** @type {() => Line[]} As they were last walked. */
+export const lastLines = () => topBlock?.lines ?? [];
+
 /** @type {() => Control[]} */
 export const currentControls = () => currentLines().flatMap((line) => line.parts.filter(isControl));
 

@@ -8,6 +8,8 @@ mod downloads;
 mod engine;
 mod ids;
 mod inspect;
+mod locator;
+mod notes;
 mod read;
 mod tab;
 mod target;
@@ -35,6 +37,8 @@ pub use agent::{
 pub use browsers::SCRIPTS;
 pub use engine::{Engine, Occupant, Presence, Stay};
 pub use inspect::FrameFacts;
+pub use locator::{Identity, Locator};
+pub use notes::{Entry, Mark, Note, Notes, Privacy, TabNote, noting};
 pub use read::{
     content::Format,
     screenshot::{ImageFormat, Screenshot},
@@ -43,6 +47,7 @@ pub use tab::{
     Tab,
     history::{Dropped, Heard, Inspector},
 };
+pub use target::{is_momentary, is_selector};
 pub use turn::Turn;
 pub use user::{
     link::{Connected, Greeting},

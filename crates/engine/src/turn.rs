@@ -76,6 +76,7 @@ impl Agent {
         let mut memory = tab.memory.clone().lock_owned().await;
         memory.switch_to(self);
         self.require_not_handed_over(&tab)?;
+        self.note_tab(&tab);
         let turn = Turn {
             agent: self.clone(),
             memory,

@@ -17,7 +17,7 @@ mod template;
 pub use proposals::Proposal;
 pub use run::EXPLAIN;
 
-use crate::SiteTool;
+use crate::{Proposals, SiteTool};
 use folder::{Folder, Stamp};
 use parking_lot::Mutex;
 use std::{sync::Arc, time::Duration};
@@ -33,14 +33,13 @@ pub struct HttpTools {
     engine: Arc<Engine>,
     folder: Folder,
     known: Mutex<(Stamp, Vec<Arc<SiteTool>>)>,
-    proposals: proposals::Proposals,
+    proposals: Arc<Proposals>,
 }
 
 impl HttpTools {
-    pub fn new(engine: &Arc<Engine>) -> Arc<Self> {
+    pub fn new(engine: &Arc<Engine>, proposals: Arc<Proposals>) -> Arc<Self> {
         let folder = Folder::of(engine.home());
-        let tools =
-            Arc::new(Self { engine: engine.clone(), folder, known: Mutex::default(), proposals: Default::default() });
+        let tools = Arc::new(Self { engine: engine.clone(), folder, known: Mutex::default(), proposals });
         tokio::spawn(tools.clone().watch());
         tools
     }

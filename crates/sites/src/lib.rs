@@ -3,11 +3,13 @@
 pub mod apps;
 mod content;
 pub mod http;
+mod proposals;
 mod schema;
 mod tool;
 mod webmcp;
 
 pub use content::as_output;
+pub use proposals::{Offer, Proposals, plainly};
 pub use schema::{Schema, plain_schema};
 pub use tool::{Call, Listing, Runner, SiteTool};
 
@@ -21,13 +23,16 @@ use webmcp::WebTools;
 pub struct Sites {
     pub apps: Arc<Apps>,
     pub http: Arc<HttpTools>,
+    pub proposals: Arc<Proposals>,
     web: Arc<WebTools>,
 }
 
 impl Sites {
     /// `is_own` says whether a name is one of tabwire's own tools'.
     pub fn new(engine: &Arc<Engine>, is_own: fn(&str) -> bool) -> Result<Arc<Self>> {
-        Ok(Arc::new(Self { apps: Apps::load(engine, is_own)?, http: HttpTools::new(engine), web: Arc::default() }))
+        let proposals = Proposals::new(engine);
+        let http = HttpTools::new(engine, proposals.clone());
+        Ok(Arc::new(Self { apps: Apps::load(engine, is_own)?, http, proposals, web: Arc::default() }))
     }
 
     /// Those that the user has written or let in, each name once.

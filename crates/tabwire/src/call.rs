@@ -76,7 +76,7 @@ pub fn send(home: &Home, client: Client, tool: &str, args: Value) -> Result<Outp
 }
 
 /// Values stay text; the tool's schema says which of them to read as JSON.
-fn arguments(words: &[String]) -> Result<Map<String, Value>> {
+pub fn arguments(words: &[String]) -> Result<Map<String, Value>> {
     let mut arguments = Map::new();
     for word in words {
         let malformed =

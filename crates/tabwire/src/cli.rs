@@ -50,6 +50,9 @@ pub enum Command {
     /// Turn a site's API into tools, and look after those.
     #[command(subcommand)]
     Http(crate::http_tools::Command),
+    /// Save what an agent did, and do it again without a model.
+    #[command(subcommand)]
+    Flow(crate::flows::Command),
     /// Store the values that agents and tools use as {{secret:NAME}}, but never see.
     #[command(subcommand)]
     Secret(crate::secrets::Command),

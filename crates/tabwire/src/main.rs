@@ -11,6 +11,7 @@ mod demo;
 mod devtools;
 mod doctor;
 mod extension;
+mod flows;
 mod front;
 mod http_tools;
 mod manuals;
@@ -54,6 +55,7 @@ fn run(Cli { home, command }: Cli) -> Result<ExitCode> {
         Command::Devtools(command) => devtools::run(&home, command)?,
         Command::Tls => tls::run(&home)?,
         Command::Http(command) => return http_tools::run(&home, command),
+        Command::Flow(command) => return flows::run(&home, command),
         Command::Secret(command) => secrets::run(&home, command)?,
         Command::Skill => say(manuals::SKILL.trim_end()),
         Command::Completions { shell } => completions::print(&shell)?,

@@ -10,9 +10,10 @@ impl Registry {
         &self.own
     }
 
-    /// The HTTP tools that are on, and the tools of connected apps.
+    /// The approved flows, the HTTP tools that are on, and the tools of connected apps.
     pub fn site_tools(&self) -> Vec<Arc<Tool>> {
-        self.sites.approved_tools().into_iter().map(|tool| Arc::new(Tool::of_site(tool))).collect()
+        let of_sites = self.sites.approved_tools().into_iter().map(|tool| Arc::new(Tool::of_site(tool)));
+        self.of_source().into_iter().chain(of_sites).collect()
     }
 }
 

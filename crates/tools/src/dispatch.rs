@@ -1,6 +1,6 @@
 //! The one path of every call, from any door: coerce, check the policy, run under a deadline, mask, bound and note.
 
-use crate::{Effect, Registry, Tool, schema::signature, tool::Prepared};
+use crate::{Effect, Registry, Tool, coerce::coerce, schema::signature, tool::Prepared};
 use futures_util::FutureExt;
 use serde_json::{Value, json};
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
@@ -11,7 +11,7 @@ use tabwire_base::{
     mask::Masker,
     text::{clip, rewrite_texts},
 };
-use tabwire_engine::{Agent, Intent, MAX_BUDGET, Turn};
+use tabwire_engine::{Agent, Intent, MAX_BUDGET, Turn, noting};
 use tokio::time::{Instant, timeout_at};
 
 /// What a call that asked for time gets on top of it.
@@ -40,6 +40,13 @@ impl Caller {
         self.registry.get(&self.agent, name)
     }
 
+    /// Fails as the call would before it does anything.
+    pub fn check(&self, name: &str, args: Value) -> Result<()> {
+        let tool = self.tool(name)?;
+        tool.require_open_to(&self.agent)?;
+        prepare(self, &tool, args).map(drop)
+    }
+
     /// Dropping the future cancels the call.
     pub async fn call(&self, name: &str, args: Value) -> Result<Output> {
         let tool = self.tool(name);
@@ -57,10 +64,14 @@ impl Caller {
     }
 
     async fn call_found(&self, tool: &Tool, args: Value) -> Result<Output> {
-        let result = match prepare(self, tool, args) {
-            Ok(prepared) => self.run(tool, prepared).await,
-            Err(error) => Err(error),
-        };
+        let kept = tool
+            .leaves_trail()
+            .then(|| if tool.is_uncounted { coerce(args.clone(), &tool.schema) } else { args.clone() });
+        let (result, notes) = noting(async { self.run(tool, prepare(self, tool, args)?).await }).await;
+        let did_some = result.is_ok() || (*tool.name == *"browser_fill" && !notes.marks.is_empty());
+        if let Some(args) = kept.filter(|_| did_some) {
+            self.registry.trails.add(&self.agent, tool, args, notes, result.is_ok());
+        }
         let is_masked = self.agent.surroundings().settings.mask_secrets;
         let mask =
             |text: &str| if tool.may_echo && is_masked { Masker::default().mask(text) } else { self.agent.mask(text) };
@@ -104,7 +115,7 @@ impl Caller {
     }
 
     /// Waits for the turn of the tab that `tab` and `targets` mean.
-    pub(crate) async fn turn(&self, tab: Option<&str>, targets: &[&str]) -> Result<Turn> {
+    pub async fn turn(&self, tab: Option<&str>, targets: &[&str]) -> Result<Turn> {
         self.agent.turn(self.agent.tab_for(tab, targets).await?, self.intent).await
     }
 }

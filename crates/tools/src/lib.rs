@@ -11,9 +11,11 @@ mod registry;
 pub mod schema;
 mod site;
 mod tool;
+mod trail;
 
 pub use dispatch::Caller;
-pub use registry::{INSTRUCTIONS, Registry, built_in, is_name_of, reference};
+pub use registry::{INSTRUCTIONS, Registry, Source, built_in, is_name_of, reference};
 pub use site::SITE_RESOURCES;
 pub use tabwire_devtools::packages::Package;
 pub use tool::{Definition, Effect, Tool};
+pub use trail::{Deed, Trail};

@@ -1,7 +1,7 @@
 //! All tools: tabwire's own, and those that sites offer.
 
-use crate::{Tool, browser, devtools, meta, schema, site};
-use std::sync::Arc;
+use crate::{Tool, browser, devtools, meta, schema, site, trail::Trails};
+use std::sync::{Arc, OnceLock};
 use tabwire_base::{Code, Error, Result, settings::ToolSet, text::quote};
 use tabwire_engine::Agent;
 use tabwire_sites::Sites;
@@ -17,6 +17,13 @@ const MOST_LISTED_OF_SITES: usize = 15;
 pub struct Registry {
     pub(crate) own: Vec<Arc<Tool>>,
     pub sites: Arc<Sites>,
+    pub trails: Trails,
+    source: OnceLock<Arc<dyn Source>>,
+}
+
+/// Gives tools that come and go as the user approves them.
+pub trait Source: Send + Sync {
+    fn tools(&self) -> Vec<Arc<Tool>>;
 }
 
 pub fn built_in() -> Vec<Tool> {
@@ -35,13 +42,32 @@ pub fn is_name_of(given: &str, tool: &str) -> bool {
 
 impl Registry {
     pub fn new(own: Vec<Tool>, sites: Arc<Sites>) -> Arc<Self> {
-        Arc::new(Self { own: own.into_iter().map(Arc::new).collect(), sites })
+        Arc::new(Self {
+            own: own.into_iter().map(Arc::new).collect(),
+            sites,
+            trails: Trails::default(),
+            source: OnceLock::new(),
+        })
+    }
+
+    pub fn draw_on(&self, source: Arc<dyn Source>) {
+        let _ = self.source.set(source);
+    }
+
+    pub fn of_source(&self) -> Vec<Arc<Tool>> {
+        self.source.get().map(|source| source.tools()).unwrap_or_default()
     }
 
     /// Those that the user and the agent's token let it call.
     pub fn usable(&self, agent: &Arc<Agent>) -> Vec<Arc<Tool>> {
         let of_sites = self.sites.tools(agent).into_iter().map(|tool| Arc::new(Tool::of_site(tool)));
-        self.own.iter().cloned().chain(of_sites).filter(|tool| tool.require_open_to(agent).is_ok()).collect()
+        self.own
+            .iter()
+            .cloned()
+            .chain(self.of_source())
+            .chain(of_sites)
+            .filter(|tool| tool.require_open_to(agent).is_ok())
+            .collect()
     }
 
     /// Those of the agent's sets, and always those that lead to the rest.
@@ -58,7 +84,8 @@ impl Registry {
     pub fn get(&self, agent: &Arc<Agent>, name: &str) -> Result<Arc<Tool>> {
         let own = self.own.iter().find(|tool| is_name_of(name, &tool.name));
         let of_site = || self.sites.tools(agent).into_iter().find(|tool| *tool.name == *name).map(Tool::of_site);
-        own.cloned().or_else(|| of_site().map(Arc::new)).ok_or_else(|| {
+        let of_source = || self.of_source().into_iter().find(|tool| *tool.name == *name);
+        own.cloned().or_else(of_source).or_else(|| of_site().map(Arc::new)).ok_or_else(|| {
             Error::new(Code::UnknownTool, format!("there is no tool {}", quote(name, 64)), "search with find_tools")
         })
     }

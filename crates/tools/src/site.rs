@@ -6,10 +6,11 @@ use crate::{
     coerce::coerce,
     tool::{Definition, Prepared},
 };
+use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 use tabwire_base::{Error, Result, link::Output, settings::ToolSet};
 use tabwire_sites::{
     Call, Schema, SiteTool,
@@ -42,6 +43,34 @@ impl Tool {
                 let (asked_time, runner) = (tool.time_limit, tool.runner.clone());
                 let run = async move |caller: Caller| runner.run(caller.site_call(args)).await;
                 Ok(Prepared { asked_time, run: Box::new(|caller| Box::pin(run(caller))) })
+            }),
+        }
+    }
+
+    /// A tool that the user has approved, and that makes other calls. It gets arguments that fit `schema`.
+    pub fn approved(
+        name: &str,
+        description: String,
+        schema: Schema,
+        asked_time: Duration,
+        run: impl Fn(Caller, Value) -> BoxFuture<'static, Result<Output>> + Clone + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            description,
+            effect: Effect::Changes,
+            set: ToolSet::Browser,
+            is_listed: schema.measure.0 <= LISTED_SCHEMA_BYTES,
+            digest: schema.measure.1,
+            listing: Default::default(),
+            is_uncounted: false,
+            extras: &[],
+            may_echo: false,
+            schema: schema.shown().clone().into(),
+            prepare: Box::new(move |_, given| {
+                let (args, run) = (mend(given, &schema), run.clone());
+                schema.check(&args)?;
+                Ok(Prepared { asked_time, run: Box::new(move |caller| run(caller, args)) })
             }),
         }
     }

@@ -32,6 +32,7 @@ impl Agent {
         if let Some(site) = closed.filter(|_| accept && dialog.kind != "alert") {
             turn.obtain(&site, Need::Use).await?;
         }
+        crate::notes::note(|notes| notes.dialog = Some(dialog.message.clone()));
         let mut action = turn.begin_unseen();
         action.followed.extend(document.clone());
         tab.page.answer_dialog(accept, text.or(Some(&dialog.suggestion))).await?;

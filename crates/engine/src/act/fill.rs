@@ -6,7 +6,12 @@ use super::{
     settle::{Action, Patience, is_effect},
     typing::Typing,
 };
-use crate::{Tab, Turn, target::Wanted};
+use crate::{
+    Entry, Mark, Note, Privacy, Tab, Turn,
+    notes::{note, noting_of},
+    target::Wanted,
+    view::label::Label,
+};
 use serde::Deserialize;
 use serde_json::json;
 use std::collections::HashSet;
@@ -26,6 +31,17 @@ struct Plan {
     id: u32,
     #[serde(flatten)]
     method: Method,
+    note: Option<Note>,
+    entry: Entry,
+    privacy: Option<Privacy>,
+}
+
+/// A field that is ready for its value.
+struct Ready {
+    element: Element,
+    method: Method,
+    secret: Option<String>,
+    mark: Mark,
 }
 
 #[derive(Deserialize)]
@@ -73,11 +89,19 @@ pub struct Filled {
     pub is_typed: bool,
     /// What was typed, if the value names secrets.
     pub secret: Option<String>,
+    pub mark: Mark,
 }
 
 impl Filled {
     pub fn new(element: &Element, token: &str, can_recheck: bool) -> Self {
-        Self { element: element.clone(), line: format!("filled {token}"), can_recheck, is_typed: false, secret: None }
+        Self {
+            element: element.clone(),
+            line: format!("filled {token}"),
+            can_recheck,
+            is_typed: false,
+            secret: None,
+            mark: Mark::default(),
+        }
     }
 
     pub fn as_read(element: &Element, reading: &Reading) -> Result<Self> {
@@ -106,6 +130,7 @@ impl Turn {
             .enter_all(&mut action, fields, &mut filled, submit)
             .await
             .map_err(|error| self.tab.unless_cut_off(error));
+        note(|notes| notes.marks.extend(filled.iter().map(|field| field.mark.clone())));
         action.reported.extend(filled.iter().map(|field| field.element.clone()));
         let mut lines: Vec<_> = filled.iter().map(|field| field.line.clone()).collect();
         match (entered, filled.last()) {
@@ -161,7 +186,8 @@ impl Turn {
                     rechecked = self.enter(action, &fields[at]).await;
                     self.commit(action, &filled[at].element).await?;
                 }
-                filled[at] = rechecked.inspect_err(|_| drop(filled.remove(at)))?;
+                let rechecked = rechecked.inspect_err(|_| drop(filled.remove(at)))?;
+                filled[at] = Filled { secret: filled[at].secret.take(), mark: filled[at].mark.clone(), ..rechecked };
             }
             if !has_repaired {
                 break;
@@ -211,7 +237,7 @@ impl Turn {
     }
 
     async fn enter(&mut self, action: &mut Action, field: &Field) -> Result<Filled> {
-        let (element, method, secret) = match self.plan(action, field).await {
+        let Ready { element, method, secret, mut mark } = match self.plan(action, field).await {
             // The fields before it may be about to enable it, show it or load its options.
             Err(Error {
                 code: Code::Disabled | Code::Readonly | Code::Hidden | Code::NotFound | Code::NoOption,
@@ -232,7 +258,11 @@ impl Turn {
         self.confine_input(secret.as_ref().map(|_| &element.document));
         let entered = self.enter_by(action, element, method, secret.as_ref().unwrap_or(&field.value)).await;
         self.confine_input(None);
-        entered.map(|filled| Filled { secret, ..filled })
+        let filled = entered?;
+        if filled.line.starts_with(&Label::NotChosen.line("")) {
+            mark.entry = Entry::Search;
+        }
+        Ok(Filled { secret, mark, ..filled })
     }
 
     async fn enter_by(&mut self, action: &mut Action, element: Element, method: Method, value: &str) -> Result<Filled> {
@@ -251,13 +281,15 @@ impl Turn {
         }
     }
 
-    async fn plan(&mut self, action: &mut Action, field: &Field) -> Result<(Element, Method, Option<String>)> {
+    async fn plan(&mut self, action: &mut Action, field: &Field) -> Result<Ready> {
         let target = self.resolve(&field.target, Wanted::Field).await?.element;
         self.follow(action, &target.document).await?;
         let secret = self.with_secrets(&target.document, &field.value).await?;
-        let given = json!({ "value": secret.as_ref().unwrap_or(&field.value), "isStored": secret.is_some() });
-        let Plan { id, method } = self.tab.call_on(&target, "prepareField", given).await?;
-        Ok((Element { id, ..target }, method, secret))
+        let given = json!({ "value": secret.as_ref().unwrap_or(&field.value), "isStored": secret.is_some(), "noting": noting_of(&field.target) });
+        let Plan { id, method, note, entry, privacy } = self.tab.call_on(&target, "prepareField", given).await?;
+        let mark =
+            Mark { value: field.value.clone(), entry, privacy, ..self.mark(&field.target, &target.document, note) };
+        Ok(Ready { element: Element { id, ..target }, method, secret, mark })
     }
 
     pub(super) async fn read_back(&self, element: &Element, value: &str) -> Result<Reading> {

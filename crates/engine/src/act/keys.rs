@@ -1,7 +1,12 @@
 //! Typing and pressing keys.
 
 use super::outcome::Silence;
-use crate::{Turn, target::Wanted, view::label::Label};
+use crate::{
+    Mark, Privacy, Turn,
+    notes::{note, noting_of},
+    target::Wanted,
+    view::label::Label,
+};
 use serde::Deserialize;
 use serde_json::json;
 use tabwire_base::{
@@ -21,6 +26,7 @@ struct Focus {
     token: String,
     takes_text: bool,
     is_password: bool,
+    privacy: Option<Privacy>,
 }
 
 impl Turn {
@@ -39,12 +45,12 @@ impl Turn {
             ));
         }
         let mut action = self.begin().await?;
+        let mut mark = Mark::default();
         if let Some(target) = target {
             let element = self.resolve(target, Wanted::Field).await?.element;
             self.follow(&mut action, &element.document).await?;
-            self.tab
-                .call_on::<()>(&element, "focus", json!({ "selectAll": false, "toType": !text.is_empty() }))
-                .await?;
+            let given = json!({ "selectAll": false, "toType": !text.is_empty(), "noting": noting_of(target) });
+            mark = self.mark(target, &element.document, self.tab.call_on(&element, "focus", given).await?);
         }
         let (mut document, mut before) = self.focus().await?;
         while let Some(site) = self.closed_site_with(&document, before.as_ref()) {
@@ -53,6 +59,8 @@ impl Turn {
         }
         self.follow(&mut action, &document).await?;
 
+        let privacy = before.as_ref().and_then(|focus| focus.privacy.clone());
+        note(|notes| notes.marks.push(Mark { value: text.into(), privacy, ..mark }));
         let mut lines = Vec::new();
         if let Some(secret) = self.with_secrets(&document, text).await? {
             let id: u32 = self.tab.call(&document, "entrustFocused", json!({})).await?;

@@ -69,6 +69,7 @@ impl Agent {
 
     /// A tab of the user's is closed only on a site that they have allowed.
     pub async fn close(self: &Arc<Self>, tab: &Arc<Tab>) -> Result<String> {
+        self.note_tab(tab);
         self.take(tab).await?;
         self.require_not_handed_over(tab)?;
         // Only under the debugger can the page's question be told and answered.

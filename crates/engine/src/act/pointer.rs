@@ -5,7 +5,8 @@ use super::{
     settle::{Action, Patience, is_effect},
 };
 use crate::{
-    Turn,
+    Note, Turn,
+    notes::noting_of,
     target::{Resolved, Wanted},
 };
 use serde::Deserialize;
@@ -45,6 +46,7 @@ pub struct Aim {
     area: Rect,
     /// What a click does that no line of the view shows.
     effect: String,
+    note: Option<Note>,
 }
 
 #[derive(Deserialize, PartialEq, Eq)]
@@ -57,7 +59,7 @@ enum Delivery {
 
 impl From<&Element> for Resolved {
     fn from(element: &Element) -> Self {
-        Self { element: element.clone(), point: None }
+        Self { element: element.clone(), point: None, given: None }
     }
 }
 
@@ -140,11 +142,11 @@ impl Turn {
 
     /// Scrolls to a point of the viewport that really hits the target.
     pub(crate) async fn aim(&self, action: &mut Action, target: &Resolved, to_click: bool) -> Result<Aim> {
-        let Resolved { element, point } = target;
+        let Resolved { element, point, given } = target;
         if let Some(point) = *point {
             self.follow(action, &element.document).await?;
-            let token = format!("{} at {},{}", self.token_of(element).await?, point.x, point.y);
-            return Ok(Aim { point, token, scrolled: false, area: Rect::default(), effect: String::new() });
+            let token = format!("{} at {},{}", self.noted_token(target, false).await?, point.x, point.y);
+            return Ok(Aim { point, token, scrolled: false, area: Rect::default(), effect: String::new(), note: None });
         }
         let begin = self.follow_but_begin(action, &element.document).await?;
         let mut aim: Aim = self
@@ -152,9 +154,15 @@ impl Turn {
             .call_on(
                 element,
                 "aim",
-                json!({ "toClick": to_click, "begin": begin, "catchesLink": to_click && self.tab.is_beside_user() }),
+                json!({
+                    "toClick": to_click,
+                    "begin": begin,
+                    "catchesLink": to_click && self.tab.is_beside_user(),
+                    "noting": given.as_deref().map(noting_of),
+                }),
             )
             .await?;
+        given.iter().for_each(|given| self.keep_mark(given, &element.document, aim.note.take()));
         aim.token = self.tab.spell(&element.document, &aim.token);
         if !self.memory.current.documents.contains(&element.document) {
             return Err(Error::new(

@@ -4,7 +4,6 @@ use super::outcome::Silence;
 use crate::{
     Turn,
     downloads::Download,
-    target::Wanted,
     view::pager::{DEFAULT_BUDGET, Listing},
 };
 use serde_json::json;
@@ -19,7 +18,7 @@ impl Turn {
         let mut action = self.begin().await?;
         let (document, address) = match target {
             Some(target) => {
-                let element = self.resolve(target, Wanted::Anything).await?.element;
+                let element = self.resolve_noted(target, false).await?.element;
                 (element.document.clone(), self.tab.call_on(&element, "mediaAddress", json!({})).await?)
             }
             None => (self.document().await?, url.to_owned()),

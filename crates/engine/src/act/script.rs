@@ -3,7 +3,6 @@
 use super::{outcome::Silence, settle::is_effect, unless_given_up};
 use crate::{
     Turn,
-    target::Wanted,
     view::{line::Line, pager::MAX_BUDGET},
 };
 use tabwire_base::{Code, Error, Result, text::defuse_json};
@@ -19,7 +18,7 @@ impl Turn {
         let (document, element) = match target {
             None => (self.document().await?, None),
             Some(target) => {
-                let element = self.resolve(target, Wanted::Anything).await?.element;
+                let element = self.resolve_noted(target, false).await?.element;
                 self.token_of(&element).await?;
                 match self.memory.mirrors.content_of(&element) {
                     Some(content) => (content.clone(), None),

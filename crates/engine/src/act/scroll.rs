@@ -4,11 +4,7 @@ use super::{
     outcome::Silence,
     settle::{Action, Patience},
 };
-use crate::{
-    Turn,
-    target::{Found, Wanted},
-    view::pager::DEFAULT_BUDGET,
-};
+use crate::{Turn, target::Found, view::pager::DEFAULT_BUDGET};
 use serde::Deserialize;
 use serde_json::json;
 use std::time::Duration;
@@ -61,7 +57,7 @@ impl Turn {
         let mut action = self.begin().await?;
         let mut place = Place { document: self.document().await?, id: None };
         if let Some(target) = scroll.target {
-            let element = self.resolve(target, Wanted::Anything).await?.element;
+            let element = self.resolve_noted(target, true).await?.element;
             place = match self.memory.mirrors.content_of(&element) {
                 Some(content) => Place { document: content.clone(), id: None },
                 None => Place { document: element.document, id: Some(element.id) },

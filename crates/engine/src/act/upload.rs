@@ -49,7 +49,7 @@ impl Turn {
         let target = self.resolve(target, Wanted::Anything).await?;
         let document = &target.element.document;
         self.follow(&mut action, document).await?;
-        let token = self.token_of(&target.element).await?;
+        let token = self.noted_token(&target, false).await?;
 
         let input = match self.file_input(&target.element, paths.len()).await? {
             Some(input) => Some(input),

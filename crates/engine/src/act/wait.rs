@@ -1,10 +1,7 @@
 //! Waiting for something that the agent names.
 
 use super::outcome::Silence;
-use crate::{
-    Turn,
-    target::{Found, Wanted},
-};
+use crate::{Turn, target::Found};
 use futures_util::future::select_all;
 use serde::Deserialize;
 use serde_json::json;
@@ -43,7 +40,10 @@ impl Condition<'_> {
             Self::Gone(text) => format!("{} to go", quote(text, 100)),
             Self::Url(pattern) => format!("the URL {}", quote(pattern, 100)),
             Self::Request(pattern) => format!("the request {}", quote(pattern, 100)),
-            Self::Element(target, state) => format!("{} to be {state}", quote(target, 100)),
+            Self::Element(target, state) => match crate::Locator::in_target(target) {
+                Some(Ok(locator)) => format!("{locator} to be {state}"),
+                _ => format!("{} to be {state}", quote(target, 100)),
+            },
             Self::Loaded => "the page to load".into(),
         }
     }
@@ -199,7 +199,7 @@ impl Turn {
             }
             Condition::Element(target, state) => {
                 let asked = async {
-                    let element = self.resolve(target, Wanted::Anything).await?.element;
+                    let element = self.resolve_noted(target, false).await?.element;
                     self.tab.call_on(&element, "usability", json!({})).await
                 };
                 let Usability { is_shown, is_enabled } = match asked.await {

@@ -3,7 +3,6 @@
 use super::tables::tables;
 use crate::{
     Turn,
-    target::Wanted,
     view::{
         line::{CLOSE, Line, OPEN},
         pager::Listing,
@@ -42,10 +41,9 @@ impl Turn {
     pub async fn read(&mut self, formats: Vec<Format>, target: Option<&str>, budget: usize) -> Result<String> {
         self.catch_up().await?;
         let (document, id) = match target {
-            Some(target) => self
-                .resolve(target, Wanted::Anything)
-                .await
-                .map(|found| (found.element.document, Some(found.element.id)))?,
+            Some(target) => {
+                self.resolve_noted(target, false).await.map(|found| (found.element.document, Some(found.element.id)))?
+            }
             None => (self.document().await?, None),
         };
         // Masked first, since converting respells text.

@@ -3,7 +3,6 @@
 use super::annotate::draw_boxes;
 use crate::{
     Turn,
-    target::Wanted,
     view::{
         label::Label,
         line::Line,
@@ -145,7 +144,7 @@ impl Turn {
         self.catch_up().await?;
         let mut part = options.region;
         if let Some(target) = options.target {
-            let element = self.resolve(target, Wanted::Anything).await?.element;
+            let element = self.resolve_noted(target, false).await?.element;
             let area = self.tab.call_on(&element, "shownArea", json!({})).await?;
             part = Some(self.to_viewport(&element.document, area).await?);
         }

@@ -92,7 +92,7 @@ pub fn read_text(source: impl Read, name: &Path) -> Result<String> {
 }
 
 /// What to do about text that does not parse at `line`.
-pub(super) fn remedy(line: &str) -> &'static str {
+pub fn remedy(line: &str) -> &'static str {
     if line.contains(['“', '”', '‘', '’']) {
         "replace its curly quotes with straight ones"
     } else if line.contains('\u{a0}') {

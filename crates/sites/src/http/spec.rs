@@ -11,7 +11,7 @@ use tabwire_base::{
 use url::{Host, Url};
 
 const LONGEST_NAME: usize = 46;
-const OWN_GROUPS: [&str; 3] = ["browser", "devtools", "site"];
+const OWN_GROUPS: [&str; 4] = ["flow", "browser", "devtools", "site"];
 const OWN_TOOLS: [&str; 3] = ["find_tools", "call_tool", "run_task"];
 
 /// One file. Its tools are read one by one, so that a slip in one leaves the others working.

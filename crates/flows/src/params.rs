@@ -1,0 +1,226 @@
+//! Parameters: making them of values, and putting values in their places.
+
+use crate::{
+    Flow,
+    step::{Slot, Step, flaw},
+    template::{self, Piece},
+};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+use std::ops::{Not, RangeInclusive};
+use tabwire_base::{Error, Result, text::quote};
+use tabwire_engine::is_selector;
+
+const IN_URL: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Param {
+    /// Unset: that of the default, or else text.
+    #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
+    pub kind: Option<Kind>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub default: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    /// Its value is masked in results.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub private: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Kind {
+    String,
+    Integer,
+    Number,
+    Boolean,
+}
+
+pub type Values = Map<String, Value>;
+
+pub fn text_of(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), String::from)
+}
+
+impl Param {
+    pub fn kind(&self) -> Kind {
+        self.kind.unwrap_or(match &self.default {
+            Some(Value::Number(_)) => Kind::Number,
+            Some(Value::Bool(_)) => Kind::Boolean,
+            _ => Kind::String,
+        })
+    }
+
+    /// The value as one of its type. A shell gives only text.
+    fn fit(&self, value: &Value) -> Option<Value> {
+        (value.is_string() || value.is_number() || value.is_boolean()).then_some(())?;
+        let parsed = serde_json::from_str::<Value>(&text_of(value)).ok();
+        match self.kind() {
+            Kind::String => Some(text_of(value).into()),
+            Kind::Integer => parsed.filter(Value::is_i64),
+            Kind::Number => parsed.filter(Value::is_number),
+            Kind::Boolean => parsed.filter(Value::is_boolean),
+        }
+    }
+
+    pub fn check(&self, name: &str) -> Result<()> {
+        if !template::is_parameter_name(name) || name == "tab" {
+            let what = format!("{} is no fit name for a parameter", quote(name, 60));
+            return Err(Error::bad_argument(what, "use letters, digits and _, and not tab"));
+        }
+        match &self.default {
+            Some(value) if self.fit(value).is_none() => Err(flaw(format!("the default of {name} is no {}", self.kind()))),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Flow {
+    /// A value for each parameter.
+    pub(crate) fn bind(&self, given: &Values) -> Result<Values> {
+        let usage = || match self.params.is_empty() {
+            true => "give none".to_owned(),
+            false => format!("the flow takes {}", self.params.keys().cloned().collect::<Vec<_>>().join(", ")),
+        };
+        if let Some(name) = given.keys().find(|name| !self.params.contains_key(*name)) {
+            return Err(Error::bad_argument(format!("there is no parameter {}", quote(name, 60)), usage()));
+        }
+        let bind = |(name, param): (&String, &Param)| {
+            let value = given.get(name).filter(|value| !value.is_null()).or(param.default.as_ref());
+            let value = value.ok_or_else(|| Error::bad_argument(format!("{name} has no value"), usage()))?;
+            Ok((name.clone(), param.fit(value).ok_or_else(|| flaw(format!("{name} is no {}", param.kind())))?))
+        };
+        self.params.iter().map(bind).collect()
+    }
+
+    pub(crate) fn input_schema(&self) -> Value {
+        let property = |(name, param): (&String, &Param)| {
+            let default = param.default.as_ref().map(|value| format!("{} by default", quote(&text_of(value), 80)));
+            let description = param.description.iter().cloned().chain(default).collect::<Vec<_>>().join("; ");
+            (name.clone(), json!({ "type": param.kind(), "description": description }))
+        };
+        let mut properties: Values = self.params.iter().map(property).collect();
+        properties.insert("tab".into(), json!({ "type": "string" }));
+        let required: Vec<_> = self.params.iter().filter(|(_, param)| param.default.is_none()).map(|(name, _)| name).collect();
+        json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
+    }
+
+    /// Makes a parameter of each value, wherever the steps with these numbers have it. It stays as the default.
+    pub(crate) fn make_parameters(&mut self, wanted: &Values, numbers: RangeInclusive<usize>) -> Result<()> {
+        let mut wanted: Vec<_> = wanted.iter().collect();
+        wanted.sort_by_key(|(_, value)| std::cmp::Reverse(text_of(value).len()));
+        for (name, value) in wanted {
+            let param = Param { default: Some(value.clone()), ..Param::default() };
+            param.check(name)?;
+            let (text, mut is_used) = (text_of(value), false);
+            for step in self.steps[numbers.start() - 1..*numbers.end()].iter_mut().filter(|_| !text.is_empty()) {
+                let before = step.clone();
+                step.rewrite(&mut |slot, template| with_parameter(slot, template, name, &text));
+                step.targets_mut().into_iter().zip(before.targets()).for_each(|(new, old)| generalize(new, old));
+                is_used |= *step != before;
+            }
+            if !is_used {
+                let what = format!("no step has the value that was given for {name}");
+                return Err(Error::bad_argument(what, "give it as it was typed or as the page had it"));
+            }
+            self.params.entry(name.clone()).or_insert(param);
+        }
+        Ok(())
+    }
+}
+
+fn with_parameter(slot: Slot, template: &str, name: &str, value: &str) -> String {
+    match slot {
+        Slot::Label => template.into(),
+        Slot::Target | Slot::Query if is_selector(template) || is_pattern(template) => template.into(),
+        Slot::Url if value.contains("://") => match template.strip_prefix(value) {
+            Some(rest) if !rest.starts_with(char::is_alphanumeric) || value.ends_with('/') => template::placeholder(name) + rest,
+            _ => template.into(),
+        },
+        Slot::Url => {
+            let host = template.find("://").map_or(0, |at| at + 3);
+            let path = template[host..].find(['/', '?', '#']).map_or(template.len(), |at| host + at);
+            let encoded = utf8_percent_encode(value, IN_URL).to_string();
+            let spellings = [encoded.replace("%20", "+"), encoded].into_iter();
+            let spellings = spellings.chain((!value.contains(['/', '?', '&', '#'])).then(|| value.into()));
+            spellings.fold(template.into(), |url, spelling| template::with_parameter(&url, name, &spelling, path))
+        }
+        _ => template::with_parameter(template, name, value, 0),
+    }
+}
+
+/// Drops from a locator what held only for the element of the recorded value.
+fn generalize(new: &mut Value, old: &Value) {
+    let is_renamed = new["name"] != old["name"];
+    let Some(locator) = new.as_object_mut().filter(|new| Some(&**new) != old.as_object()) else { return };
+    let stays_beside = locator.get("beside").and_then(Value::as_str).is_some_and(|text| template::names(text).count() > 0);
+    let neighbours = if is_renamed && !stays_beside { &["beside", "levels"][..] } else { &[] };
+    locator.retain(|key, _| !["or", "css", "href", "id", "test_id", "field"].iter().chain(neighbours).any(|gone| gone == key));
+}
+
+pub fn is_pattern(query: &str) -> bool {
+    let closing = query.strip_prefix('/').and_then(|rest| rest.rsplit_once('/'));
+    closing.is_some_and(|(source, flags)| !source.is_empty() && flags.chars().all(|flag| "dgimsuvy".contains(flag)))
+}
+
+fn as_pattern(text: &str) -> String {
+    text.chars().map(|c| if "\\^$.*+?()[]{}|/".contains(c) { format!("\\{c}") } else { c.into() }).collect()
+}
+
+/// A value never changes what kind of thing its place holds.
+fn render(slot: Slot, template: &str, values: &Values) -> Result<String> {
+    let is_search = matches!(slot, Slot::Query | Slot::Target);
+    let mut out = String::new();
+    for (index, piece) in template::pieces(template).into_iter().enumerate() {
+        let (name, value) = match piece {
+            Piece::Text(text) => {
+                out += &text;
+                continue;
+            }
+            Piece::Parameter(name) => (name, values.get(name).map(text_of).unwrap_or_default()),
+        };
+        let unfit = || flaw(format!("the value of {name} cannot stand in {}", quote(template, 100)));
+        out += &match slot {
+            Slot::Url if index > 0 && matches!(&*value, "." | "..") => return Err(unfit()),
+            Slot::Url if index > 0 => utf8_percent_encode(&value, IN_URL).to_string(),
+            _ if is_search && template.starts_with("css=") => {
+                value.chars().map(|c| if c.is_alphanumeric() { c.into() } else { format!("\\{:x} ", c as u32) }).collect()
+            }
+            _ if is_search && is_selector(template) && value.contains(['"', '\'']) => return Err(unfit()),
+            Slot::Query if is_pattern(template) => as_pattern(&value),
+            _ => value,
+        };
+    }
+    match slot {
+        Slot::Query if out.trim().is_empty() => Err(flaw(format!("{} comes out empty", quote(template, 100)))),
+        Slot::Query if !is_selector(template) && !is_pattern(template) && (is_selector(&out) || is_pattern(&out)) => {
+            Ok(format!("/{}/i", as_pattern(&out)))
+        }
+        _ => Ok(out),
+    }
+}
+
+impl Step {
+    /// With the values in their places.
+    pub(crate) fn rendered(&self, values: &Values) -> Result<Self> {
+        let (mut step, mut failure) = (self.clone(), None);
+        // A name becomes a locator first, so that no value can make a selector or a ref of it.
+        let acts = step.verb.acts();
+        for target in step.targets_mut() {
+            let has_values = target.as_str().is_some_and(|text| template::names(text).count() > 0);
+            if let Some(locator) = crate::step::as_locator(target).filter(|_| acts || has_values) {
+                *target = json!(locator);
+            }
+        }
+        step.rewrite(&mut |slot, template| {
+            render(slot, template, values).unwrap_or_else(|error| {
+                failure = Some(error);
+                String::new()
+            })
+        });
+        failure.map_or(Ok(step), Err)
+    }
+}
