@@ -108,7 +108,13 @@ impl Agent {
     }
 
     pub(crate) fn note_tab(&self, tab: &Tab) {
-        note(|notes| _ = notes.tab.get_or_insert_with(|| TabNote { id: tab.id, address: self.address(tab), is_popup: tab.is_popup() }));
+        note(|notes| {
+            _ = notes.tab.get_or_insert_with(|| TabNote {
+                id: tab.id,
+                address: self.address(tab),
+                is_popup: tab.is_popup(),
+            })
+        });
     }
 
     /// Whatever the settings say.

@@ -40,9 +40,15 @@ impl Edit {
 
     pub fn apply(self, caller: &Caller, flow: &mut Flow) -> Result<()> {
         let Self { step, remove, set, insert, params, description } = self;
-        let changes = [remove, !set.is_empty(), !insert.is_empty(), !params.is_empty()].into_iter().filter(|is_asked| *is_asked).count();
+        let changes = [remove, !set.is_empty(), !insert.is_empty(), !params.is_empty()]
+            .into_iter()
+            .filter(|is_asked| *is_asked)
+            .count();
         if changes > 1 || (changes == 0 && description.is_none()) {
-            return Err(Error::bad_argument("an edit makes one change", "give one of remove, set, insert and params, or a description"));
+            return Err(Error::bad_argument(
+                "an edit makes one change",
+                "give one of remove, set, insert and params, or a description",
+            ));
         }
         let is_start = step.as_deref() == Some("0") && !insert.is_empty();
         let number = if is_start { Some(0) } else { step.map(|step| flow.number_of(&step)).transpose()? };

@@ -29,8 +29,12 @@ fn expression(slot: Slot, template: &str) -> String {
     let mut terms = Vec::new();
     for piece in template::pieces(template) {
         match piece {
-            Piece::Parameter(name) if slot == Slot::Url && !terms.is_empty() => terms.push(format!("encodeURIComponent(params.{name})")),
-            Piece::Parameter(name) if slot == Slot::Target && template.starts_with("css=") => terms.push(format!("inCss(params.{name})")),
+            Piece::Parameter(name) if slot == Slot::Url && !terms.is_empty() => {
+                terms.push(format!("encodeURIComponent(params.{name})"))
+            }
+            Piece::Parameter(name) if slot == Slot::Target && template.starts_with("css=") => {
+                terms.push(format!("inCss(params.{name})"))
+            }
             Piece::Parameter(name) => terms.push(format!("params.{name}")),
             Piece::Text(text) => {
                 let mut copied = 0;
@@ -63,7 +67,8 @@ pub fn export(name: &str, flow: &Flow) -> Result<String> {
             pages.push(page.clone());
         }
         // A dialog holds up the action that opens it, so its answer must be ready before.
-        let dialogs = flow.steps[index + 1..].iter().take_while(|next| step.verb != Verb::Dialog && next.verb == Verb::Dialog);
+        let dialogs =
+            flow.steps[index + 1..].iter().take_while(|next| step.verb != Verb::Dialog && next.verb == Verb::Dialog);
         let answers: Vec<_> = dialogs.map(answer_of).collect();
         lines.extend((!answers.is_empty()).then(|| format!("answerDialogs({page}, [{}]);", answers.join(", "))));
         lines.extend(statements(step, &page, index + 1)?);
@@ -75,13 +80,16 @@ pub fn export(name: &str, flow: &Flow) -> Result<String> {
     let params = flow.params.iter().map(param).collect::<String>();
     let params = if params.is_empty() { params } else { format!("  const params = {{\n{params}  }};\n") };
     let body = params + &lines.iter().map(|line| format!("  {line}\n")).collect::<String>();
-    let title = literal(if flow.description.is_empty() { name.into() } else { format!("{name}: {}", flow.description) });
+    let title =
+        literal(if flow.description.is_empty() { name.into() } else { format!("{name}: {}", flow.description) });
     let opening = "import { expect, test } from \"@playwright/test\";\n";
     Ok(format!("{opening}\ntest({title}, async ({{ page }}) => {{\n{body}}});\n{}", helpers::used_by(&body)))
 }
 
 fn answer_of(step: &Step) -> String {
-    let texts = ["text", "message"].into_iter().filter_map(|key| Some(format!(", {key}: {}", expression(Slot::Plain, step.text(key)?))));
+    let texts = ["text", "message"]
+        .into_iter()
+        .filter_map(|key| Some(format!(", {key}: {}", expression(Slot::Plain, step.text(key)?))));
     format!("{{ accept: {}{} }}", step.is_set("accept"), texts.collect::<String>())
 }
 
@@ -116,12 +124,17 @@ fn statements(step: &Step, page: &str, number: usize) -> Result<Vec<String>> {
             focus.into_iter().chain(typing).chain(presses).collect()
         }
         Verb::Scroll => vec![match (text("until", Slot::Query), step.text("direction"), step.args.get("pixels")) {
-            (Some(until), direction, _) => format!("scrollUntil({target}, {}, {until})", literal(direction.unwrap_or("down"))),
+            (Some(until), direction, _) => {
+                format!("scrollUntil({target}, {}, {until})", literal(direction.unwrap_or("down")))
+            }
             (None, None, None) if step.args.contains_key("target") => format!("{target}.scrollIntoViewIfNeeded()"),
-            (None, direction, pixels) => format!("scroll({target}, {}, {})", literal(direction.unwrap_or("down")), literal(pixels)),
+            (None, direction, pixels) => {
+                format!("scroll({target}, {}, {})", literal(direction.unwrap_or("down")), literal(pixels))
+            }
         }],
         Verb::Upload => {
-            let paths = step.args["paths"].as_array().into_iter().flatten().map(|path| expression(Slot::Plain, &text_of(path)));
+            let paths =
+                step.args["paths"].as_array().into_iter().flatten().map(|path| expression(Slot::Plain, &text_of(path)));
             vec![format!("upload({target}, [{}])", paths.collect::<Vec<_>>().join(", "))]
         }
         Verb::Wait | Verb::Expect => conditions(step, page, found("target")),
@@ -151,10 +164,25 @@ fn statements(step: &Step, page: &str, number: usize) -> Result<Vec<String>> {
 
 /// Playwright takes no address without a scheme.
 fn address(template: &str) -> String {
-    let is_whole = template.starts_with("{{") || template.contains("://") || template.starts_with("about:") || template.starts_with("data:");
+    let is_whole = template.starts_with("{{")
+        || template.contains("://")
+        || template.starts_with("about:")
+        || template.starts_with("data:");
     let host = template.split(['/', ':']).next().unwrap_or_default();
     let is_local = !host.contains('.') || host.ends_with(".localhost") || host.parse::<std::net::Ipv4Addr>().is_ok();
-    expression(Slot::Url, &format!("{}{template}", if is_whole { "" } else if is_local { "http://" } else { "https://" }))
+    expression(
+        Slot::Url,
+        &format!(
+            "{}{template}",
+            if is_whole {
+                ""
+            } else if is_local {
+                "http://"
+            } else {
+                "https://"
+            }
+        ),
+    )
 }
 
 fn pointer_options(step: &Step) -> String {
@@ -167,7 +195,8 @@ fn pointer_options(step: &Step) -> String {
 
 fn fill(step: &Step, page: &str) -> Vec<String> {
     let enter = |field: &Value| {
-        let (target, value) = (locator(page, &field["target"], true), expression(Slot::Typed, &text_of(&field["value"])));
+        let (target, value) =
+            (locator(page, &field["target"], true), expression(Slot::Typed, &text_of(&field["value"])));
         match entry_of(field) {
             Entry::Text | Entry::Search => format!("{target}.fill({value})"),
             Entry::Keys => format!("typeInto({target}, {value})"),
@@ -207,5 +236,9 @@ fn conditions(step: &Step, page: &str, target: Option<String>) -> Vec<String> {
         state,
     ];
     let all: Vec<_> = all.into_iter().flatten().collect();
-    if all.is_empty() { vec![format!("{page}.waitForTimeout({})", (seconds.unwrap_or_default() * 1000.0) as u64)] } else { all }
+    if all.is_empty() {
+        vec![format!("{page}.waitForTimeout({})", (seconds.unwrap_or_default() * 1000.0) as u64)]
+    } else {
+        all
+    }
 }

@@ -36,10 +36,13 @@ impl Flow {
         match take("format").map(|format| format.as_u64()) {
             Some(Some(format)) if format == u64::from(FORMAT) => {}
             Some(Some(2..)) => return Err(Error::new(Code::Unreadable, "it has a newer format", "update tabwire")),
-            _ => return Err(Error::bad_argument("it names no known format", format!("start it with format = {FORMAT}"))),
+            _ => {
+                return Err(Error::bad_argument("it names no known format", format!("start it with format = {FORMAT}")));
+            }
         }
         let steps: Vec<Value> = take("steps").map(typed).transpose()?.unwrap_or_default();
-        let steps = (1..).zip(steps).map(|(number, step)| typed(step).map_err(|error| within(format!("step {number}"), error)));
+        let steps =
+            (1..).zip(steps).map(|(number, step)| typed(step).map_err(|error| within(format!("step {number}"), error)));
         Self { steps: steps.collect::<Result<_>>()?, ..typed(value)? }.checked()
     }
 
@@ -64,7 +67,10 @@ impl Flow {
             }
             if let Some(name) = step.text("name").map(String::from) {
                 if checkpoints.contains(&name) || name.trim().parse::<usize>().is_ok() {
-                    return Err(flaw(format!("{place}: the checkpoint's name {} is a number, or is taken", quote(&name, 60))));
+                    return Err(flaw(format!(
+                        "{place}: the checkpoint's name {} is a number, or is taken",
+                        quote(&name, 60)
+                    )));
                 }
                 checkpoints.push(name);
             }
@@ -94,14 +100,17 @@ impl Flow {
             None => name.clone(),
         };
         let params = self.params.iter().map(param).collect::<Vec<_>>().join(", ");
-        let about = if self.description.is_empty() { String::new() } else { format!(", {}", quote(&self.description, 300)) };
+        let about =
+            if self.description.is_empty() { String::new() } else { format!(", {}", quote(&self.description, 300)) };
         format!("{name}({params}): {}{about}", counted(self.steps.len(), "step"))
     }
 
     pub fn listing(&self, name: &str) -> String {
         let is_unsure = |step: &Step| step.targets().iter().any(|target| target["unsure"] == true);
         let line = |(number, step): (usize, &Step)| match is_unsure(step) {
-            true => format!("\n{number}. {step} (a run stops here, as nothing tells this from others; set a css= target)"),
+            true => {
+                format!("\n{number}. {step} (a run stops here, as nothing tells this from others; set a css= target)")
+            }
             false => format!("\n{number}. {step}"),
         };
         self.summary(name) + &(1..).zip(&self.steps).map(line).collect::<String>()

@@ -72,7 +72,9 @@ impl Param {
             return Err(Error::bad_argument(what, "use letters, digits and _, and not tab"));
         }
         match &self.default {
-            Some(value) if self.fit(value).is_none() => Err(flaw(format!("the default of {name} is no {}", self.kind()))),
+            Some(value) if self.fit(value).is_none() => {
+                Err(flaw(format!("the default of {name} is no {}", self.kind())))
+            }
             _ => Ok(()),
         }
     }
@@ -104,7 +106,8 @@ impl Flow {
         };
         let mut properties: Values = self.params.iter().map(property).collect();
         properties.insert("tab".into(), json!({ "type": "string" }));
-        let required: Vec<_> = self.params.iter().filter(|(_, param)| param.default.is_none()).map(|(name, _)| name).collect();
+        let required: Vec<_> =
+            self.params.iter().filter(|(_, param)| param.default.is_none()).map(|(name, _)| name).collect();
         json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
     }
 
@@ -137,7 +140,9 @@ fn with_parameter(slot: Slot, template: &str, name: &str, value: &str) -> String
         Slot::Label => template.into(),
         Slot::Target | Slot::Query if is_selector(template) || is_pattern(template) => template.into(),
         Slot::Url if value.contains("://") => match template.strip_prefix(value) {
-            Some(rest) if !rest.starts_with(char::is_alphanumeric) || value.ends_with('/') => template::placeholder(name) + rest,
+            Some(rest) if !rest.starts_with(char::is_alphanumeric) || value.ends_with('/') => {
+                template::placeholder(name) + rest
+            }
             _ => template.into(),
         },
         Slot::Url => {
@@ -156,9 +161,12 @@ fn with_parameter(slot: Slot, template: &str, name: &str, value: &str) -> String
 fn generalize(new: &mut Value, old: &Value) {
     let is_renamed = new["name"] != old["name"];
     let Some(locator) = new.as_object_mut().filter(|new| Some(&**new) != old.as_object()) else { return };
-    let stays_beside = locator.get("beside").and_then(Value::as_str).is_some_and(|text| template::names(text).count() > 0);
+    let stays_beside =
+        locator.get("beside").and_then(Value::as_str).is_some_and(|text| template::names(text).count() > 0);
     let neighbours = if is_renamed && !stays_beside { &["beside", "levels"][..] } else { &[] };
-    locator.retain(|key, _| !["or", "css", "href", "id", "test_id", "field"].iter().chain(neighbours).any(|gone| gone == key));
+    locator.retain(|key, _| {
+        !["or", "css", "href", "id", "test_id", "field"].iter().chain(neighbours).any(|gone| gone == key)
+    });
 }
 
 pub fn is_pattern(query: &str) -> bool {
@@ -186,9 +194,10 @@ fn render(slot: Slot, template: &str, values: &Values) -> Result<String> {
         out += &match slot {
             Slot::Url if index > 0 && matches!(&*value, "." | "..") => return Err(unfit()),
             Slot::Url if index > 0 => utf8_percent_encode(&value, IN_URL).to_string(),
-            _ if is_search && template.starts_with("css=") => {
-                value.chars().map(|c| if c.is_alphanumeric() { c.into() } else { format!("\\{:x} ", c as u32) }).collect()
-            }
+            _ if is_search && template.starts_with("css=") => value
+                .chars()
+                .map(|c| if c.is_alphanumeric() { c.into() } else { format!("\\{:x} ", c as u32) })
+                .collect(),
             _ if is_search && is_selector(template) && value.contains(['"', '\'']) => return Err(unfit()),
             Slot::Query if is_pattern(template) => as_pattern(&value),
             _ => value,

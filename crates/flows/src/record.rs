@@ -42,7 +42,8 @@ pub fn choose(trail: &Trail, from: Option<usize>, to: Option<usize>) -> Result<V
         let next = "see what is left with action=recent, and give from";
         return Err(Error::new(Code::TooLarge, format!("the actions before {oldest} have been forgotten"), next));
     }
-    let mut deeds: Vec<_> = trail.deeds.iter().filter(|deed| (first..=to.unwrap_or(usize::MAX)).contains(&deed.number)).cloned().collect();
+    let mut deeds: Vec<_> =
+        trail.deeds.iter().filter(|deed| (first..=to.unwrap_or(usize::MAX)).contains(&deed.number)).cloned().collect();
     // Tasks run side by side, and beside the agent's own work.
     let doer = deeds.first().ok_or_else(|| nothing("see action=recent, and give from"))?.doer.clone();
     if deeds.first().is_some_and(|deed| deed.is_of_task) {
@@ -73,7 +74,8 @@ pub fn describe(caller: &Caller, trail: &Trail) -> Vec<String> {
     let mut recorder = Recorder::new(caller, &deeds, &values);
     let line = |deed: &Arc<Deed>| {
         let step = recorder.step_of(deed).map(|step| step.map(|step| step.to_string()));
-        let words = step.unwrap_or_else(|error| Some(format!("{}, which cannot be saved: {}", deed.tool, error.what)))?;
+        let words =
+            step.unwrap_or_else(|error| Some(format!("{}, which cannot be saved: {}", deed.tool, error.what)))?;
         Some(format!("{}. {words}{}", deed.number, if deed.is_of_task { " (by a task)" } else { "" }))
     };
     deeds.iter().filter_map(line).collect()
@@ -122,7 +124,9 @@ impl<'a> Recorder<'a> {
         let marks = &deed.notes.marks;
         match verb {
             Verb::Call => args = Map::from_iter([("tool".into(), json!(deed.tool)), ("args".into(), args.into())]),
-            Verb::Dialog => args.extend(deed.notes.dialog.as_ref().filter(|text| !text.is_empty()).map(|text| ("message".into(), json!(text)))),
+            Verb::Dialog => args.extend(
+                deed.notes.dialog.as_ref().filter(|text| !text.is_empty()).map(|text| ("message".into(), json!(text))),
+            ),
             Verb::Fill => {
                 args.retain(|_, value| deed.is_whole && *value == true);
                 args.shift_insert(0, "fields".into(), marks.iter().map(|mark| self.field_of(mark)).collect());
@@ -183,7 +187,10 @@ impl<'a> Recorder<'a> {
                 step.args.retain(|key, _| opening.takes(key));
                 step.verb = opening;
             } else {
-                let mut first = Step { tab: step.tab, ..Step::new(opening, Map::from_iter([("url".into(), escape(address).into())])) };
+                let mut first = Step {
+                    tab: step.tab,
+                    ..Step::new(opening, Map::from_iter([("url".into(), escape(address).into())]))
+                };
                 self.hidden.clear(&mut first, &[])?;
                 self.steps.push(first);
             }

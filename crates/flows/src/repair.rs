@@ -66,6 +66,9 @@ impl Fix {
     pub fn offer(&self, name: &str, number: usize) -> String {
         let edit = json!({ "action": "edit", "name": name, "step": number, "set": self.set });
         let call = defuse_json(&edit.to_string()).into_owned();
-        format!("step {number}: a model chose {} for this run only; to keep that, call browser_flow with {call}", self.token)
+        format!(
+            "step {number}: a model chose {} for this run only; to keep that, call browser_flow with {call}",
+            self.token
+        )
     }
 }

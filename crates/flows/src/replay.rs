@@ -64,9 +64,16 @@ impl<'a> Run<'a> {
         // A slip in a late step must not leave the early ones half done.
         let check = |number| {
             let step = self.flow.steps[number - 1].rendered(&replay.values)?;
-            replay.call_of(&step)?.into_iter().try_for_each(|(tool, args)| caller.check(&tool, args)).map(|()| (number, step))
+            replay
+                .call_of(&step)?
+                .into_iter()
+                .try_for_each(|(tool, args)| caller.check(&tool, args))
+                .map(|()| (number, step))
         };
-        let steps = self.numbers.clone().map(|number| check(number).map_err(|error| error.noting(format!("in step {number}; no step was run"))));
+        let steps = self
+            .numbers
+            .clone()
+            .map(|number| check(number).map_err(|error| error.noting(format!("in step {number}; no step was run"))));
         let steps = steps.collect::<Result<Vec<_>>>()?;
         let outcome = replay.all(steps).await;
         caller.registry.trails.settle(&caller.agent);
@@ -114,7 +121,8 @@ impl Replay<'_> {
                 }
                 Ok(_) if step.verb == Verb::Checkpoint => {}
                 Ok(output) => {
-                    let warnings = output.text.lines().filter(|line| WARNINGS.iter().any(|start| line.starts_with(start)));
+                    let warnings =
+                        output.text.lines().filter(|line| WARNINGS.iter().any(|start| line.starts_with(start)));
                     let is_last = steps.last().is_some_and(|(last, _)| last == number);
                     self.told.extend(warnings.filter(|_| !is_last).map(|line| format!("step {number}: {line}")));
                     last.text = format!("step {number}:\n{}", clip(&output.text, LAST_REPLY_CHARS));
@@ -129,7 +137,11 @@ impl Replay<'_> {
             return Err(Error::new(first.code, lines.collect::<Vec<_>>().join("\n") + "\n", "check what took effect"));
         }
         let (first, end) = self.run.numbers.clone().into_inner();
-        let part = if steps.len() == total { format!("all {}", counted(total, "step")) } else { format!("steps {first} to {end} of {total}") };
+        let part = if steps.len() == total {
+            format!("all {}", counted(total, "step"))
+        } else {
+            format!("steps {first} to {end} of {total}")
+        };
         let lines = [format!("ran {name}: {part}")].into_iter().chain(self.told.clone()).chain([last.text.clone()]);
         Ok(Output { text: lines.collect::<Vec<_>>().join("\n").trim_end().into(), ..last })
     }
@@ -141,14 +153,18 @@ impl Replay<'_> {
         let mut lines = vec![format!("{opening} ({}): {}", clip(&step.to_string(), 200), clip(&error.what, 700))];
         lines.extend(earlier.iter().map(failure_line).chain(self.told.iter().map(|told| clip(told, 300).into())));
         if let Some(tab) = self.tabs.known(step).filter(|_| !ends_everything(&error)) {
-            let view = Box::pin(self.caller.call("browser_snapshot", json!({ "tab": tab, "max_chars": VIEW_CHARS }))).await;
+            let view =
+                Box::pin(self.caller.call("browser_snapshot", json!({ "tab": tab, "max_chars": VIEW_CHARS }))).await;
             lines.extend(view.map(|view| view.text));
         }
         let again = format!("go on with browser_flow action=run name={name} from=");
         let next = match repair::could_help(step, &error) {
             true => {
                 let by_model = if repair::is_possible(self.caller) { ", or with repair=true" } else { "" };
-                format!("do the step yourself and {again}{}; or edit its target and run from={number}{by_model}", number + 1)
+                format!(
+                    "do the step yourself and {again}{}; or edit its target and run from={number}{by_model}",
+                    number + 1
+                )
             }
             false if ends_everything(&error) && error.code != Code::Pending => error.next,
             false => format!("{}; then {again}{number}", error.next),
@@ -165,7 +181,8 @@ impl Replay<'_> {
                 done => return done,
             };
             let is_unsure = step.targets().iter().any(|target| target["unsure"] == true);
-            let may_pass = matches!(error.code, Code::Covered | Code::Disabled | Code::Hidden | Code::StaleRef | Code::Ambiguous);
+            let may_pass =
+                matches!(error.code, Code::Covered | Code::Disabled | Code::Hidden | Code::StaleRef | Code::Ambiguous);
             let may_come = is_missing(&error) || (error.code == Code::NoTab && step.tab.is_some());
             let left = deadline.saturating_duration_since(Instant::now());
             if is_unsure || left.is_zero() || !(may_pass || may_come) {
@@ -260,8 +277,13 @@ impl Replay<'_> {
 
 fn site_call(caller: &Caller, step: &Step) -> Result<Vec<(String, Value)>> {
     let tool = step.text("tool").unwrap_or_default();
-    if tool.starts_with("flow_") || caller.registry.own_tools().iter().any(|own| tabwire_tools::is_name_of(tool, &own.name)) {
-        return Err(Error::bad_argument(format!("{} is no tool of a site's", quote(tool, 60)), "use the step's own verb"));
+    if tool.starts_with("flow_")
+        || caller.registry.own_tools().iter().any(|own| tabwire_tools::is_name_of(tool, &own.name))
+    {
+        return Err(Error::bad_argument(
+            format!("{} is no tool of a site's", quote(tool, 60)),
+            "use the step's own verb",
+        ));
     }
     Ok(vec![(tool.into(), step.args.get("args").cloned().unwrap_or_else(|| json!({})))])
 }

@@ -163,7 +163,9 @@ impl Step {
             match (key.as_str(), value) {
                 ("target", value) => own.insert(0, value),
                 ("to", value) => own.push(value),
-                ("fields", Value::Array(fields)) => inner.extend(fields.iter_mut().filter_map(|field| field.get_mut("target"))),
+                ("fields", Value::Array(fields)) => {
+                    inner.extend(fields.iter_mut().filter_map(|field| field.get_mut("target")))
+                }
                 _ => {}
             }
         }
@@ -186,7 +188,9 @@ impl Step {
                 "text" if self.verb == Verb::Keys => rewrite_all(value, Slot::Typed, change),
                 "text" | "gone" | "until" if self.verb != Verb::Dialog => rewrite_all(value, Slot::Query, change),
                 "url" if !is_waiting => rewrite_all(value, Slot::Url, change),
-                "text" | "url" | "request" | "paths" | "path" | "message" | "args" => rewrite_all(value, Slot::Plain, change),
+                "text" | "url" | "request" | "paths" | "path" | "message" | "args" => {
+                    rewrite_all(value, Slot::Plain, change)
+                }
                 _ => {}
             }
         }
@@ -222,18 +226,22 @@ fn as_text(value: &mut Value) -> Option<()> {
 fn check_kind(verb: Verb, key: &str, value: &mut Value) -> Option<()> {
     match key {
         "target" | "to" => Some(()),
-        "fields" if verb == Verb::Fill => value.as_array_mut().filter(|all| !all.is_empty())?.iter_mut().try_for_each(|field| {
-            let field = field.as_object_mut()?;
-            let is_known = |(key, value): (&String, &Value)| {
-                matches!(&**key, "target" | "value") || (key == "entry" && Entry::deserialize(value).is_ok())
-            };
-            (field.contains_key("target") && field.iter().all(is_known)).then_some(())?;
-            as_text(field.get_mut("value")?)
-        }),
+        "fields" if verb == Verb::Fill => {
+            value.as_array_mut().filter(|all| !all.is_empty())?.iter_mut().try_for_each(|field| {
+                let field = field.as_object_mut()?;
+                let is_known = |(key, value): (&String, &Value)| {
+                    matches!(&**key, "target" | "value") || (key == "entry" && Entry::deserialize(value).is_ok())
+                };
+                (field.contains_key("target") && field.iter().all(is_known)).then_some(())?;
+                as_text(field.get_mut("value")?)
+            })
+        }
         "fields" | "args" => value.is_object().then_some(()),
         "paths" | "modifiers" | "also" => value.as_array_mut()?.iter_mut().try_for_each(as_text),
         "seconds" | "count" | "pixels" | "limit" | "max_chars" | "quality" | "scale" => value.is_number().then_some(()),
-        "submit" | "accept" | "full_page" | "annotate" | "inline" | "landscape" | "backgrounds" => value.is_boolean().then_some(()),
+        "submit" | "accept" | "full_page" | "annotate" | "inline" | "landscape" | "backgrounds" => {
+            value.is_boolean().then_some(())
+        }
         _ => as_text(value),
     }
 }
@@ -263,7 +271,9 @@ fn rewrite_all(value: &mut Value, slot: Slot, change: &mut dyn FnMut(Slot, &str)
 
 fn rewrite_target(target: &mut Value, is_label: bool, change: &mut dyn FnMut(Slot, &str) -> String) {
     let Value::Object(locator) = target else { return rewrite_all(target, Slot::Target, change) };
-    for (key, slot) in [("name", if is_label { Slot::Label } else { Slot::Plain }), ("beside", Slot::Plain), ("under", Slot::Plain)] {
+    for (key, slot) in
+        [("name", if is_label { Slot::Label } else { Slot::Plain }), ("beside", Slot::Plain), ("under", Slot::Plain)]
+    {
         locator.get_mut(key).into_iter().for_each(|text| rewrite_all(text, slot, change));
     }
 }

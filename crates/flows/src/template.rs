@@ -46,7 +46,8 @@ pub fn placeholder(name: &str) -> String {
 
 /// The template that gives `text` and nothing else.
 pub fn escape(text: &str) -> String {
-    let escaped = |(at, c): (usize, char)| if opening_name(&text[at..]).is_some() { BRACE.into() } else { c.to_string() };
+    let escaped =
+        |(at, c): (usize, char)| if opening_name(&text[at..]).is_some() { BRACE.into() } else { c.to_string() };
     text.char_indices().map(escaped).collect()
 }
 

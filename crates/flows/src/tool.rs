@@ -89,7 +89,9 @@ impl Definition for FlowTool {
 
     fn inner_time(&self, caller: &Caller) -> Duration {
         let name = self.name.as_ref().filter(|_| self.action == Action::Run);
-        name.and_then(|name| Folder::of(caller.agent.home()).load(name).ok()).map(|flow| flow.time_limit()).unwrap_or_default()
+        name.and_then(|name| Folder::of(caller.agent.home()).load(name).ok())
+            .map(|flow| flow.time_limit())
+            .unwrap_or_default()
     }
 
     async fn run(self, caller: &Caller) -> Result<Output> {
@@ -122,7 +124,10 @@ fn recent(caller: &Caller) -> String {
     let trail = caller.registry.trails.of(&caller.agent);
     let mut lines = record::describe(caller, &trail);
     let first = record::latest(&trail).filter(|first| trail.deeds.iter().any(|deed| deed.number >= *first));
-    lines.push(first.map_or_else(|| "there is nothing new to save".into(), |first| format!("save starts at {first}, unless you give from")));
+    lines.push(first.map_or_else(
+        || "there is nothing new to save".into(),
+        |first| format!("save starts at {first}, unless you give from"),
+    ));
     lines.join("\n")
 }
 
@@ -131,7 +136,10 @@ pub fn describe_all(home: &Home) -> Result<(String, bool)> {
     let (folder, mut lines, mut are_sound) = (Folder::of(home), Vec::new(), true);
     for name in folder.names() {
         let flow = folder.load(&name).inspect_err(|_| are_sound = false);
-        lines.push(flow.map_or_else(|error| Ok(error.to_string()), |flow| Ok::<_, Error>(flow.summary(&name) + &remark_on(home, &name, &flow)?))?);
+        lines.push(flow.map_or_else(
+            |error| Ok(error.to_string()),
+            |flow| Ok::<_, Error>(flow.summary(&name) + &remark_on(home, &name, &flow)?),
+        )?);
     }
     Ok((if lines.is_empty() { "there is no flow".into() } else { lines.join("\n") }, are_sound))
 }
@@ -147,7 +155,8 @@ fn remark_on(home: &Home, name: &str, flow: &Flow) -> Result<String> {
 impl FlowTool {
     fn save(self, caller: &Caller, folder: &Folder, name: &str) -> Result<String> {
         let number = |given: &String| {
-            let unfit = |_| Error::bad_argument(format!("{} is no action's number", quote(given, 40)), "see action=recent");
+            let unfit =
+                |_| Error::bad_argument(format!("{} is no action's number", quote(given, 40)), "see action=recent");
             given.trim().parse().map_err(unfit)
         };
         let (from, to) = (self.from.as_ref().map(number).transpose()?, self.to.as_ref().map(number).transpose()?);
@@ -160,13 +169,24 @@ impl FlowTool {
             }
             let last_tab = flow.steps.last().filter(|step| step.verb != Verb::Close).and_then(|step| step.tab);
             let expectation = |text: String| Map::from_iter([("text".into(), crate::template::escape(&text).into())]);
-            flow.steps.extend(self.expect.map(|text| Step { tab: last_tab, ..Step::new(Verb::Expect, expectation(text)) }));
+            flow.steps
+                .extend(self.expect.map(|text| Step { tab: last_tab, ..Step::new(Verb::Expect, expectation(text)) }));
             let mut wanted = self.params;
             wanted.retain(|name, _| !flow.params.contains_key(name));
             flow.make_parameters(&wanted, 1..=flow.steps.len())?;
             let flow = Flow { description: self.description.unwrap_or_default(), ..flow }.checked()?;
-            if caller.agent.holds_secret(&flow.description) || flow.steps.last().and_then(|step| step.text("text")).is_some_and(|text| caller.agent.holds_secret(text)) {
-                return Err(Error::new(Code::Forbidden, "the description or the expectation holds a password", "leave it out"));
+            if caller.agent.holds_secret(&flow.description)
+                || flow
+                    .steps
+                    .last()
+                    .and_then(|step| step.text("text"))
+                    .is_some_and(|text| caller.agent.holds_secret(text))
+            {
+                return Err(Error::new(
+                    Code::Forbidden,
+                    "the description or the expectation holds a password",
+                    "leave it out",
+                ));
             }
             lines = remarks.into_iter().chain(hidden.store()?).collect();
             Ok(flow)
@@ -180,7 +200,10 @@ impl FlowTool {
         let Self { step, remove, set, insert, params, description, tab, .. } = self;
         let mut edit = Edit { step, remove, set, insert, params, description };
         edit.pin_targets(caller, tab.as_deref()).await?;
-        Ok(format!("changed the flow {}", listing(caller, name, &folder.change(name, |flow| edit.apply(caller, flow))?)?))
+        Ok(format!(
+            "changed the flow {}",
+            listing(caller, name, &folder.change(name, |flow| edit.apply(caller, flow))?)?
+        ))
     }
 
     async fn replay(self, caller: &Caller, name: &str, flow: &Flow) -> Result<Output> {
@@ -197,7 +220,8 @@ impl FlowTool {
             let next = "run without repair, or have the user set model under [agent]";
             return Err(Error::new(Code::BadSettings, "there is no model to repair with", next));
         }
-        let (patience, whole) = (Duration::from_secs_f64(seconds), Run::whole(name, flow, &self.params, self.tab.as_deref()));
+        let (patience, whole) =
+            (Duration::from_secs_f64(seconds), Run::whole(name, flow, &self.params, self.tab.as_deref()));
         Run { numbers, patience, keeps_going: self.keep_going, repairs: self.repair, ..whole }.start(caller).await
     }
 }

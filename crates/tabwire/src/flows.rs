@@ -105,17 +105,23 @@ pub fn run(home: &Home, command: Command) -> Result<ExitCode> {
         Command::Recent { caller } => return caller.call(home, json!({ "action": "recent" })),
         Command::Save { name, params, from, to, description, expect, replace, caller } => {
             let params = call::arguments(&params)?;
-            return caller.call(home, json!({
-                "action": "save", "name": name, "params": params, "from": from, "to": to,
-                "description": description, "expect": expect, "replace": replace,
-            }));
+            return caller.call(
+                home,
+                json!({
+                    "action": "save", "name": name, "params": params, "from": from, "to": to,
+                    "description": description, "expect": expect, "replace": replace,
+                }),
+            );
         }
         Command::Run { name, params, from, to, keep_going, repair, seconds, tab, caller } => {
             let params = call::arguments(&params)?;
-            return caller.call(home, json!({
-                "action": "run", "name": name, "params": params, "from": from, "to": to,
-                "keep_going": keep_going, "repair": repair, "seconds": seconds, "tab": tab,
-            }));
+            return caller.call(
+                home,
+                json!({
+                    "action": "run", "name": name, "params": params, "from": from, "to": to,
+                    "keep_going": keep_going, "repair": repair, "seconds": seconds, "tab": tab,
+                }),
+            );
         }
         Command::Path { name } => say(folder.file(&name)?.display()),
         Command::Export { name } => say(load(&folder, &name).and_then(|(name, flow)| export(&name, &flow))?.trim_end()),
@@ -146,8 +152,20 @@ fn load(folder: &Folder, given: &str) -> Result<(String, Flow)> {
 impl Caller {
     fn call(self, home: &Home, args: Value) -> Result<ExitCode> {
         let given = args.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
-        let word = |(key, value): (&String, &Value)| format!("{key}={}", value.as_str().map_or_else(|| value.to_string(), String::from));
+        let word = |(key, value): (&String, &Value)| {
+            format!("{key}={}", value.as_str().map_or_else(|| value.to_string(), String::from))
+        };
         let Self { json, agent, launch } = self;
-        call::run(home, Call { tool: Some("browser_flow".into()), arguments: given.map(word).collect(), json, agent, launch, help: false })
+        call::run(
+            home,
+            Call {
+                tool: Some("browser_flow".into()),
+                arguments: given.map(word).collect(),
+                json,
+                agent,
+                launch,
+                help: false,
+            },
+        )
     }
 }

@@ -71,7 +71,16 @@ impl Trails {
         self.with(agent, |trail| {
             trail.count += 1;
             trail.bytes += bytes;
-            trail.deeds.push_back(Arc::new(Deed { number: trail.count, tool, args, notes, is_whole, doer, is_of_task, bytes }));
+            trail.deeds.push_back(Arc::new(Deed {
+                number: trail.count,
+                tool,
+                args,
+                notes,
+                is_whole,
+                doer,
+                is_of_task,
+                bytes,
+            }));
             while trail.deeds.len() > MOST_DEEDS || trail.bytes > MOST_BYTES {
                 trail.bytes -= trail.deeds.pop_front().map_or(0, |deed| deed.bytes);
             }

@@ -69,7 +69,8 @@ export async function choose(field, value, takesTyping) {
 
 /** @type {(toggle: Locator, checked: boolean) => Promise<void>} */
 export async function setSwitch(toggle, checked) {
-  const state = () => toggle.evaluate((element) => element.matches(":checked, [aria-checked=true], [aria-pressed=true]"));
+  const state = () =>
+    toggle.evaluate((element) => element.matches(":checked, [aria-checked=true], [aria-pressed=true]"));
   if ((await state()) !== checked) await toggle.dispatchEvent("click");
   await expect.poll(state).toBe(checked);
 }
@@ -94,11 +95,21 @@ export async function drag(source, destination, start, end) {
   const [from, to] = [await source.boundingBox(), await destination.boundingBox()];
   if (!from || !to) throw new Error("the drag's ends are not visible");
   // A list gives up an item's place only once the pointer is past its middle.
-  const past = [Math.sign(to.x - from.x) * Math.min(to.width / 4, 10), Math.sign(to.y - from.y) * Math.min(to.height / 4, 10)];
+  const past = [
+    Math.sign(to.x - from.x) * Math.min(to.width / 4, 10),
+    Math.sign(to.y - from.y) * Math.min(to.height / 4, 10),
+  ];
   const [x, y] = end ?? [to.width / 2 + past[0], to.height / 2 + past[1]];
   await mouse.down();
   await mouse.move(to.x + x, to.y + y, { steps: 5 });
-  await source.evaluate(() => Promise.allSettled(document.getAnimations().filter((one) => one instanceof CSSTransition).map((one) => one.finished)));
+  await source.evaluate(() =>
+    Promise.allSettled(
+      document
+        .getAnimations()
+        .filter((one) => one instanceof CSSTransition)
+        .map((one) => one.finished),
+    ),
+  );
   await mouse.move(to.x + x, to.y + y);
   await mouse.up();
 }
@@ -140,8 +151,16 @@ export async function shows(page, query) {
   const [, source, flags] = query.match(/^\/(.+)\/([dgimsuvy]*)$/s) ?? [];
   const pattern = source ? new RegExp(source, flags) : new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
   for (const frame of page.frames()) {
-    const found = /^(css|xpath)=/.test(query) ? frame.locator(query) : frame.getByText(pattern).or(frame.getByLabel(pattern));
-    if (await found.filter({ visible: true }).count().catch(() => 0)) return true;
+    const found = /^(css|xpath)=/.test(query)
+      ? frame.locator(query)
+      : frame.getByText(pattern).or(frame.getByLabel(pattern));
+    if (
+      await found
+        .filter({ visible: true })
+        .count()
+        .catch(() => 0)
+    )
+      return true;
     const fields = frame.locator("input:visible, textarea:visible");
     const values = await fields.evaluateAll((all) => all.map((field) => Reflect.get(field, "value"))).catch(() => []);
     if (values.some((value) => value.match(pattern))) return true;
@@ -184,7 +203,10 @@ export async function extract(page, items, fields, limit) {
     for (const [name, field] of Object.entries(fields ?? { text: "" })) {
       const [, selector, attribute] = field.match(/^(.*?)(?:@([\w:-]+))?$/s) ?? [];
       const part = selector.trim() ? item.locator(selector).first() : item;
-      record.set(name, (await part.count()) ? await (attribute ? part.getAttribute(attribute) : part.innerText()) : null);
+      record.set(
+        name,
+        (await part.count()) ? await (attribute ? part.getAttribute(attribute) : part.innerText()) : null,
+      );
     }
     records.push(Object.fromEntries(record));
   }

@@ -4,7 +4,8 @@ const HELPERS: &str = include_str!("helpers.js");
 
 pub fn used_by(body: &str) -> String {
     let name_of = |helper: &'static str| helper.split_once("function ")?.1.split('(').next();
-    let mut unused: Vec<_> = HELPERS.split("\n\n").filter_map(|helper| Some((name_of(helper)?, helper.trim_end()))).collect();
+    let mut unused: Vec<_> =
+        HELPERS.split("\n\n").filter_map(|helper| Some((name_of(helper)?, helper.trim_end()))).collect();
     let mut used = String::new();
     loop {
         let calls = |(name, _): &mut (&str, &str)| [body, &used].iter().any(|code| code.contains(&format!("{name}(")));

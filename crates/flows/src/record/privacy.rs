@@ -52,7 +52,14 @@ impl Hidden {
         let private = deeds.iter().flat_map(|deed| &deed.notes.marks).filter(|mark| mark.privacy.is_some());
         private.filter(|mark| !is_by_name(&mark.value)).for_each(|mark| masker.remember(&mark.value));
         let taken = Vault::of(agent.home()).names().unwrap_or_default();
-        Self { agent: agent.clone(), masker, taken, passwords: Vec::new(), wanted: wanted.clone(), params: BTreeMap::new() }
+        Self {
+            agent: agent.clone(),
+            masker,
+            taken,
+            passwords: Vec::new(),
+            wanted: wanted.clone(),
+            params: BTreeMap::new(),
+        }
     }
 
     fn holds_secret(&self, text: &str) -> bool {
@@ -73,18 +80,29 @@ impl Hidden {
             return Some(placeholder(name));
         }
         let is_storable = privacy.is_password && vault::placeholders(&mark.value).next().is_none();
-        let place = Url::parse(&privacy.origin).ok().filter(|origin| is_storable && origin.scheme().starts_with("http"));
+        let place =
+            Url::parse(&privacy.origin).ok().filter(|origin| is_storable && origin.scheme().starts_with("http"));
         let Some((site, origin)) = place.and_then(|origin| Some((Site::of(origin.as_str())?, origin))) else {
-            let label = mark.note.as_ref().and_then(|note| note.locator.name.clone()).unwrap_or_default().to_lowercase();
-            let words: Vec<_> = label.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| (1..20).contains(&word.len())).take(3).collect();
-            return Some(self.parameter(&if words.is_empty() || words == ["tab"] { "private".into() } else { words.join("_") }));
+            let label =
+                mark.note.as_ref().and_then(|note| note.locator.name.clone()).unwrap_or_default().to_lowercase();
+            let words: Vec<_> = label
+                .split(|c: char| !c.is_ascii_alphabetic())
+                .filter(|word| (1..20).contains(&word.len()))
+                .take(3)
+                .collect();
+            return Some(self.parameter(&if words.is_empty() || words == ["tab"] {
+                "private".into()
+            } else {
+                words.join("_")
+            }));
         };
         if let Some(known) = self.passwords.iter().find(|known| known.origin == origin && known.value == mark.value) {
             return Some(vault::placeholder(&known.name));
         }
         let stored = Vault::of(self.agent.home());
         let is_other = |name: &str| {
-            self.taken.contains(&(site.clone(), name.into())) && !stored.to_type(&origin, name).is_ok_and(|value| value == mark.value)
+            self.taken.contains(&(site.clone(), name.into()))
+                && !stored.to_type(&origin, name).is_ok_and(|value| value == mark.value)
         };
         let name = fresh("password", is_other);
         self.taken.push((site, name.clone()));
@@ -94,12 +112,16 @@ impl Hidden {
 
     /// `marks` are those of the step's deed.
     pub(super) fn clear(&mut self, step: &mut Step, marks: &[Mark]) -> Result<()> {
-        let refusal = |what: &str| Error::new(Code::Forbidden, what, "leave it out with from and to, or do it with browser_fill");
-        let spells = step.text("press").is_some_and(|keys| keys.split(' ').any(|key| key.trim_start_matches("Shift+").chars().count() == 1));
+        let refusal =
+            |what: &str| Error::new(Code::Forbidden, what, "leave it out with from and to, or do it with browser_fill");
+        let spells = step
+            .text("press")
+            .is_some_and(|keys| keys.split(' ').any(|key| key.trim_start_matches("Shift+").chars().count() == 1));
         if spells && marks.iter().any(|mark| mark.privacy.is_some()) {
             return Err(refusal("keys were pressed one by one in a secret field"));
         }
-        let mut typed = marks.iter().filter(|_| matches!(step.verb, Verb::Fill | Verb::Keys)).collect::<Vec<_>>().into_iter();
+        let mut typed =
+            marks.iter().filter(|_| matches!(step.verb, Verb::Fill | Verb::Keys)).collect::<Vec<_>>().into_iter();
         step.rewrite(&mut |slot, text| {
             let mark = (slot == Slot::Typed).then(|| typed.next()).flatten();
             mark.and_then(|mark| self.stand_in(mark)).unwrap_or_else(|| self.without_secrets(text))
@@ -108,7 +130,11 @@ impl Hidden {
             locator.retain(|key, value| !["or", "href"].contains(&&**key) || !self.holds_secret(&value.to_string()));
         }
         let rest = step.args.iter().filter(|(key, _)| ["script", "items", "press"].contains(&key.as_str()));
-        match rest.map(|(_, value)| value).chain(step.targets().iter().filter_map(|target| target.get("css"))).any(|value| value.as_str().is_some_and(|text| self.holds_secret(text))) {
+        match rest
+            .map(|(_, value)| value)
+            .chain(step.targets().iter().filter_map(|target| target.get("css")))
+            .any(|value| value.as_str().is_some_and(|text| self.holds_secret(text)))
+        {
             true => Err(refusal("a script or a selector holds a password or a token")),
             false => Ok(()),
         }
