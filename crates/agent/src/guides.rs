@@ -8,7 +8,7 @@ use tabwire_base::{
     site::Site,
     text::{clip, quote},
 };
-use tabwire_sites::http::vault::Vault;
+use tabwire_base::vault::Vault;
 use url::Url;
 
 const GUIDE_CHARS: usize = 8000;

@@ -62,7 +62,7 @@ impl<'a> Run<'a> {
         let tabs = Tabs::new(caller, self.tab, *self.numbers.start() > 1).await?;
         let mut replay = Replay { run: self, caller, values, tabs, told: Vec::new() };
         // A slip in a late step must not leave the early ones half done.
-        let check = |number| {
+        let check = |number: usize| {
             let step = self.flow.steps[number - 1].rendered(&replay.values)?;
             replay
                 .call_of(&step)?

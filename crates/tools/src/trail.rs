@@ -48,7 +48,7 @@ impl Tool {
         let is_of_flows = *self.name == *"browser_flow" || self.name.starts_with("flow_");
         match self.effect {
             Effect::Reads => !self.is_uncounted || READING_STEPS.contains(&&*self.name),
-            Effect::Browses | Effect::Changes => !is_of_flows && *self.name != *"run_task",
+            Effect::Browses | Effect::Changes => !is_of_flows,
             Effect::Relays => false,
         }
     }
