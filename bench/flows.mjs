@@ -16,8 +16,7 @@ const worlds = [await widgetJobs(home), await djangoJob(home)];
 /** Each run has cookies and a cache of its own, as each of Playwright's tests has. */
 async function isolated(agent, job, work) {
   reset(job);
-  await agent.ok("session", { action: "start", name: "run", isolated: true });
-  const result = await work(tabOf(await agent.ok("tabs", { action: "open" })));
+  const result = await work(tabOf(await agent.ok("session", { action: "start", name: "run", isolated: true })));
   await agent.ok("session", { action: "end", session: "run", close: true });
   return result;
 }

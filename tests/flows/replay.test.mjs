@@ -110,7 +110,12 @@ test("a row is known by its text, wherever it stands", () =>
 test("the only row is known by its text too", () =>
   check(rows("Ada"), { same: [rows("Bo", "Ada")], other: [rows("Bo")] }));
 
-test("so is a card without any role", () =>
+test("a column's header is not known by the other columns", () => {
+  const head = (other) => `<table><tr><th>${other}<th>${button("Total", "it")}<tr><td>1<td>2</table>`;
+  return check(head("Order"), { same: [head("Number")] });
+});
+
+test("a card without any role is known by its text", () =>
   check(cards("Bo", "Ada"), { same: [cards("Ada", "Cy", "Bo")], other: [`<div><b>Ada</b></div>${cards("Bo")}`] }));
 
 test("twins under headings, and in frames, are told apart", async () => {

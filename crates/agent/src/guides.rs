@@ -2,13 +2,13 @@
 
 use crate::notes::Notes;
 use std::collections::BTreeSet;
+use tabwire_base::vault::Vault;
 use tabwire_base::{
     Result,
     home::Home,
     site::Site,
     text::{clip, quote},
 };
-use tabwire_base::vault::Vault;
 use url::Url;
 
 const GUIDE_CHARS: usize = 8000;

@@ -59,7 +59,8 @@ export function wordsOfPart(part) {
 export const roleOfPart = (part) => (isControl(part) ? part.role : "text");
 
 /** @type {(part: Part) => boolean} Whether its words can say which row or card something is in. */
-export const isLandmark = (part) => !isControl(part) || !NO_LANDMARKS.has(part.role);
+export const isLandmark = (part) =>
+  !isControl(part) || (!NO_LANDMARKS.has(part.role) && tidy(part.element.textContent) === part.name);
 
 /** @type {(element: Element) => boolean} */
 export const isInDialog = (element) => closest(parentOf(element), (outer) => roleOf(outer).endsWith("dialog")) !== null;
@@ -101,11 +102,11 @@ export class Outline {
   }
 
   /**
-   * The places that meet all that the locator says besides its role and name.
-   * @param {number[]} places
+   * The test of whether a place meets all that the locator says besides its role and name.
    * @param {Locator} locator
+   * @returns {(place: number) => boolean}
    */
-  narrow(places, locator) {
+  testFor(locator) {
     const { role, dialog = false, beside, levels, under } = locator;
     const landmarks = beside ? this.places((part) => wordsOfPart(part) === beside && isLandmark(part)) : [];
     /** @type {(place: number, landmark: number) => boolean} */
@@ -113,13 +114,11 @@ export class Outline {
       const scope = Math.abs(place - landmark) <= NEIGHBOURHOOD && scopeOf(this.elementAt(place), levels);
       return Boolean(scope && closest(this.elementAt(landmark), (outer) => outer === scope));
     };
-    return places.filter(
-      (place) =>
-        (!beside || landmarks.some((landmark) => shareScope(place, landmark))) &&
-        hasIdentity(this.elementAt(place), locator) &&
-        (!under || this.headingOver(place) === under) &&
-        (!role || isInDialog(this.elementAt(place)) === dialog),
-    );
+    return (place) =>
+      (!beside || landmarks.some((landmark) => shareScope(place, landmark))) &&
+      hasIdentity(this.elementAt(place), locator) &&
+      (!under || this.headingOver(place) === under) &&
+      (!role || isInDialog(this.elementAt(place)) === dialog);
   }
 }
 
@@ -166,7 +165,7 @@ function located(locator) {
     ? [(part) => roleOfPart(part) === role && wordsOfPart(part) === (name ?? ""), (part) => isRenamed(part, locator)]
     : [(part) => isControl(part) && part.name.replace(/[\s:*]+$/, "") === name, (part) => wordsOfPart(part) === name];
   for (const [rank, test] of tests.entries()) {
-    const places = outline.narrow(outline.places(test), locator);
+    const places = outline.places(test).filter(outline.testFor(locator));
     if (places.length) return [rank, places.map(outline.elementAt)];
   }
   return [0, []];

@@ -52,13 +52,18 @@ function landmarksAmong(outline, places) {
   return [...new Set([...words, ...numbers])].slice(0, MOST_LANDMARKS);
 }
 
+/** @type {(row: Element) => boolean} It stands for no record. */
+const isHeaderRow = (row) =>
+  row.closest("thead") !== null ||
+  (row.querySelector("th, [role=columnheader]") !== null && !row.querySelector("td, [role=cell], [role=gridcell]"));
+
 /** @type {(outline: Outline, place: number, twins: number[]) => Generator<Note>} What may tell it from its twins, the most lasting first. */
 function* distinctions(outline, place, twins) {
   const element = outline.elementAt(place);
   /** @type {(key: keyof Identity) => Note[]} */
   const by = (key) => [IDENTITIES[key](element)].flatMap((value) => (value ? { locator: { [key]: value } } : []));
   const row = scopeOf(element);
-  const inRow = row ? landmarksAmong(outline, placesIn(outline, place, row)) : [];
+  const inRow = row && !isHeaderRow(row) ? landmarksAmong(outline, placesIn(outline, place, row)) : [];
   // Even in a list of one, a button belongs to its row. Only the row's own title needs no other text.
   if (inRow[0] === wordsOfPart(outline.parts[place]) || !inRow.length) yield { locator: {} };
   for (const beside of inRow) yield { locator: { beside }, nearby: inRow };
@@ -77,7 +82,7 @@ function* distinctions(outline, place, twins) {
 
 /** @type {(outline: Outline, texts: string[]) => string[]} Those that stand only once on the page. */
 function unique(outline, texts) {
-  const seen = outline.parts.map(wordsOfPart).filter((words) => texts.includes(words));
+  const seen = outline.parts.filter((part) => texts.includes(wordsOfPart(part))).map(wordsOfPart);
   return texts.filter((text) => seen.indexOf(text) === seen.lastIndexOf(text));
 }
 
@@ -160,8 +165,8 @@ export function noteOf(element, { bySelector, forPanel }) {
   if (forPanel && twins.every((twin) => panelAround(outline.elementAt(twin)) === panelAround(own)))
     return { locator: { ...base, ...more, any: true } };
   for (const { locator, nearby } of distinctions(outline, place, twins)) {
-    const fitting = outline.narrow(twins, { ...base, ...locator });
-    if (fitting.includes(place) && fitting.every((twin) => doTheSame(own, outline.elementAt(twin))))
+    const fits = outline.testFor({ ...base, ...locator });
+    if (fits(place) && twins.every((twin) => !fits(twin) || doTheSame(own, outline.elementAt(twin))))
       return { locator: { ...base, ...more, ...locator }, nearby: nearby && unique(outline, nearby) };
   }
   return bySelector ? null : { locator: { ...base, ...more, unsure: true } };

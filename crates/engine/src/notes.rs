@@ -156,7 +156,11 @@ impl Turn {
     }
 
     pub(crate) fn keep_mark(&self, target: &str, document: &DocumentId, noted: Option<Note>) {
-        note(|notes| notes.marks.push(self.mark(target, document, noted)));
+        note(|notes| {
+            if notes.marks.iter().all(|known| known.target != target) {
+                notes.marks.push(self.mark(target, document, noted));
+            }
+        });
     }
 
     /// As `token_of`, and notes the element in the same round trip.

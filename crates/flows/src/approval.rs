@@ -81,7 +81,11 @@ impl Flow {
     pub fn details(&self) -> Vec<String> {
         let step = |(number, step): (usize, &crate::step::Step)| {
             let brief = step.to_string();
-            format!("{number}. {}", if brief.contains('…') { json!(step).to_string() } else { brief })
+            let other_names =
+                step.targets().into_iter().filter_map(|target| Some(format!("; or by {}", target.get("or")?)));
+            let whole =
+                if brief.contains('…') { json!(step).to_string() } else { brief + &other_names.collect::<String>() };
+            format!("{number}. {whole}")
         };
         let params = self.params.iter().map(|(name, param)| format!("takes {name}: {}", json!(param)));
         let about = (!self.description.is_empty()).then(|| format!("tells agents: {}", self.description));

@@ -71,7 +71,15 @@ pub fn export(name: &str, flow: &Flow) -> Result<String> {
             flow.steps[index + 1..].iter().take_while(|next| step.verb != Verb::Dialog && next.verb == Verb::Dialog);
         let answers: Vec<_> = dialogs.map(answer_of).collect();
         lines.extend((!answers.is_empty()).then(|| format!("answerDialogs({page}, [{}]);", answers.join(", "))));
+        // Keys without a target have nothing to wait for, and the page may still be answering what was typed.
+        let has_typed = index > 0 && matches!(flow.steps[index - 1].verb, Verb::Fill | Verb::Keys);
+        if has_typed && step.verb == Verb::Keys && step.targets().is_empty() {
+            lines.push(format!("await settled({page});"));
+        }
         lines.extend(statements(step, &page, index + 1)?);
+    }
+    if lines.iter().any(|line| line.starts_with("await settled(") || line.starts_with("await typeInto(")) {
+        lines.insert(0, "await followWork(page);".into());
     }
     let param = |(name, param): (&String, &crate::params::Param)| match (variable("FLOW", name), &param.default) {
         (variable, Some(default)) => format!("    {name}: process.env.{variable} ?? {},\n", literal(text_of(default))),
@@ -112,8 +120,9 @@ fn statements(step: &Step, page: &str, number: usize) -> Result<Vec<String>> {
         Verb::Close => vec![format!("{page}.close()")],
         Verb::Click | Verb::Hover => vec![format!("{target}.{}({})", step.verb, pointer_options(step))],
         Verb::Drag => {
-            let points = ["target", "to"].map(|key| literal(&step.args[key]["at"])).join(", ");
-            vec![format!("drag({target}, {}, {points})", found("to").unwrap_or_default()).replace(", null, null)", ")")]
+            let points = ["target", "to"].map(|key| &step.args[key]["at"]);
+            let points = points.iter().any(|at| !at.is_null()).then(|| format!(", {}", points.map(literal).join(", ")));
+            vec![format!("drag({target}, {}{})", found("to").unwrap_or_default(), points.unwrap_or_default())]
         }
         Verb::Fill => fill(step, page),
         Verb::Keys => {
@@ -121,7 +130,8 @@ fn statements(step: &Step, page: &str, number: usize) -> Result<Vec<String>> {
             let typing = text("text", Slot::Typed).map(|text| format!("{page}.keyboard.type({text})"));
             let keys = step.text("press").map(|keys| if keys == " " { "Space" } else { keys }).unwrap_or_default();
             let presses = keys.split_whitespace().map(|key| format!("{page}.keyboard.press({})", literal(key)));
-            focus.into_iter().chain(typing).chain(presses).collect()
+            let between = (typing.is_some() && !keys.is_empty()).then(|| format!("settled({page})"));
+            focus.into_iter().chain(typing).chain(between).chain(presses).collect()
         }
         Verb::Scroll => vec![match (text("until", Slot::Query), step.text("direction"), step.args.get("pixels")) {
             (Some(until), direction, _) => {

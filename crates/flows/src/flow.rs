@@ -37,7 +37,10 @@ impl Flow {
             Some(Some(format)) if format == u64::from(FORMAT) => {}
             Some(Some(2..)) => return Err(Error::new(Code::Unreadable, "it has a newer format", "update tabwire")),
             _ => {
-                return Err(Error::bad_argument("it names no known format", format!("start it with format = {FORMAT}")));
+                return Err(Error::bad_argument(
+                    "it names no known format",
+                    format!("start it with format = {FORMAT}"),
+                ));
             }
         }
         let steps: Vec<Value> = take("steps").map(typed).transpose()?.unwrap_or_default();

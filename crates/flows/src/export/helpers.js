@@ -39,8 +39,34 @@ export function choicesIn(value) {
 
 /** @type {(field: Locator, value: string) => Promise<void>} */
 export async function typeInto(field, value) {
-  await field.clear();
+  // A mask moves the caret a moment after each change.
+  await field.focus();
+  await settled(field.page());
+  await field.press("ControlOrMeta+a");
+  await field.press("Backspace");
+  await settled(field.page());
   await field.pressSequentially(value);
+}
+
+/** @type {(page: Page) => Promise<void>} */
+export async function followWork(page) {
+  await page.context().addInitScript(`{
+    const pending = (window.pendingWork = new Set());
+    const { setTimeout, clearTimeout, fetch } = window;
+    window.setTimeout = (task, delay, ...rest) => {
+      const id = setTimeout(task, delay, ...rest);
+      if (!(delay > 1000)) pending.add(id), setTimeout(() => pending.delete(id), delay);
+      return id;
+    };
+    window.clearTimeout = (id) => void (pending.delete(id), clearTimeout(id));
+    window.fetch = (...args) => (pending.add(args), fetch(...args).finally(() => pending.delete(args)));
+  }`);
+}
+
+/** @type {(page: Page) => Promise<void>} */
+export async function settled(page) {
+  // Some pages never rest, which is no failure.
+  await page.waitForFunction("!window.pendingWork?.size", null, { timeout: 2000 }).catch(() => {});
 }
 
 /** @type {(editor: Locator, value: string) => Promise<void>} */

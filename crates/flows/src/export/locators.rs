@@ -8,6 +8,8 @@ use tabwire_engine::Locator;
 /// The view's roles that ARIA has too, and that Playwright finds by name.
 const ARIA_ROLES: &str = "alertdialog button cell checkbox columnheader combobox dialog gridcell link listbox menu menuitem \
 menuitemcheckbox menuitemradio option radio rowheader searchbox slider spinbutton switch tab textbox treeitem";
+/// The page script cuts longer names.
+const CLIPPED_CHARS: usize = 199;
 const ROW: &str =
     "xpath=ancestor::*[self::tr or self::li or self::article or @role='row' or @role='listitem' or @role='article'][1]";
 const HEADING: &str =
@@ -39,7 +41,9 @@ pub fn locator(page: &str, target: &Value, must_fit: bool) -> String {
         if *dialog { format!("{frame}.locator(\"dialog, [role=dialog], [role=alertdialog]\")") } else { frame.clone() };
     let text = |template: &str| expression(Slot::Plain, template);
     let (given, role) = (name.as_deref().unwrap_or_default(), role.as_deref().unwrap_or_default());
-    let (name, exact) = (text(given.trim_end_matches('…')), (must_fit || target.is_object()) && !given.ends_with('…'));
+    let is_clipped = given.ends_with('…') && given.chars().count() >= CLIPPED_CHARS;
+    let name = text(if is_clipped { given.trim_end_matches('…') } else { given });
+    let exact = (must_fit || target.is_object()) && !is_clipped;
     let picture = given.strip_prefix("![").and_then(|rest| rest.strip_suffix(']'));
     let mut found = match (css, picture) {
         (Some(css), _) => format!("{root}.locator({})", literal(format!("css={css}"))),
@@ -54,15 +58,9 @@ pub fn locator(page: &str, target: &Value, must_fit: bool) -> String {
         Some((name, value)) => attribute("name", "=", name) + &attribute("value", "=", value),
         None => attribute("name", "=", field),
     });
-    let href = href.as_deref().map(|href| {
-        attribute(
-            "href",
-            "$=",
-            href.rsplit('/')
-                .find(|part| !part.is_empty())
-                .map_or(href, |last| &href[href.rfind(last).unwrap_or_default()..]),
-        )
-    });
+    // A page may write an address relative to its own, so only the end is compared.
+    let ending = |href: &str| href.trim_end_matches('/').rfind('/').map_or(0, |at| at + 1);
+    let href = href.as_deref().map(|href| attribute("href", "$=", &href[ending(href)..]));
     let by = |name, value: &Option<String>| value.as_deref().map(|value| attribute(name, "=", value));
     for selector in [by("data-testid", test_id), by("id", id), field, href].into_iter().flatten() {
         found += &format!(".and({frame}.locator({}))", literal(selector));
