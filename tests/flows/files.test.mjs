@@ -144,6 +144,22 @@ test("a shell saves what it did, even after its last tab has closed", async () =
   assert.equal((await w.home.run(["flow", "run", "shell", "which=Four", "--seconds", "0"])).code, 1);
 });
 
+test("controls without names are found by a parameter's row, in a run and in the export", async () => {
+  const item = (name) =>
+    `<li><input type=checkbox onchange="log.push('ticked ${name}')"> <span>${name}</span> <button class=icon-trash onclick="log.push('binned ${name}')" style=height:20px></button>`;
+  await flow(w.agent, "run", "parts", { to: 1 });
+  const view = await w.open(`<script>log = []</script><ul>${["Milk", "Tea"].map(item).join("")}</ul>`);
+  await w.agent.click(refOf(view, "Milk"));
+  await w.agent.click(refOf(view, "trash"));
+  await flow(w.agent, "save", "list", { params: { item: "Milk" } });
+  const expected = ["ticked Tea", "binned Tea"];
+  await flow(w.agent, "run", "list", { params: { item: "Tea" } });
+  assert.deepEqual(await w.agent.value("log"), expected);
+  const stop = await flowFails(w.agent, "not_found", "run", "list", { params: { item: "Jam" }, seconds: 0 });
+  assert.match(stop, /beside "Jam".*do the step yourself/s);
+  await runExported(w.home, "list", { env: { FLOW_ITEM: "Tea" }, probe: "log", expected });
+});
+
 test("DEV-32: the export passes under Playwright, and a page's text stays text in it", async () => {
   const odd = `"'\`); process.exit(7); \${1} {{x}} */ \\`;
   const escaped = odd.replaceAll('"', "&quot;");

@@ -65,7 +65,9 @@ function* distinctions(outline, place, twins) {
   const row = scopeOf(element);
   const inRow = row && !isHeaderRow(row) ? landmarksAmong(outline, placesIn(outline, place, row)) : [];
   // Even in a list of one, a button belongs to its row. Only the row's own title needs no other text.
-  if (inRow[0] === wordsOfPart(outline.parts[place]) || !inRow.length) yield { locator: {} };
+  const part = outline.parts[place];
+  const isTitle = inRow[0] === wordsOfPart(part) && isLandmark(part);
+  if (isTitle || !inRow.length) yield { locator: {} };
   for (const beside of inRow) yield { locator: { beside }, nearby: inRow };
   if (!row) yield* by("field");
   for (let levels = 1; levels <= MOST_LEVELS; levels++) {
@@ -131,6 +133,17 @@ function selectorOf(element) {
   return { css: path.join(" > "), unsure: true };
 }
 
+/** @type {(scope: Element, element: Element) => string} A selector that would fit its like in any other row. */
+function kindIn(scope, element) {
+  const tag = CSS.escape(tagOf(element));
+  const type = element.hasAttribute("type") ? [`[type=${CSS.escape(element.getAttribute("type") || "text")}]`] : [];
+  const kinds = ["", ...type, ...[...element.classList].map((name) => `.${CSS.escape(name)}`)].map(
+    (mark) => tag + mark,
+  );
+  const place = [...(element.parentNode?.children ?? [])].indexOf(element) + 1;
+  return kinds.find((kind) => scope.querySelectorAll(kind).length === 1) ?? `${tag}:nth-child(${place})`;
+}
+
 /** @type {(control: Control) => boolean} Whether other tools know it by the same role and name, or by its text. */
 function isPlainlyNamed({ element, role, name }) {
   if (!hasControlRole(element)) return name !== "" && /** @type {HTMLElement} */ (element).innerText?.trim() === name;
@@ -159,17 +172,26 @@ export function noteOf(element, { bySelector, forPanel }) {
   const [role, name] = [roleOfPart(part), wordsOfPart(part)];
   const base = { role, name, dialog: isInDialog(own) };
   const twins = outline.places((other) => roleOfPart(other) === role && wordsOfPart(other) === name);
-  const more = isControl(part)
-    ? { or: identityOf(outline, part), css: isPlainlyNamed(part) ? undefined : selectorOf(own).css }
-    : {};
+  const or = isControl(part) ? identityOf(outline, part) : undefined;
+  /** @type {(more: Locator) => Locator} */
+  const whole = (more) => {
+    const scope = more.beside ? scopeOf(own, more.levels) : null;
+    const needsSelector = isControl(part) && !isPlainlyNamed(part);
+    return {
+      ...base,
+      or,
+      css: needsSelector ? (scope ? kindIn(scope, own) : selectorOf(own).css) : undefined,
+      ...more,
+    };
+  };
   if (forPanel && twins.every((twin) => panelAround(outline.elementAt(twin)) === panelAround(own)))
-    return { locator: { ...base, ...more, any: true } };
+    return { locator: whole({ any: true }) };
   for (const { locator, nearby } of distinctions(outline, place, twins)) {
     const fits = outline.testFor({ ...base, ...locator });
     if (fits(place) && twins.every((twin) => !fits(twin) || doTheSame(own, outline.elementAt(twin))))
-      return { locator: { ...base, ...more, ...locator }, nearby: nearby && unique(outline, nearby) };
+      return { locator: whole(locator), nearby: nearby && unique(outline, nearby) };
   }
-  return bySelector ? null : { locator: { ...base, ...more, unsure: true } };
+  return bySelector ? null : { locator: whole({ unsure: true }) };
 }
 
 /** @type {(field: Element) => { origin: string, isPassword: boolean } | null} Set if what goes into it is no matter for a file. */

@@ -163,10 +163,12 @@ fn generalize(new: &mut Value, old: &Value) {
     let Some(locator) = new.as_object_mut().filter(|new| Some(&**new) != old.as_object()) else { return };
     let stays_beside =
         locator.get("beside").and_then(Value::as_str).is_some_and(|text| template::names(text).count() > 0);
-    let neighbours = if is_renamed && !stays_beside { &["beside", "levels"][..] } else { &[] };
-    locator.retain(|key, _| {
-        !["or", "css", "href", "id", "test_id", "field"].iter().chain(neighbours).any(|gone| gone == key)
-    });
+    let goes = |key: &str| match key {
+        "beside" | "levels" => is_renamed && !stays_beside,
+        "css" => !stays_beside,
+        key => matches!(key, "or" | "href" | "id" | "test_id" | "field"),
+    };
+    locator.retain(|key, _| !goes(key));
 }
 
 pub fn is_pattern(query: &str) -> bool {

@@ -128,7 +128,7 @@ impl Replay<'_> {
                     last.text = format!("step {number}:\n{}", clip(&output.text, LAST_REPLY_CHARS));
                 }
                 Err(error) if self.run.keeps_going && !ends_everything(&error) => failures.push((*number, error)),
-                Err(error) => return Err(self.stopped(*number, error, &failures).await),
+                Err(error) => return Err(self.stopped(*number, step, error, &failures).await),
             }
         }
         if let Some((_, first)) = failures.first() {
@@ -147,8 +147,8 @@ impl Replay<'_> {
     }
 
     /// The error of a run, with the page as it stands.
-    async fn stopped(&self, number: usize, error: Error, earlier: &[(usize, Error)]) -> Error {
-        let (Run { name, flow, .. }, step) = (self.run, &self.run.flow.steps[number - 1]);
+    async fn stopped(&self, number: usize, step: &Step, error: Error, earlier: &[(usize, Error)]) -> Error {
+        let Run { name, flow, .. } = self.run;
         let opening = format!("{name} stopped at step {number} of {}, and no later one was run", flow.steps.len());
         let mut lines = vec![format!("{opening} ({}): {}", clip(&step.to_string(), 200), clip(&error.what, 700))];
         lines.extend(earlier.iter().map(failure_line).chain(self.told.iter().map(|told| clip(told, 300).into())));
