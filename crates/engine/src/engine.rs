@@ -241,6 +241,9 @@ impl Engine {
         let mut members = self.members.lock();
         let removed: Vec<_> = members.extract_if(.., |key, member| is_meant(key, member)).collect();
         self.commons.agent_count.send_replace(members.len());
+        // A task cannot come back.
+        let is_over = |key: &String| removed.iter().any(|(own, member)| own == key && member.agent.is_deputy());
+        self.commons.stops.0.lock().retain(|stop| !is_over(&stop.key));
         removed.into_iter().map(|(_, member)| member.agent).collect()
     }
 

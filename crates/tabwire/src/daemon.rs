@@ -54,6 +54,7 @@ async fn serve(
     let engine = Engine::new(home.clone(), tools.iter().map(|tool| tool.name.clone()).collect())?;
     tabwire_agent::Tasks::run_on(&engine);
     let registry = Registry::new(tools, Sites::new(&engine, crate::tools::is_own_name)?);
+    tabwire_flows::offer_approved(&engine, &registry);
     let server = Server::bind(engine.clone(), registry, tabwire_dashboard::routes, foreground)?;
     tokio::spawn(give_back_memory(engine.occupants()));
     let terminated = terminated().map_err(Error::internal)?;

@@ -30,7 +30,7 @@ impl Engine {
     /// The deputy ends with its presence, and is stopped when its principal ends.
     pub fn depute(self: &Arc<Self>, principal: &Arc<Agent>, terms: Terms) -> Result<Presence> {
         let Terms { title, browser, domains, has_folders, barred_tools } = terms;
-        if principal.commission.is_some() {
+        if principal.is_deputy() {
             return Err(Error::new(Code::Forbidden, "a task cannot start another", "do the work yourself"));
         }
         let browser = match principal.choose(browser, principal.job_for(None)?.as_ref())? {
@@ -69,6 +69,10 @@ impl Agent {
     /// The agent that it works for, or else itself. The user's answers on sites are kept there.
     pub fn principal(&self) -> &Self {
         self.commission.as_ref().map_or(self, |commission| &commission.principal)
+    }
+
+    pub(crate) fn is_deputy(&self) -> bool {
+        self.commission.is_some()
     }
 
     pub(super) fn has_deputies(&self) -> bool {
