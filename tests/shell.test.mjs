@@ -40,7 +40,7 @@ test("bash completes commands, tools, parameters and their values", async (t) =>
       COMP_WORDS=(${line.replaceAll("=", " = ")}); COMP_CWORD=$((\${#COMP_WORDS[@]} - 1)); compopt() { :; }
       $(complete -p tabwire | sed 's/.*-F //; s/ .*//') tabwire "\${COMP_WORDS[-1]}"; echo "\${COMPREPLY[@]}"`,
     );
-  assert.equal(await complete("tabwire ser"), "serve");
+  assert.equal(await complete("tabwire ser"), "serve service");
   assert.equal(await complete("tabwire call browser_sc"), "browser_scroll browser_screenshot");
   assert.equal(await complete("tabwire call click bu"), "button=");
   assert.equal(await complete("tabwire call click target=e1 button=r"), "right");

@@ -2,7 +2,6 @@
 
 use crate::notes::Notes;
 use std::collections::BTreeSet;
-use tabwire_base::vault::Vault;
 use tabwire_base::{
     Result,
     home::Home,
