@@ -40,8 +40,11 @@ pub struct Trail {
     bytes: usize,
 }
 
+/// With the key of its agent, and that agent while it lasts.
+type Keyed = (Arc<str>, Weak<Agent>, Trail);
+
 #[derive(Default)]
-pub struct Trails(Mutex<Vec<(Arc<str>, Weak<Agent>, Trail)>>);
+pub struct Trails(Mutex<Vec<Keyed>>);
 
 impl Tool {
     pub(crate) fn leaves_trail(&self) -> bool {
