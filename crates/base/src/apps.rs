@@ -1,6 +1,7 @@
 //! The origins whose pages may publish tools, and the names that those tools get.
 
 use crate::{site::is_loopback, text::quote};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use url::{Host, Url};
@@ -77,14 +78,15 @@ fn digest(text: &str) -> String {
 }
 
 /// The `[apps]` table of the settings.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AppSettings {
-    /// Those that need no asking.
+    /// Origins that need no asking.
+    #[schemars(with = "Vec<String>")]
     pub origins: Vec<Origin>,
     /// Whether other origins may ask.
     pub ask: bool,
-    /// The prefix of the one app whose names and schemas are passed on as they are.
+    /// The app with this prefix keeps its own names, URIs and schemas, and all its tools are listed.
     pub unprefixed: Option<String>,
 }
 

@@ -1,27 +1,38 @@
 //! The `[policy]` table of the settings: what the user lets agents do. No tool loosens it.
 
 use crate::site::{Domain, Domains, Site};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::sync::OnceLock;
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
-    /// Where agents need not ask, in the user's own browser.
+    /// `"all"`, or a list of [sites](your-browser.md#sharing-and-consent) that need no asking in your browser.
+    #[schemars(with = "String", extend("default" = "ask"))]
     pub sites: Sites,
-    /// Where they may also run scripts. Unset: everywhere if `sites` is all, else nowhere.
+    /// The same for running scripts on an allowed site. Unset: `"all"` if `sites` is, else `"ask"`.
+    #[schemars(with = "String")]
     scripts: Option<Sites>,
+    /// If it has any, every agent's tabs reach only these [domains](safety.md#domain-lists).
+    #[schemars(with = "Vec<String>")]
     allow_domains: Vec<Domain>,
+    /// Domains that no agent's tab reaches.
+    #[schemars(with = "Vec<String>")]
     block_domains: Vec<Domain>,
     #[serde(skip)]
     domains: OnceLock<Domains>,
+    /// Tools that are refused and unlisted. So is one that is off in any browser's popup.
     pub disabled_tools: Vec<String>,
+    /// Or `"never"`, or `"when_needed"`: only if you chose a browser to launch, have paired none, or a call found yours
+    /// unable in the last 10 minutes. The strictest of this and the popups' settings wins.
+    #[schemars(with = "String")]
     pub launch: Launching,
-    /// Whether `tabwire approve` works without a terminal.
+    /// Lets `approve` and `resume` work without a terminal, and so for an agent with a shell.
     pub shell_approvals: bool,
-    /// How long a call waits for the user's answer.
+    /// How long a call waits for your answer.
     pub approval_seconds: u16,
-    /// Whether `devtools_cdp` works, which no other rule can bind.
+    /// Whether [`devtools_cdp`](devtools.md#safety) works, which no other rule can bind.
     pub raw_protocol: bool,
 }
 

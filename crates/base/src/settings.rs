@@ -13,6 +13,7 @@ pub use live::LiveSettings;
 pub use profile::{Consent, Endpoint, Launch, ProfileSettings, Source};
 
 use crate::{Code, Error, Result, apps::AppSettings, home::Home, policy::Policy, ports::Ports, text::plain_name};
+use schemars::{JsonSchema, generate::SchemaSettings};
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, path::PathBuf};
 
@@ -48,31 +49,48 @@ pub struct Choices {
     pub tools: Option<Vec<ToolSet>>,
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
-    /// Path or name of the browser to launch, or the name of a paired one or of a profile.
+    /// The name or path of a browser to launch, or the name of a paired one or of a [profile](profiles.md). Unset: the
+    /// paired one, else the first found of `chrome`, `chromium`, `brave`, `edge`, `firefox` and `zen`.
     pub browser: Option<String>,
+    /// Hides a launched browser's window; its tabs are then 1280x720. Unset: only where there is no display.
     pub headless: Option<bool>,
+    /// The sets to list: `browser`, [`devtools`](devtools.md), `agent`, or `all`, which also lists what is otherwise
+    /// behind `find_tools`.
+    #[schemars(with = "Vec<String>")]
     pub tools: Vec<ToolSet>,
-    /// Folders that agents may use besides their working folder and the artifacts folder.
+    /// Further folders that agents may [use](safety.md#files). `~` is the home folder.
     pub folders: Vec<PathBuf>,
+    /// Whether secrets in URLs and logs are [masked](safety.md#secrets).
     pub mask_secrets: bool,
-    /// How long the daemon stays after its last user has gone.
+    /// How long the daemon stays without agents or an extension.
     pub idle_seconds: u32,
-    /// How long a caller without a connection keeps its tabs between calls.
+    /// How long an idle agent without a connection keeps its tabs, and any agent an idle lease.
     pub lease_seconds: u32,
-    /// How long a call may take, unless it asks for more.
+    /// How long a call may take, unless it asks for more. Many clients give up after 60.
     pub call_seconds: u32,
+    /// A port, a range, or `0` for any; also `TABWIRE_PORT`. The last one is used again if it is free. With none free,
+    /// the daemon takes any and `status` says so.
+    #[schemars(with = "String")]
     port: Ports,
+    /// `"loopback"` lets HTTP clients on this machine in without a [token](http.md#tokens).
+    #[schemars(with = "String")]
     pub auth: Auth,
+    /// The listener for [clients that take a URL](http.md).
     pub http: HttpSettings,
-    /// Unset: those that `tabwire tls` makes.
+    /// Your own certificate for [HTTPS pages](web-apps.md#https-pages). Unset: the one that `tabwire tls` makes.
     pub tls: Option<TlsFiles>,
+    /// [Pages that publish tools](web-apps.md#approval).
     pub apps: AppSettings,
+    /// The [dashboard](dashboard.md).
     pub dashboard: DashboardSettings,
+    /// What agents may do. No tool changes these.
     pub policy: Policy,
+    /// The link to [your own browser](your-browser.md).
     pub extension: ExtensionSettings,
+    /// One table for each [profile](profiles.md). A key that does not fit its kind of profile is an error.
     pub profiles: BTreeMap<String, ProfileSettings>,
 }
 
@@ -102,6 +120,12 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// Every key with its default and its meaning, for the manual.
+    pub fn schema() -> serde_json::Value {
+        let inlined = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
+        inlined.into_generator().into_root_schema_for::<Self>().into()
+    }
+
     /// The file, with this process's variables for times and limits on top.
     pub fn load(home: &Home) -> Result<Self> {
         let mut settings = Self::read(home)?;

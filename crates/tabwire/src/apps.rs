@@ -14,6 +14,7 @@ use tabwire_base::{
 pub struct Apps {
     #[command(subcommand)]
     change: Option<Change>,
+    /// Print the list as JSON
     #[arg(long)]
     json: bool,
 }

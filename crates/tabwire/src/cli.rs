@@ -27,6 +27,8 @@ pub enum Command {
         tools: Option<Vec<ToolSet>>,
     },
     /// Run the daemon in the foreground, for clients that take a URL.
+    ///
+    /// `tabwire --http-only` is the same.
     #[command(long_flag = "http-only")]
     Serve(crate::serve::Serve),
     /// Print an MCP URL that carries a token.
@@ -34,10 +36,14 @@ pub enum Command {
     /// List the tokens of URL clients, or revoke one.
     Tokens(crate::url::Tokens),
     /// Call a tool, such as `tabwire call browser_navigate url=example.com`.
+    ///
+    /// Exits 1 on a tool error, which goes to standard error unless --json is given. An image is saved to the
+    /// artifacts folder, and its path printed.
     #[command(disable_help_flag = true)]
     Call(Call),
     /// List the tools, or explain one.
     Tools {
+        /// The tool to explain
         #[arg(add = ArgValueCompleter::new(completions::tools))]
         tool: Option<String>,
         /// Print names, descriptions and schemas as JSON
@@ -54,14 +60,19 @@ pub enum Command {
     #[command(subcommand)]
     Devtools(crate::devtools::Command),
     /// Print a skill file, for coding agents that prefer commands to MCP.
+    ///
+    /// Save it as SKILL.md in a tabwire folder among their skills.
     Skill,
     /// Print the script that completes commands, tools and parameters in a shell.
+    ///
+    /// Load it as in `source <(tabwire completions bash)`.
     Completions {
         #[arg(value_parser = completions::SHELLS)]
         shell: String,
     },
     /// Show the daemon, its browsers and its agents.
     Status {
+        /// Print it as JSON
         #[arg(long)]
         json: bool,
     },
@@ -77,6 +88,8 @@ pub enum Command {
     #[command(subcommand)]
     Service(crate::dashboard::Service),
     /// End the daemon and the browsers that it launched.
+    ///
+    /// It returns once they are gone, and also ends the agents of `tabwire call`.
     Stop,
     /// The extension for your own browser.
     #[command(subcommand)]
@@ -93,13 +106,16 @@ pub enum Command {
     Setup(crate::setup::Setup),
     /// Check each link from client to tab, and print the fix for a broken one.
     Doctor(crate::doctor::Doctor),
-    /// Play a real agent session against a bundled page.
+    /// Play a real agent session against a bundled page, in a daemon of its own.
     Demo {
         #[command(flatten)]
         launch: Launch,
     },
-    /// Print the reference page of all tools.
-    Reference,
+    /// Print a reference page of the manual.
+    Reference {
+        #[arg(default_value = "tools")]
+        page: crate::reference::Page,
+    },
     /// Run the daemon. Other commands start it by themselves.
     #[command(hide = true)]
     Daemon,

@@ -28,6 +28,7 @@ use tabwire_sites::http::{
 pub enum Command {
     /// List the tools, and what is wrong with any. Exits 1 if something is.
     List {
+        /// Print the list as JSON
         #[arg(long)]
         json: bool,
     },
@@ -82,6 +83,7 @@ pub struct Add {
     /// The start of the tool's name, and the name of its file [default: from the site's]
     #[arg(long)]
     group: Option<String>,
+    /// What the tool does, for agents
     #[arg(long, default_value = "", hide_default_value = true)]
     description: String,
     /// Make a parameter of the field NAME, or of the field or part of the path that is VALUE

@@ -16,6 +16,7 @@ mod http_tools;
 mod manuals;
 mod memory;
 mod orders;
+mod reference;
 mod serve;
 mod setup;
 mod tls;
@@ -68,7 +69,7 @@ fn run(Cli { home, command }: Cli) -> Result<ExitCode> {
         Command::Doctor(arguments) => return doctor::run(&home, &arguments),
         Command::Demo { launch } => demo::run(&home, launch.choices(None))?,
         Command::Daemon => daemon::run_on_demand(&home)?,
-        Command::Reference => say(tabwire_tools::reference(&tools::all()).trim_end()),
+        Command::Reference { page } => say(page.text().trim_end()),
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -16,11 +16,13 @@ use tabwire_base::{
 pub enum Command {
     /// List the questions that wait for you.
     Approvals {
+        /// Print a list of objects with id, agent, browser, kind and that kind's fields
         #[arg(long)]
         json: bool,
     },
     /// Say yes to a question. This asks at a terminal.
     Approve {
+        /// From `tabwire approvals`
         id: String,
         /// Allow the site for every agent from now on, not only for this one's run
         #[arg(long)]
@@ -34,6 +36,7 @@ pub enum Command {
     },
     /// Say no to a question.
     Deny {
+        /// From `tabwire approvals`
         id: String,
         /// Words for an agent that asked for help
         #[arg(long, default_value = "", hide_default_value = true)]

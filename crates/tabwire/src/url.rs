@@ -39,6 +39,7 @@ pub struct Tokens {
     /// End this one at once, with its calls and its agents
     #[arg(long, value_name = "NAME")]
     revoke: Option<String>,
+    /// Print the list as JSON
     #[arg(long, conflicts_with = "revoke")]
     json: bool,
 }

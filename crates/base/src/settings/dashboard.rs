@@ -1,14 +1,17 @@
 //! The `[dashboard]` table of the settings.
 
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct DashboardSettings {
-    /// Whether the latest calls are kept, in memory.
+    /// Whether the latest calls are [kept](dashboard.md#settings), in memory.
     pub activity: bool,
     /// Whether the menu has the graph.
     pub graph: bool,
+    /// Or `"light"`, `"dark"`.
+    #[schemars(with = "String")]
     pub theme: Theme,
 }
 
@@ -18,7 +21,7 @@ impl Default for DashboardSettings {
     }
 }
 
-#[derive(Debug, Clone, Copy, Deserialize, strum::Display)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Theme {

@@ -1,20 +1,24 @@
 //! The `[extension]` table of the settings.
 
 use crate::{extension::is_of_firefox, pairing::Secret};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ExtensionSettings {
-    /// Further origins that may connect, for builds of the extension with another id.
+    /// Further `chrome-extension://` origins, for builds with another id. `open` holds for Firefox only if its
+    /// `moz-extension://` origin is listed.
     pub origins: Vec<String>,
-    /// A pairing code that never runs out.
+    /// A pairing code that never runs out, of 20 or more letters, digits, `-` and `_`. Paste it as
+    /// `tabwire:PORT:TOKEN`.
+    #[schemars(with = "String")]
     pub token: Option<Secret>,
-    /// Whether pairing needs no secret.
+    /// Takes the code `tabwire:PORT:open`, and so lets any program on this machine pose as a browser.
     pub open: bool,
     /// How long the debugger stays on a tab after its last call.
     pub detach_seconds: u32,
-    /// An address that gives the newest version as JSON. Unset: nothing is checked.
+    /// An address that gives `{"version": "1.2.3"}`. If it is set, the extension checks it every 6 hours.
     pub release_feed: Option<String>,
 }
 

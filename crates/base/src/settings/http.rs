@@ -1,12 +1,13 @@
 //! The `[http]` and `[tls]` tables of the settings: who may reach the listener, and its limits.
 
 use crate::home::Home;
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 use url::{Host, Url};
 
 /// What an MCP client must show over HTTP.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Auth {
     #[default]
@@ -15,17 +16,24 @@ pub enum Auth {
     Loopback,
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct HttpSettings {
-    /// The names under which a tunnel or a container reaches the MCP routes.
+    /// Further [host names](http.md#wsl-ssh-and-containers), under which a tunnel or a container reaches the MCP
+    /// routes.
+    #[schemars(with = "Vec<String>")]
     pub hosts: Vec<HostName>,
     /// How long a session stays with no request or stream open.
     pub grace_seconds: u32,
+    /// How long a request's headers may take. It also ends an idle connection.
     pub header_seconds: u32,
+    /// How long a request's body may take.
     pub body_seconds: u32,
+    /// The largest message.
     pub body_bytes: u32,
+    /// Past this, the oldest connection that has shown no token closes. If there is none, a new one is refused.
     pub connections: u32,
+    /// Past this, the oldest idle session without tabs or files ends. If there is none, a new one is refused.
     pub sessions: u32,
 }
 
@@ -59,11 +67,12 @@ impl TryFrom<String> for HostName {
     }
 }
 
-/// Both are PEM.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TlsFiles {
+    /// The path of a PEM file.
     pub certificate: PathBuf,
+    /// The path of its key, also PEM.
     pub key: PathBuf,
 }
 

@@ -1,6 +1,7 @@
 //! The `[profiles.NAME]` tables of the settings: browsers to launch in a certain way, or to attach to.
 
 use crate::{pairing::Secret, policy::Sites, site::Site};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use std::{collections::BTreeMap, num::NonZeroU16, path::PathBuf};
@@ -8,8 +9,9 @@ use url::Url;
 
 const USUAL_SESSIONS: NonZeroU16 = NonZeroU16::new(4).unwrap();
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(try_from = "Written")]
+#[schemars(with = "Written")]
 pub struct ProfileSettings {
     pub source: Source,
     /// Where a job starts that names no page.
@@ -88,28 +90,57 @@ enum Expose {
     Port(u16),
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Written {
+    /// A job's first page.
+    #[schemars(with = "String")]
     start_url: Option<Url>,
+    /// Where downloads go, if not to the artifacts folder. Agents cannot read it, unless `folders` has it too.
     downloads: Option<PathBuf>,
+    /// As under [`[policy]`](#policy), and in its place. Agents then ask for any other site.
+    #[schemars(with = "String")]
     sites: Option<Sites>,
+    /// Likewise, with `sites`.
+    #[schemars(with = "String")]
     scripts: Option<Sites>,
+    /// Launched: its name or path. Unset: the first found.
     browser: Option<String>,
+    /// Launched: hides its window. Unset: the client's mode.
     headless: Option<bool>,
+    /// Launched: keeps its data in `state/profiles/NAME`, unless this is `false`. Cookies without an end date last
+    /// until the browser closes.
     persistent: Option<bool>,
+    /// Launched: an `http://`, `socks4://` or `socks5://` address without a password.
     proxy: Option<String>,
+    /// With `proxy`: hosts to reach directly.
     proxy_bypass: Option<Vec<String>>,
+    /// Launched: further command-line switches.
     switches: Option<Vec<String>>,
+    /// Launched: folders of unpacked extensions.
     extensions: Option<Vec<PathBuf>>,
+    /// Launched: `true` opens the browser's developer tools, on each tab in Chromium and on the first in Firefox.
     devtools: Option<bool>,
+    /// Launched: `true` or a port. Playwright or Puppeteer can then attach to a Chromium at the `endpoint` in `tabwire
+    /// status`.
+    #[schemars(with = "String")]
     expose: Option<Expose>,
+    /// The `http`, `https`, `ws` or `wss` address of a DevTools endpoint: a Chrome with remote debugging on, an
+    /// Electron app, or a hosted browser.
     cdp: Option<String>,
+    /// With `cdp`: agents may take the tabs that the browser has. An Electron app needs this. Unset: as `disposable`.
     share_tabs: Option<bool>,
+    /// The address of a W3C WebDriver server that offers BiDi, such as Selenium Grid or chromedriver.
     webdriver: Option<String>,
+    /// With `webdriver`: what to ask for.
     capabilities: Option<Map<String, Value>>,
+    /// With `webdriver`: how many browsers tabwire takes at most. Unset: 4.
     sessions: Option<NonZeroU16>,
+    /// Remote: sent to that host, such as `{ Authorization = "Bearer …" }`. No result shows them, or more than the
+    /// origin.
+    #[schemars(with = "String")]
     headers: Option<BTreeMap<String, Secret>>,
+    /// Remote: `true` says that nothing there is yours. Agents then need no leave, and their tabs close with them.
     disposable: Option<bool>,
 }
 

@@ -1,0 +1,2 @@
+/** The build fills this in. */
+declare const VERSION: string;
