@@ -46,7 +46,7 @@ function header({ language, root, word }, id) {
 <button class="find" id="find" aria-label="${word("search.title")}">${icon("search")}<span>${word("search.title")}</span><kbd aria-hidden="true">/</kbd></button>
 <button class="plain" popovertarget="languages" aria-label="${word("nav.language")}: ${LANGUAGES[language]}">${icon("globe")}<span>${LANGUAGES[language]}</span></button>
 <nav id="languages" popover aria-label="${word("nav.language")}">${Object.entries(LANGUAGES).map(choice)}</nav>
-<a class="link-state" href="connect.html"><i></i><span id="link-state">${word("connect.connect")}</span></a>
+<a class="link-state" href="connect.html">${icon("plug")}<i></i><span id="link-state">${word("connect.connect")}</span></a>
 <button class="plain menu" popovertarget="contents" aria-label="${word("nav.contents")}">${icon("menu")}</button>
 </header>`;
 }

@@ -1,6 +1,6 @@
 // Comforts of a page: the reader's language, copying code, and the outline that follows the reading.
 import { bestLanguage, LANGUAGES } from "./languages.js";
-import { addressOf, all, currentLanguage, currentPage, element, remembered, word } from "./page.js";
+import { addressOf, all, currentLanguage, currentPage, element, one, remembered, word } from "./page.js";
 import { visit } from "./router.js";
 
 const COPIED_MS = 1500;
@@ -19,6 +19,12 @@ function offerLanguages() {
       chosen.set(link.hreflang);
       link.hash = location.hash;
     };
+}
+
+function revealCurrentPage() {
+  const contents = one("#contents");
+  for (const { offsetTop, offsetHeight } of all("#contents [aria-current]"))
+    contents.scrollTop = Math.max(contents.scrollTop, offsetTop + 2 * offsetHeight - contents.clientHeight);
 }
 
 function offerCopying() {
@@ -49,6 +55,7 @@ function followReading(signal) {
 
 /** @param {AbortSignal} signal */
 export function mountReading(signal) {
+  revealCurrentPage();
   offerLanguages();
   offerCopying();
   followReading(signal);
