@@ -15,7 +15,12 @@ const stage = () => mkdtempSync(join(scratch, "stage-"));
 
 try {
   const text = /** @type {const} */ ({ type: "string" });
-  const options = { binary: { ...text, multiple: /** @type {const} */ (true) }, out: text, repository: text, maintainer: text };
+  const options = {
+    binary: { ...text, multiple: /** @type {const} */ (true) },
+    out: text,
+    repository: text,
+    maintainer: text,
+  };
   const release = releaseOf(parseArgs({ options }).values);
   const files = [
     ...release.programs.flatMap((program) => [
@@ -25,7 +30,9 @@ try {
     ]),
     ...[npmPackage, webLibrary, extensions, registryEntry].flatMap((make) => make(release, stage())),
   ];
-  const sums = files.map((file) => `${createHash("sha256").update(readFileSync(file)).digest("hex")}  ${basename(file)}\n`);
+  const sums = files.map(
+    (file) => `${createHash("sha256").update(readFileSync(file)).digest("hex")}  ${basename(file)}\n`,
+  );
   write(join(scratch, "SHA256SUMS"), sums.join(""));
   for (const file of [...files, join(scratch, "SHA256SUMS")]) {
     copy(file, join(release.out, basename(file)));

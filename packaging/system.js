@@ -42,7 +42,12 @@ export function debian({ cpu, path }, stage, { maintainer, repository }) {
     ...(repository && { Homepage: `https://github.com/${repository}` }),
     Description: `${SUMMARY}\n Agents see and drive web pages in your own browser, or in one that it launches.`,
   };
-  write(join(root, "DEBIAN/control"), Object.entries(fields).map((field) => `${field.join(": ")}\n`).join(""));
+  write(
+    join(root, "DEBIAN/control"),
+    Object.entries(fields)
+      .map((field) => `${field.join(": ")}\n`)
+      .join(""),
+  );
   copy(path, join(root, "usr/bin/tabwire"), 0o755);
   copy("LICENSE", join(root, "usr/share/doc/tabwire/copyright"));
   copyManual(join(root, "usr/share/doc/tabwire"));

@@ -46,6 +46,10 @@ export const CONTENTS = {
 export const LANDING = "site/landing.md";
 /** Its page is made from its types. */
 export const LIBRARY = "crates/sites/web/tabwire.js";
+/** Each section's further words for the search. */
+export const KEYWORDS = new Map(
+  [...read("site/keywords.txt").matchAll(/^(\S+): (.*)/gm)].map(([, id, words]) => [id, words]),
+);
 export const TRANSLATED = ["index", "start", "concepts", "guides"];
 
 /** Files that the site carries, by their names there. */

@@ -1,5 +1,6 @@
 // The manual for machines: the corpus behind the search and the docs tools, and llms.txt.
 import { marked } from "marked";
+import { KEYWORDS } from "./contents.js";
 import { markdownOf } from "./pages.js";
 
 /** @import { Token, Tokens } from "marked" */
@@ -29,6 +30,7 @@ export function corpusOf(pages) {
       pageTitle: sections[0].title,
       title: textOf(marked.lexer(section.title)),
       language: section.language,
+      keywords: KEYWORDS.get(section.id) ?? "",
       markdown: markdownOf(section),
       passages: marked.lexer(section.body).flatMap(passagesOf),
     })),

@@ -26,7 +26,8 @@ function figures({ word }) {
   const rows = read("README.md").split("\n");
   return FIGURES.map(([key, start, place]) => {
     const lead = rows.find((row) => row.startsWith(`| ${start}`))?.match(/[\d.]+(?=x)/g)?.[place];
-    if (!lead) throw new Error(`the README's table has no figure for "${start}"; mend FIGURES in site/build/landing.js`);
+    if (!lead)
+      throw new Error(`the README's table has no figure for "${start}"; mend FIGURES in site/build/landing.js`);
     return html`<li><b dir="ltr">${lead}×</b><span>${word(`figure.${key}`)}</span>
 <div class="bars" aria-hidden="true"><i style="width:${(100 / Number(lead)).toFixed(1)}%"></i><i></i></div></li>`;
   });

@@ -22,7 +22,8 @@ try {
   });
   if (values.source && !/^https?:\/\/[^\s()]+$/.test(values.source)) throw new Error("--source takes a web address");
   const translations = Object.keys(LANGUAGES).filter((language) => values.stamp && language !== "en");
-  for (const file of translations.map(translationFile)) writeFileSync(join(ROOT, file), stamped(readPages(), read(file)));
+  for (const file of translations.map(translationFile))
+    writeFileSync(join(ROOT, file), stamped(readPages(), read(file)));
 
   const { files, outdated } = buildSite(values);
   const folder = resolve(values.out ?? OWN_FOLDER);

@@ -27,7 +27,6 @@ function assets() {
       { in: "web/analysis-worker.js", out: "analysis-worker" },
       { in: "style/site.css", out: "site" },
     ],
-    define: { VERSION: JSON.stringify(JSON.parse(read("crates/sites/web/package.json")).version) },
     loader: { ".woff2": "file" },
     ...{ bundle: true, format: "esm", minify: true, outdir: ".", write: false },
   });
@@ -82,7 +81,8 @@ export function buildSite({ source } = {}) {
     const own = pages.filter(({ id }) => language === "en" || TRANSLATED.includes(id));
     for (const section of own.flatMap((page) => page.sections))
       if (section.language !== language) outdated.push(`${language}: ${section.id}`);
-    for (const file of [...pagesIn(language, pages), ...(language === "en" ? forModels(pages) : [])]) files.set(...file);
+    for (const file of [...pagesIn(language, pages), ...(language === "en" ? forModels(pages) : [])])
+      files.set(...file);
     files.set(`${folderOf(language)}corpus.json`, JSON.stringify(corpusOf(own.slice(1))));
   }
   return { files, outdated };

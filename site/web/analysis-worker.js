@@ -21,5 +21,10 @@ addEventListener("message", (/** @type {MessageEvent<string>} */ { data: text })
     if (words > before) sentences++;
   }
   const commonest = [...uses].sort(([, a], [, b]) => b - a).slice(0, COMMONEST);
-  postMessage({ words, distinct: uses.size, sentences, commonest: commonest.map(([word, count]) => [word.slice(0, 100), count]) });
+  postMessage({
+    words,
+    distinct: uses.size,
+    sentences,
+    commonest: commonest.map(([word, count]) => [word.slice(0, 100), count]),
+  });
 });

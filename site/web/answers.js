@@ -15,11 +15,15 @@ const briefly = ({ entry, passage }) =>
   `${named(entry)}\n${passage.slice(0, PASSAGE_CHARS)}${passage.length > PASSAGE_CHARS ? "…" : ""}`;
 
 /** @param {string[]} parts */
-const joined = (parts) => parts.join("\n\n") || "The manual has nothing on that. Try other words, or list its pages with the page tool.";
+const joined = (parts) =>
+  parts.join("\n\n") || "The manual has nothing on that. Try other words, or list its pages with the page tool.";
 
 /** Also takes a link of the manual, such as `safety.md#files`. @param {Corpus} corpus @param {string} given */
 function entryOf({ entries, search }, given) {
-  const id = given.trim().toLowerCase().replace(/\.(md|html)(?=#|$)/, "");
+  const id = given
+    .trim()
+    .toLowerCase()
+    .replace(/\.(md|html)(?=#|$)/, "");
   const entry = entries.find((entry) => entry.id === id);
   if (entry) return entry;
   const near = search(given).slice(0, 3);
@@ -53,7 +57,11 @@ const searchIn = ({ search }, query, pages) => search(query).filter(({ entry }) 
 export const search = (corpus, query, limit = 5) => joined(corpus.search(query).slice(0, limit).map(briefly));
 
 /** @param {Corpus} corpus */
-export const index = ({ entries }) => entries.filter(({ id, page }) => id === page).map(named).join("\n");
+export const index = ({ entries }) =>
+  entries
+    .filter(({ id, page }) => id === page)
+    .map(named)
+    .join("\n");
 
 /** @param {Corpus} corpus @param {string} id */
 export function page(corpus, id) {
@@ -71,7 +79,9 @@ export function api(corpus, given) {
   const titles = [name, `browser_${name}`, `tabwire ${name}`, `[${name}]`];
   const exact = [
     ...reference.filter(({ title }) => titles.includes(title)).map(cited),
-    ...reference.filter(({ page }) => page === "commands").flatMap((entry) => rowsNaming(entry, name.replace(/.*\./, ""))),
+    ...reference
+      .filter(({ page }) => page === "commands")
+      .flatMap((entry) => rowsNaming(entry, name.replace(/.*\./, ""))),
   ];
   const near = () => searchIn(corpus, name, ["tools", "commands"]).slice(0, 3).map(briefly);
   return joined(exact.length ? exact : ["Nothing has that name.", ...near()]);
@@ -116,7 +126,9 @@ export function troubleshoot(corpus, problem) {
 export function owner(corpus, job) {
   const map = entryOf(corpus, "architecture#code-map");
   const exact = rowsNaming(map, job.trim());
-  const hits = searchIn(corpus, job, ["architecture"]).sort((a, b) => Number(b.entry === map) - Number(a.entry === map));
+  const hits = searchIn(corpus, job, ["architecture"]).sort(
+    (a, b) => Number(b.entry === map) - Number(a.entry === map),
+  );
   return joined(exact.length ? exact : hits.slice(0, 3).map(briefly));
 }
 
@@ -125,7 +137,9 @@ export function featureStatus(corpus, feature) {
   const hits = corpus.search(feature);
   const best = hits.slice(0, 3);
   const differs = hits.slice(0, 8).find(({ entry }) => entry.id === "browsers#what-differs");
-  const support = differs ? rowsOf(differs.entry, (row) => row.startsWith(`| ${differs.passage.split(" · ")[0]} |`)) : [];
+  const support = differs
+    ? rowsOf(differs.entry, (row) => row.startsWith(`| ${differs.passage.split(" · ")[0]} |`))
+    : [];
   const caveats = best.flatMap(({ entry }) => caveatsOf(entry));
   return joined([...best.map(briefly), ...support, ...caveats.map((caveat) => `Caveat: ${caveat}`)]);
 }

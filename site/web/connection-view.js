@@ -19,7 +19,9 @@ function drawPage({ status: { state, registrations }, step, problem }) {
   one("#connection .main").textContent = word(state === "disconnected" ? "connect.connect" : "connect.again");
   one("#disconnect").hidden = state === "disconnected";
   const offers = registrations.filter(({ publishedAs }) => publishedAs);
-  one("#offers").replaceChildren(...offers.map(({ kind, publishedAs }) => row(`${publishedAs}`, word(`kind.${kind}`), kind)));
+  one("#offers").replaceChildren(
+    ...offers.map(({ kind, publishedAs }) => row(`${publishedAs}`, word(`kind.${kind}`), kind)),
+  );
 }
 
 /** @param {Connection} connection @param {AbortSignal} signal */
@@ -29,7 +31,9 @@ export function mountConnection(connection, signal) {
     document.body.dataset.link = state;
     one("#link-state").textContent = word(state === "disconnected" ? "connect.connect" : `state.${state}`);
     for (const list of all("#calls"))
-      list.replaceChildren(...calls.toReversed().map(({ name, outcome }) => row(name, word(`outcome.${outcome}`), outcome)));
+      list.replaceChildren(
+        ...calls.toReversed().map(({ name, outcome }) => row(name, word(`outcome.${outcome}`), outcome)),
+      );
     if (currentPage() === "connect") drawPage(connection);
   };
   connection.addEventListener("change", draw, { signal });

@@ -1,4 +1,5 @@
 // The site's one connection to the reader's daemon. It outlasts changes of page and language, and comes back after a reload.
+import library from "../../crates/sites/web/package.json" with { type: "json" };
 import { Tabwire } from "../../crates/sites/web/tabwire.js";
 import { remembered } from "./page.js";
 
@@ -19,7 +20,9 @@ function originOf(given) {
 /** Of the daemon's routes, a page may read only the library. @param {string} origin @param {AbortSignal} signal */
 async function probe(origin, signal) {
   const limit = AbortSignal.any([signal, AbortSignal.timeout(PROBE_MS)]);
-  const answer = await fetch(`${origin}/tabwire.js`, { method: "HEAD", cache: "no-store", signal: limit }).catch(() => {});
+  const answer = await fetch(`${origin}/tabwire.js`, { method: "HEAD", cache: "no-store", signal: limit }).catch(
+    () => {},
+  );
   if (answer?.ok) return null;
   const name = /** @type {PermissionName} */ ("loopback-network");
   const permission = await navigator.permissions.query({ name }).catch(() => {});
@@ -65,7 +68,7 @@ export class Connection extends EventTarget {
     if (signal.aborted) return;
     if (problem) return this.#show("probe", problem, { ...this.status, state: "disconnected" });
 
-    const app = new Tabwire({ appId: "docs", name: "The tabwire manual", version: VERSION, url });
+    const app = new Tabwire({ appId: "docs", name: "The tabwire manual", version: library.version, url });
     this.#publish(app);
     // The watcher shows a failure.
     app.connect().catch(() => {});

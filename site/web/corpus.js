@@ -10,6 +10,7 @@ import { searchOf } from "./search.js";
  * @property {string} pageTitle
  * @property {string} title
  * @property {string} language
+ * @property {string} keywords
  * @property {string} markdown
  * @property {string[]} passages Its paragraphs, items and rows, as plain text.
  *

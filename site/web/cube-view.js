@@ -29,7 +29,10 @@ async function animate(move, duration) {
   const degrees = [90, 180, -90][quartersOf(move) - 1];
   const animations = cube.layer(move).map((piece) => {
     const transform = [0, degrees].map((angle) => `rotate3d(${FACES[move[0]].normal},${angle}deg) ${placeOf(piece)}`);
-    return shown[cube.pieces.indexOf(piece)].animate({ transform }, { duration, easing: "ease-in-out", fill: "forwards" });
+    return shown[cube.pieces.indexOf(piece)].animate(
+      { transform },
+      { duration, easing: "ease-in-out", fill: "forwards" },
+    );
   });
   // An animation never finishes in a tab that is hidden meanwhile.
   await new Promise((resolve) => setTimeout(resolve, duration));

@@ -30,7 +30,11 @@ const turned = (axis, vector) =>
   });
 
 /** How far a piece lies along a direction. @type {(piece: Piece, direction: Vector) => number} */
-const along = ({ home, axes }, direction) => dot(home, axes.map((axis) => dot(axis, direction)));
+const along = ({ home, axes }, direction) =>
+  dot(
+    home,
+    axes.map((axis) => dot(axis, direction)),
+  );
 
 /** @param {string} move */
 export const quartersOf = (move) => SUFFIXES.indexOf(move.slice(1)) + 1;

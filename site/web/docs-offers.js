@@ -27,9 +27,19 @@ const LOOK_UPS = [
 
 /** @type {[name: string, parameter: string, order: string, reading: (corpus: Corpus, given: string) => string][]} */
 const PROMPTS = [
-  ["start", "client", "Walk me through setting tabwire up with this client", (all) => `${answers.page(all, "start")}\n\n${answers.page(all, "clients")}`],
+  [
+    "start",
+    "client",
+    "Walk me through setting tabwire up with this client",
+    (all) => `${answers.page(all, "start")}\n\n${answers.page(all, "clients")}`,
+  ],
   ["implement", "goal", "Do this with tabwire", answers.howTo],
-  ["diagnose", "problem", "Find the cause of this problem with tabwire, starting with `tabwire doctor`", answers.troubleshoot],
+  [
+    "diagnose",
+    "problem",
+    "Find the cause of this problem with tabwire, starting with `tabwire doctor`",
+    answers.troubleshoot,
+  ],
   ["review", "setup", "Review this use of tabwire against its threat model", (all) => answers.page(all, "safety")],
 ];
 
@@ -67,7 +77,13 @@ export function offerTools(app) {
 export function offerResources(app) {
   /** @type {(name: string, description: string, answer: (corpus: Corpus) => string) => ReturnType<Tabwire["resource"]>} */
   const resource = (name, description, answer) =>
-    app.resource({ name, description, uri: `docs://${name}`, mimeType: MARKDOWN, handler: () => corpus().then(answer) });
+    app.resource({
+      name,
+      description,
+      uri: `docs://${name}`,
+      mimeType: MARKDOWN,
+      handler: () => corpus().then(answer),
+    });
   const pageIds = async () => [...new Set((await corpus()).entries.map(({ page }) => page))];
   app.resource({
     name: "pages",

@@ -1,4 +1,5 @@
 // Tools that show what a page can do for an agent.
+import library from "../../crates/sites/web/package.json" with { type: "json" };
 import { analyze } from "./analysis.js";
 import { parseMoves } from "./cube.js";
 import { CUBE_ACTIONS, play } from "./cube-view.js";
@@ -23,18 +24,24 @@ async function useStorage({ action, key, value }) {
 export function offerPlayground(app) {
   app.tool({
     name: "site",
-    description: "Tell the route, runtime and status of the tabwire site that the reader has open. go first shows them a page or section, such as playground.",
+    description:
+      "Tell the route, runtime and status of the tabwire site that the reader has open. go first shows them a page or section, such as playground.",
     inputSchema: { type: "object", properties: { go: { type: "string", pattern: "^[a-z-]+(#[\\w-]+)?$" } } },
     async handler({ go: id }) {
       if (id) await go(addressOf(id));
       const { state, registrations, calls } = app.snapshot();
       return {
-        route: { page: currentPage(), anchor: location.hash.slice(1), language: currentLanguage(), title: document.title },
+        route: {
+          page: currentPage(),
+          anchor: location.hash.slice(1),
+          language: currentLanguage(),
+          title: document.title,
+        },
         runtime: {
           ...{ secure: isSecureContext, visible: !document.hidden, viewport: [innerWidth, innerHeight] },
           apis: ["indexedDB", "Worker", "WebAssembly"].filter((name) => name in window),
         },
-        status: { state, version: VERSION, registrations: registrations.length, recentCalls: calls.length },
+        status: { state, version: library.version, registrations: registrations.length, recentCalls: calls.length },
       };
     },
   });
@@ -61,7 +68,8 @@ export function offerPlayground(app) {
   });
   app.tool({
     name: "cube",
-    description: "Play the Rubik's cube on the site's playground while the reader watches. autoplay takes back every move. Gives each face's colours row by row.",
+    description:
+      "Play the Rubik's cube on the site's playground while the reader watches. autoplay takes back every move. Gives each face's colours row by row.",
     inputSchema: {
       type: "object",
       properties: {

@@ -36,7 +36,8 @@ function mountAnalysis(signal) {
     analyses.addEventListener(type, (event) => take(/** @type {CustomEvent} */ (event).detail), { signal });
   on("progress", (share) => (bar.value = share));
   on("end", (found) => {
-    const count = (/** @type {string} */ name) => `${word(`analysis.${name}`)}: ${found[name].toLocaleString(currentLanguage())}`;
+    const count = (/** @type {string} */ name) =>
+      `${word(`analysis.${name}`)}: ${found[name].toLocaleString(currentLanguage())}`;
     bar.value = found ? 1 : 0;
     counts.textContent = found ? ["words", "distinct", "sentences"].map(count).join(" · ") : word("outcome.cancelled");
   });

@@ -23,7 +23,11 @@ export function mountSearch(signal) {
     const loaded = await corpus(currentLanguage()).catch(() => null);
     const hits = loaded?.search(input.value).slice(0, SHOWN) ?? [];
     list.replaceChildren(...hits.map(result));
-    status.textContent = !loaded ? word("search.failed") : input.value.trim() && !hits.length ? word("search.empty") : "";
+    status.textContent = !loaded
+      ? word("search.failed")
+      : input.value.trim() && !hits.length
+        ? word("search.empty")
+        : "";
   };
   const open = () => {
     dialog.showModal();

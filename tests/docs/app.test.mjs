@@ -5,7 +5,7 @@ import { readPages } from "../../site/build/pages.js";
 import { APPROVING, listed, questionIn } from "../support/app.mjs";
 import { freePorts } from "../support/site.mjs";
 import { eventually, Home } from "../support/tabwire.mjs";
-import { FIRST } from "./questions.mjs";
+import { FIRST, FRESH, MORE } from "./questions.mjs";
 import { siteSuite } from "./support.mjs";
 import { violationsIn } from "./violations.mjs";
 
@@ -21,7 +21,8 @@ after(() => home.remove());
 const ask = (tool, args) => agent.ok(`docs__${tool}`, args);
 const value = async (tool, args) => JSON.parse(await ask(tool, args));
 const refused = (tool, args) => agent.fails("site_error", `docs__${tool}`, args);
-const textAt = async (uri) => (await agent.client.readResource({ uri: `tabwire://docs/docs://${uri}` })).contents[0].text;
+const textAt = async (uri) =>
+  (await agent.client.readResource({ uri: `tabwire://docs/docs://${uri}` })).contents[0].text;
 
 async function connectTo(address) {
   await page.fill("[name=address]", `${address}`);
@@ -50,15 +51,20 @@ test("the connection page names the step that fails, and connects once the reade
   await listed(agent, "docs__cube");
 });
 
-test("a new user's questions find their section among the first three", async (t) => {
-  const missed = [];
-  for (const [query, ...ids] of FIRST) {
-    const found = (await ask("search", { query, limit: 3 })).match(/(?<=^\[)[^\]]+/gm);
-    if (!found.some((id) => ids.includes(id))) missed.push(`${query} ${found}`);
-  }
-  t.diagnostic(`${FIRST.length - missed.length} of ${FIRST.length}`);
-  assert.ok(missed.length <= 2, missed.join("\n"));
-});
+for (const [name, questions, least] of [
+  ["first", FIRST, 18],
+  ["further", MORE, 45],
+  ["fresh", FRESH, 15],
+])
+  test(`a new user's ${name} questions find their section among the first three`, async (t) => {
+    const missed = [];
+    for (const [query, ...ids] of questions) {
+      const found = (await ask("search", { query, limit: 3 })).match(/(?<=^\[)[^\]]+/gm);
+      if (!found?.some((id) => ids.includes(id))) missed.push(`${query} ${found}`);
+    }
+    t.diagnostic(`${questions.length - missed.length} of ${questions.length}`);
+    assert.ok(questions.length - missed.length >= least, missed.join("\n"));
+  });
 
 test("each docs tool answers from the manual, and cites its ids", async () => {
   for (const [tool, args, pattern] of [
@@ -70,11 +76,19 @@ test("each docs tool answers from the manual, and cites its ids", async () => {
     ["type", { name: "context" }, /^\[library#context\].*`signal` \| `AbortSignal`/s],
     ["examples", { topic: "upload" }, /^\[examples#upload-a-file\].*browser_upload/s],
     ["how_to", { task: "block a site" }, /^\[guides#allow-or-block-sites\].*block_domains/s],
-    ["troubleshoot", { problem: 'covered: [e9 button "Save"] is hidden' }, /^\[troubleshooting#error-codes\].*`covered`/s],
+    [
+      "troubleshoot",
+      { problem: 'covered: [e9 button "Save"] is hidden' },
+      /^\[troubleshooting#error-codes\].*`covered`/s,
+    ],
     ["troubleshoot", { problem: "extension will not connect" }, /^\[troubleshooting#the-extension-does-not-connect\]/],
     ["owner", { job: "tray" }, /^\[architecture#code-map\].*\ndesktop · /],
     ["feature_status", { feature: "print a PDF" }, /\| print a PDF \| yes \| yes \| yes \| refused/],
-    ["feature_status", { feature: "Selenium Grid" }, /Caveat: \[profiles#remote-browsers\] Selenium Grid.*never been run/],
+    [
+      "feature_status",
+      { feature: "Selenium Grid" },
+      /Caveat: \[profiles#remote-browsers\] Selenium Grid.*never been run/,
+    ],
     ["related", { id: "safety#files" }, /These link to it:.*\[examples#upload-a-file\]/s],
     ["search", { query: "zzzzqqqq" }, /has nothing on that/],
   ])
@@ -163,7 +177,11 @@ test("a Worker analyses text, and cancelling ends it", async () => {
   assert.deepEqual([counts.words, counts.distinct, counts.sentences, counts.commonest[0]], [6, 4, 2, ["the", 2]]);
   await eventually(() => !page.workers().length);
   // A Worker that never finishes, so that only the cancellation can end it.
-  await page.context().route("**/analysis-worker.js", (route) => route.fulfill({ contentType: "text/javascript", body: "onmessage = () => {}" }));
+  await page
+    .context()
+    .route("**/analysis-worker.js", (route) =>
+      route.fulfill({ contentType: "text/javascript", body: "onmessage = () => {}" }),
+    );
   const [cancel, started] = [new AbortController(), page.waitForEvent("worker")];
   const call = agent.call("docs__analyze_text", { text: "Endless." }, { signal: cancel.signal });
   await started;

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync } from "node:fs";
 import { join, posix } from "node:path";
 import { test } from "node:test";
-import { CONTENTS, ROOT, read, TRANSLATED } from "../../site/build/contents.js";
+import { CONTENTS, KEYWORDS, ROOT, read, TRANSLATED } from "../../site/build/contents.js";
 import { edition } from "../../site/build/frame.js";
 import { manualPage } from "../../site/build/manual.js";
 import { markdownOf, readPages, relinked, sectionsOf } from "../../site/build/pages.js";
@@ -27,10 +27,14 @@ test("no link is broken, and none depends on where the site is served", () => {
   const broken = new Set();
   let count = 0;
   for (const [path, content] of [...files].filter(([path]) => /\.(html|md)$|^llms/.test(path)))
-    for (const [, address] of content.matchAll(path.endsWith(".html") ? / (?:href|src)="([^"]*)"/g : /\]\(([^)\s]+)\)/g)) {
+    for (const [, address] of content.matchAll(
+      path.endsWith(".html") ? / (?:href|src)="([^"]*)"/g : /\]\(([^)\s]+)\)/g,
+    )) {
       if (address.startsWith("https://")) continue;
       const [file, anchor] = address.split("#");
-      const target = files.get(file ? posix.join(posix.dirname(path), file).replace(/\.md$/, anchor ? ".html" : "$&") : path);
+      const target = files.get(
+        file ? posix.join(posix.dirname(path), file).replace(/\.md$/, anchor ? ".html" : "$&") : path,
+      );
       if (address.startsWith("/") || !target || (anchor && !target.includes(` id="${anchor}"`)))
         broken.add(`${posix.basename(path)}: ${address}`);
       count++;
@@ -50,6 +54,14 @@ test("a link to a file of the repository needs its address, and one to no file s
   assert.equal(bodyOf(page("[the shop](../examples/shop)")), "the shop");
   assert.equal(bodyOf(page("[it](../LICENSE)"), "https://source.example/x"), "[it](https://source.example/x/LICENSE)");
   assert.throws(() => bodyOf(page("[it](gone.md)")), /does not exist/);
+});
+
+test("the search's keywords name sections that exist", () => {
+  const ids = pages.flatMap(({ sections }) => sections.map(({ id }) => id));
+  assert.deepEqual(
+    [...KEYWORDS.keys()].filter((id) => !ids.includes(id)),
+    [],
+  );
 });
 
 test("llms.txt lists every page, and llms-full.txt holds them", () => {
@@ -78,20 +90,34 @@ test("translations keep their section's code, identifiers and links, and are lab
   for (const language of OTHERS)
     for (const english of pages.filter(({ id }) => TRANSLATED.includes(id))) {
       const { sections } = translated(english, language);
-      assert.ok(sections.some((section) => section.language === language), `${language}: ${english.id}`);
+      assert.ok(
+        sections.some((section) => section.language === language),
+        `${language}: ${english.id}`,
+      );
       for (const [at, section] of sections.entries())
-        assert.deepEqual(literals(markdownOf(section)), literals(markdownOf(english.sections[at])), `${language}: ${section.id}`);
-      assert.ok(files.get(`${language.toLowerCase()}/${english.id}.html`).includes(edition(language).word("note.translated")));
+        assert.deepEqual(
+          literals(markdownOf(section)),
+          literals(markdownOf(english.sections[at])),
+          `${language}: ${section.id}`,
+        );
+      assert.ok(
+        files.get(`${language.toLowerCase()}/${english.id}.html`).includes(edition(language).word("note.translated")),
+      );
     }
 });
 
 test("only the section whose English prose has changed falls back, and a changed example is taken over", () => {
-  const edited = read("docs/start.md").replace("Restart the client", "Reload the client").replace("tabwire demo", "tabwire demo $&");
+  const edited = read("docs/start.md")
+    .replace("Restart the client", "Reload the client")
+    .replace("tabwire demo", "tabwire demo $&");
   const original = pages.find(({ id }) => id === "start");
   const english = (page) => page.sections.filter(({ language }) => language === "en").map(({ id }) => id);
   const page = translated({ ...original, sections: sectionsOf("start", edited) }, "ar");
   const before = english(translated(original, "ar"));
-  assert.deepEqual(english(page).filter((id) => !before.includes(id)), ["start#connect-your-agent"]);
+  assert.deepEqual(
+    english(page).filter((id) => !before.includes(id)),
+    ["start#connect-your-agent"],
+  );
   const { text } = manualPage(edition("ar"), page, pages.slice(1));
   assert.match(text, /class="note outdated">[^<]+<\/p><section lang="en" dir="ltr">\s*<h2 id="connect-your-agent">/);
   assert.match(text, /tabwire demo tabwire demo/);

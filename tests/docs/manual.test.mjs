@@ -14,7 +14,9 @@ import { homeFor, TABWIRE } from "../support/tabwire.mjs";
 
 const FILES = ["README.md", ...readPages().map(({ file }) => file)].filter((file) => file.endsWith(".md"));
 const blocksOf = (file, language) =>
-  [...read(file).matchAll(/^```(\w*)\n(.*?)^```$/gms)].filter((block) => block[1] === language).map((block) => block[2]);
+  [...read(file).matchAll(/^```(\w*)\n(.*?)^```$/gms)]
+    .filter((block) => block[1] === language)
+    .map((block) => block[2]);
 
 async function serve(t, answer) {
   const server = createServer(({ url }, response) => response.setHeader("content-type", "text/html").end(answer(url)));
@@ -41,7 +43,14 @@ test("docs/commands.md is what `tabwire reference commands` prints, and explains
 test("the defaults in the reference are settings that the binary takes", async (t) => {
   const lines = read("docs/commands.md").split("## Settings")[1].split("## Folders")[0].split("\n");
   const tables = lines
-    .map((line) => line.match(/^### (\[.*\])$/)?.[1] ?? line.match(/^\| `(\w+)` \| `(.+?)` \|/)?.slice(1).join(" = "))
+    .map(
+      (line) =>
+        line.match(/^### (\[.*\])$/)?.[1] ??
+        line
+          .match(/^\| `(\w+)` \| `(.+?)` \|/)
+          ?.slice(1)
+          .join(" = "),
+    )
     .filter(Boolean);
   const config = tables.filter((line, at) => !line.startsWith("[") || tables[at + 1]?.includes(" = ")).join("\n");
   assert.match(config, /call_seconds = 44.*\[policy\]\nsites = "ask"/s);
@@ -50,10 +59,15 @@ test("the defaults in the reference are settings that the binary takes", async (
 });
 
 test("troubleshooting has every error code", () => {
-  const variants = read("crates/base/src/error.rs").match(/pub enum Code \{(.*?)\}/s)[1].match(/(?<=^ {4})\w+/gm);
+  const variants = read("crates/base/src/error.rs")
+    .match(/pub enum Code \{(.*?)\}/s)[1]
+    .match(/(?<=^ {4})\w+/gm);
   const codes = variants.map((variant) => variant.replace(/\B[A-Z]/g, "_$&").toLowerCase());
   assert.ok(codes.includes("stale_ref"));
-  assert.deepEqual(codes.filter((code) => !read("docs/troubleshooting.md").includes(`\`${code}\``)), []);
+  assert.deepEqual(
+    codes.filter((code) => !read("docs/troubleshooting.md").includes(`\`${code}\``)),
+    [],
+  );
 });
 
 test("every command and flag that the manual names exists", async (t) => {
@@ -64,7 +78,10 @@ test("every command and flag that the manual names exists", async (t) => {
   ]);
   const helps = new Map();
   for (const line of new Set(named)) {
-    const words = line.match(/^tabwire((?:\s[a-z][a-z-]*(?=\s|$))*)/)[1].trim().split(/\s/);
+    const words = line
+      .match(/^tabwire((?:\s[a-z][a-z-]*(?=\s|$))*)/)[1]
+      .trim()
+      .split(/\s/);
     const path = words[0] === "call" ? "call" : words.join(" ");
     if (!helps.has(path)) helps.set(path, await home.run([...path.split(" "), "--help"]));
     const { code, out, err } = helps.get(path);
@@ -111,7 +128,10 @@ describe("each session on the practice shop goes as it is printed", { concurrenc
       for (const step of session.replaceAll("localhost:8000", host).split(/^\$ /m).slice(1)) {
         const [command, ...lines] = step.trimEnd().split("\n");
         const { stdout } = await promisify(execFile)("sh", ["-c", command], { cwd: home.folder, env: home.env });
-        const expected = lines.join("\n").replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replaceAll("…", ".*");
+        const expected = lines
+          .join("\n")
+          .replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
+          .replaceAll("…", ".*");
         assert.match(stdout.trimEnd(), new RegExp(`^${expected.replace(/chromium \d+/, "chromium \\d+")}$`, "s"));
       }
     });
@@ -120,5 +140,8 @@ describe("each session on the practice shop goes as it is printed", { concurrenc
 test("the examples call every listed tool that needs no person", async (t) => {
   const { tools } = await (await homeFor(t).connect()).client.listTools();
   const missing = tools.filter(({ name }) => !read("docs/examples.md").includes(`$ tabwire call ${name}`));
-  assert.deepEqual(missing.map(({ name }) => name), ["browser_ask"]);
+  assert.deepEqual(
+    missing.map(({ name }) => name),
+    ["browser_ask"],
+  );
 });

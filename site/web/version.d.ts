@@ -1,2 +1,0 @@
-/** The build fills this in. */
-declare const VERSION: string;
