@@ -1,4 +1,4 @@
-// What every page has around its content.
+// What every page has around its content. Its ids have capitals, so that no heading's anchor can be the same.
 import { directionOf, folderOf, LANGUAGES } from "../web/languages.js";
 import { read } from "./contents.js";
 import { html, icon, trusted } from "./html.js";
@@ -43,16 +43,16 @@ function header({ language, root, word }, id) {
   <a href="start.html">${word("nav.docs")}</a>
   <a href="playground.html">${word("page.playground")}</a>
 </nav>
-<button class="find" id="find" aria-label="${word("search.title")}">${icon("search")}<span>${word("search.title")}</span><kbd aria-hidden="true">/</kbd></button>
-<button class="plain" popovertarget="languages" aria-label="${word("nav.language")}: ${LANGUAGES[language]}">${icon("globe")}<span>${LANGUAGES[language]}</span></button>
-<nav id="languages" popover aria-label="${word("nav.language")}">${Object.entries(LANGUAGES).map(choice)}</nav>
-<a class="link-state" href="connect.html">${icon("plug")}<i></i><span id="link-state">${word("connect.connect")}</span></a>
-<button class="plain menu" popovertarget="contents" aria-label="${word("nav.contents")}">${icon("menu")}</button>
+<button class="find" id="siteFind" aria-label="${word("search.title")}">${icon("search")}<span>${word("search.title")}</span><kbd aria-hidden="true">/</kbd></button>
+<button class="plain" popovertarget="siteLanguages" aria-label="${word("nav.language")}: ${LANGUAGES[language]}">${icon("globe")}<span>${LANGUAGES[language]}</span></button>
+<nav id="siteLanguages" popover aria-label="${word("nav.language")}">${Object.entries(LANGUAGES).map(choice)}</nav>
+<a class="link-state" href="connect.html">${icon("plug")}<i></i><span id="siteLink">${word("connect.connect")}</span></a>
+<button class="plain menu" popovertarget="siteContents" aria-label="${word("nav.contents")}">${icon("menu")}</button>
 </header>`;
 }
 
 /** @param {Edition} edition */
-const searchDialog = ({ word }) => html`<dialog id="search" aria-label="${word("search.title")}" closedby="any">
+const searchDialog = ({ word }) => html`<dialog id="siteSearch" aria-label="${word("search.title")}" closedby="any">
 <form method="dialog">${icon("search")}
   <input type="search" dir="auto" autocomplete="off" aria-label="${word("search.title")}" placeholder="${word("search.hint")}">
   <button class="plain" aria-label="${word("search.close")}">${icon("close")}</button>
@@ -81,7 +81,7 @@ export function frame(edition, { id, title, summary, contents, main }) {
 <script type="module" src="${root}site.js"></script>
 </head>
 <body data-page="${id}">
-<a class="skip" href="#main">${word("nav.skip")}</a>
+<a class="skip" href="#siteMain">${word("nav.skip")}</a>
 ${header(edition, id)}
 <div class="sheet">${contents}${main}</div>
 <footer class="bottom">
@@ -92,7 +92,7 @@ ${header(edition, id)}
 <a href="${root}notices.txt">${word("nav.notices")}</a>
 </footer>
 ${searchDialog(edition)}
-<script type="application/json" id="words">${trusted(JSON.stringify(words).replaceAll("<", "\\u003c"))}</script>
+<script type="application/json" id="siteWords">${trusted(JSON.stringify(words).replaceAll("<", "\\u003c"))}</script>
 </body>
 </html>
 `.text;

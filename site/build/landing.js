@@ -60,7 +60,7 @@ export function landingPage(edition, page) {
     .filter(({ depth }) => depth === 3)
     .map((one, at) => html`<li>${icon(FEATURE_ICONS[at])}${prose(one)}</li>`);
   const begin = html`<a class="button main" href="start.html">${word("landing.start")}${icon("arrow")}</a>`;
-  return html`<main id="main" class="landing" tabindex="-1">
+  return html`<main id="siteMain" class="landing" tabindex="-1">
 <section class="hero">
   <p class="tag">${word("landing.tag")}</p>
   ${prose({ ...hero, body: pitch })}

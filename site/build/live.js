@@ -61,6 +61,6 @@ function playground(edition) {
 export const LIVE_PAGES = { connect, playground };
 
 /** @param {Edition} edition @param {keyof typeof LIVE_PAGES} id */
-export const livePage = (edition, id) => html`<main id="main" class="live" tabindex="-1">
+export const livePage = (edition, id) => html`<main id="siteMain" class="live" tabindex="-1">
 <h1>${edition.word(`page.${id}`)}</h1><p class="intro">${edition.word(`${id}.intro`)}</p>
 ${LIVE_PAGES[id](edition)}</main>`;

@@ -13,7 +13,7 @@ export function contentsOf({ word }, manual, current) {
   /** @type {(group: string, ids: string[]) => unknown} */
   const list = (group, ids) => html`<p>${word(`group.${group}`)}</p><ul>${ids.map(link)}</ul>`;
   const groups = [...new Set(manual.map((page) => page.group))].map((group) => list(group, idsIn(group)));
-  return html`<nav id="contents" popover aria-label="${word("nav.contents")}">${groups}${list("try", ["connect", "playground"])}</nav>`;
+  return html`<nav id="siteContents" popover aria-label="${word("nav.contents")}">${groups}${list("try", ["connect", "playground"])}</nav>`;
 }
 
 /** @param {Edition} edition @param {Page} page */
@@ -40,7 +40,7 @@ ${block(one.body)}</section>`;
   const outline = page.sections
     .slice(1)
     .map((one) => html`<a class="depth${one.depth}" href="#${one.anchor}"${marks(one)}>${inline(one.title)}</a>`);
-  return html`<main id="main" class="manual" tabindex="-1">
+  return html`<main id="siteMain" class="manual" tabindex="-1">
 <p class="crumb"><span>${word(`group.${page.group}`)}</span><a href="${root}${page.id}.md">Markdown</a></p>
 ${translationNote(edition, page)}
 <article class="prose">${page.sections.map(section)}</article>

@@ -29,8 +29,8 @@ export function mountConnection(connection, signal) {
   const draw = () => {
     const { state, calls } = connection.status;
     document.body.dataset.link = state;
-    one("#link-state").textContent = word(state === "disconnected" ? "connect.connect" : `state.${state}`);
-    for (const list of all("#calls"))
+    one("#siteLink").textContent = word(state === "disconnected" ? "connect.connect" : `state.${state}`);
+    for (const list of all(".live #calls"))
       list.replaceChildren(
         ...calls.toReversed().map(({ name, outcome }) => row(name, word(`outcome.${outcome}`), outcome)),
       );

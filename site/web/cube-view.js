@@ -19,7 +19,7 @@ const placeOf = ({ axes, home }) => `${matrix(axes)} translate3d(${home.map((ste
 
 function draw() {
   for (const [at, shown] of all(".piece").entries()) shown.style.transform = placeOf(cube.pieces[at]);
-  for (const state of all("#cube-state")) state.textContent = word(cube.isSolved ? "cube.solved" : "cube.mixed");
+  for (const state of all(".live #cube-state")) state.textContent = word(cube.isSolved ? "cube.solved" : "cube.mixed");
 }
 
 /** @param {string} move @param {number} duration */

@@ -23,7 +23,7 @@ export function one(selector) {
 export const all = (selector) => /** @type {HTMLElement[]} */ ([...document.querySelectorAll(selector)]);
 
 /** @param {string} key @returns {string} */
-export const word = (key) => JSON.parse(one("#words").textContent)[key];
+export const word = (key) => JSON.parse(one("#siteWords").textContent)[key];
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag

@@ -22,8 +22,8 @@ function offerLanguages() {
 }
 
 function revealCurrentPage() {
-  const contents = one("#contents");
-  for (const { offsetTop, offsetHeight } of all("#contents [aria-current]"))
+  const contents = one("#siteContents");
+  for (const { offsetTop, offsetHeight } of all("#siteContents [aria-current]"))
     contents.scrollTop = Math.max(contents.scrollTop, offsetTop + 2 * offsetHeight - contents.clientHeight);
 }
 

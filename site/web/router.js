@@ -17,16 +17,16 @@ export async function go(url, way = "pushState") {
   const response = await fetch(url, { signal: travel.signal });
   if (!response.ok) throw new Error(`The site has no page at ${url}.`);
   const next = new DOMParser().parseFromString(await response.text(), "text/html");
-  const contentsTop = one("#contents").scrollTop;
+  const contentsTop = one("#siteContents").scrollTop;
   // The new page's links are relative, so the address must change first.
   if (way !== "restore") history[way](null, "", url);
   shownPath = url.pathname;
   document.title = next.title;
   Object.assign(document.documentElement, { lang: next.documentElement.lang, dir: next.dir });
   document.body.replaceWith(next.body);
-  one("#contents").scrollTop = contentsTop;
+  one("#siteContents").scrollTop = contentsTop;
   route.dispatchEvent(new Event("change"));
-  one("#main").focus({ preventScroll: true });
+  one("#siteMain").focus({ preventScroll: true });
   const target = document.getElementById(url.hash.slice(1));
   if (target && !history.state) target.scrollIntoView();
   else scrollTo(0, history.state?.top ?? 0);

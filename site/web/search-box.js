@@ -16,9 +16,9 @@ function result({ entry, passage }) {
 
 /** @param {AbortSignal} signal */
 export function mountSearch(signal) {
-  const dialog = /** @type {HTMLDialogElement} */ (one("#search"));
-  const input = /** @type {HTMLInputElement} */ (one("#search input"));
-  const [list, status] = [one("#search ol"), one("#search [role=status]")];
+  const dialog = /** @type {HTMLDialogElement} */ (one("#siteSearch"));
+  const input = /** @type {HTMLInputElement} */ (one("#siteSearch input"));
+  const [list, status] = [one("#siteSearch ol"), one("#siteSearch [role=status]")];
   const show = async () => {
     const loaded = await corpus(currentLanguage()).catch(() => null);
     const hits = loaded?.search(input.value).slice(0, SHOWN) ?? [];
@@ -34,15 +34,15 @@ export function mountSearch(signal) {
     input.select();
     show();
   };
-  one("#find").onclick = open;
+  one("#siteFind").onclick = open;
   input.oninput = show;
   dialog.onkeydown = (event) => {
     if (event.isComposing) return;
-    const stops = [input, ...all("#search a")];
+    const stops = [input, ...all("#siteSearch a")];
     const at = stops.indexOf(/** @type {HTMLElement} */ (event.target));
     if (event.key === "ArrowDown") stops[at + 1]?.focus();
     else if (event.key === "ArrowUp") stops[at - 1]?.focus();
-    else if (event.key === "Enter" && at === 0) show().then(() => all("#search a")[0]?.click());
+    else if (event.key === "Enter" && at === 0) show().then(() => all("#siteSearch a")[0]?.click());
     else if (event.key === "Escape") dialog.close();
     else return;
     event.preventDefault();

@@ -120,11 +120,11 @@ test("resources and prompts come from the same pages", async () => {
 
 test("one connection lasts through pages and languages, and comes back after a reload", async () => {
   const calls = async () => (await value("site")).status.recentCalls;
-  await page.click("#contents >> text=Concepts");
+  await page.click("#siteContents >> text=Concepts");
   await page.waitForSelector("body[data-page=concepts]");
-  await page.click("[popovertarget=languages]");
+  await page.click("[popovertarget=siteLanguages]");
   await page.click("text=Español");
-  await page.waitForSelector("#link-state:text('Conectado')");
+  await page.waitForSelector("#siteLink:text('Conectado')");
   const { route, runtime } = await value("site");
   assert.deepEqual([route.page, route.language, runtime.secure], ["concepts", "es", true]);
   assert.ok((await calls()) > 20);

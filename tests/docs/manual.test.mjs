@@ -94,7 +94,7 @@ test("every command and flag that the manual names exists", async (t) => {
 test("every example of config.toml is taken", async (t) => {
   const home = homeFor(t);
   // The others are HTTP tools and flows.
-  const isSettings = (block) => !/^(site = |\[tools\.|\[\[steps)/m.test(block);
+  const isSettings = (block) => !/^(site = |format = |\[tools\.|\[\[steps)/m.test(block);
   const examples = FILES.flatMap((file) => blocksOf(file, "toml")).filter(isSettings);
   assert.ok(examples.length >= 4);
   for (const config of examples) {

@@ -10,7 +10,7 @@ test("the language is detected, and a chosen one lasts and keeps the route", asy
   const page = await site.open("guides.html#debug-a-web-app", { locale: "ar-EG" });
   await page.waitForSelector("html[lang=ar][dir=rtl]");
   assert.equal(page.url(), `${site.root}ar/guides.html#debug-a-web-app`);
-  await page.click("[popovertarget=languages]");
+  await page.click("[popovertarget=siteLanguages]");
   await page.click("text=English");
   await page.waitForSelector("html[lang=en][dir=ltr]");
   assert.equal(page.url(), `${site.root}guides.html#debug-a-web-app`);
@@ -26,10 +26,10 @@ test("the language is detected, and a chosen one lasts and keeps the route", asy
 test("the search answers in the reader's language, takes text as text, and works by keyboard", async () => {
   const page = await site.open("ja/start.html");
   await page.keyboard.press("/");
-  await page.fill("#search input", "<img src=x>qqqq");
-  await page.fill("#search input", "サイトをブロック");
-  await page.waitForSelector("#search li:first-child a[href$='ja/guides.html#allow-or-block-sites']");
-  await page.fill("#search input", "stale_ref");
+  await page.fill("#siteSearch input", "<img src=x>qqqq");
+  await page.fill("#siteSearch input", "サイトをブロック");
+  await page.waitForSelector("#siteSearch li:first-child a[href$='ja/guides.html#allow-or-block-sites']");
+  await page.fill("#siteSearch input", "stale_ref");
   await page.keyboard.press("Enter");
   await page.waitForSelector("body[data-page=troubleshooting]");
   assert.equal(page.url(), `${site.root}ja/troubleshooting.html#error-codes`);
@@ -42,6 +42,7 @@ test("each kind of page has no axe-core violation, and fits a phone", async () =
     ["index.html", {}],
     ["ar/index.html", { ...NARROW, colorScheme: "dark" }],
     ["ja/guides.html", NARROW],
+    ["page-protocol.html", {}],
     ["connect.html", { colorScheme: "dark" }],
     ["playground.html", NARROW],
   ]) {

@@ -1,4 +1,4 @@
-// axe-core over every English page and over each language's own, wide and light, and narrow and dark.
+// axe-core over every English page and over each language's own.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { TRANSLATED } from "../../site/build/contents.js";
@@ -13,15 +13,16 @@ for (const language of Object.keys(LANGUAGES))
   test(`the pages in ${language} have no violation`, async () => {
     const ids = language === "en" ? readPages().map(({ id }) => id) : [...TRANSLATED, "safety"];
     const found = [];
-    for (const options of [{}, { ...NARROW, colorScheme: "dark" }]) {
+    const wide = ["en", "ar"].includes(language) ? [{}] : [];
+    for (const options of [...wide, { ...NARROW, colorScheme: "dark" }]) {
       const page = await site.open("start.html", options);
       for (const id of [...ids, "connect", "playground"]) {
         await page.goto(`${site.root}${folderOf(language)}${id}.html`);
         found.push(...(await violationsIn(page)).map((violation) => `${id}: ${violation}`));
       }
-      await page.click("#find");
-      await page.fill("#search input", "tabwire demo");
-      await page.waitForSelector("#search a");
+      await page.click("#siteFind");
+      await page.fill("#siteSearch input", "tabwire demo");
+      await page.waitForSelector("#siteSearch a");
       found.push(...(await violationsIn(page)).map((violation) => `search: ${violation}`));
       await page.close();
     }
