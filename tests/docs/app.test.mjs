@@ -191,8 +191,12 @@ test("a Worker analyses text, and cancelling ends it", async () => {
   await eventually(() => !page.workers().length);
 });
 
-test("revoking the origin disconnects the site, and a reload does not ask again", async () => {
+test("the reader disconnects and connects anew; revoking disconnects, and a reload does not ask again", async () => {
   await ask("site", { go: "connect" });
+  await page.click("#disconnect");
+  await eventually(async () => (await agent.call("docs__page")).isError);
+  await page.click("#connection .main");
+  await listed(agent, "docs__cube");
   await home.run(["apps", "revoke", site.origin]);
   await page.waitForSelector("[data-link=disconnected] #step-approval.failed");
   await page.reload();

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, test } from "node:test";
@@ -102,6 +102,15 @@ test("every example of config.toml is taken", async (t) => {
     const { code, err } = await home.run(["url"]);
     assert.equal(code, 0, `${config}\n${err}`);
   }
+});
+
+test("the example of an HTTP tool loads", async (t) => {
+  const home = homeFor(t);
+  mkdirSync(join(home.env.TABWIRE_HOME, "tools"));
+  writeFileSync(join(home.env.TABWIRE_HOME, "tools/shop.toml"), blocksOf("docs/http-tools.md", "toml")[0]);
+  const { code, out } = await home.run(["http", "list"]);
+  assert.equal(code, 0, out);
+  assert.match(out, /shop_find_orders/);
 });
 
 test("the JSON for a client starts a server, and the web library's example publishes its tool", async (t) => {
