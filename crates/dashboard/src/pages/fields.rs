@@ -49,7 +49,7 @@ pub const AGENT: &[Field] = &[
     field("agent.max_tokens", "Tokens of a task", "", Number, "1000000"),
     field("agent.max_seconds", "Seconds of a task", "", Number, "600"),
     field("agent.notes", "Notes for next time", "", Choice(NOTES), "ask")
-        .risky("keep", "A page could then leave words that later tasks on its site read."),
+        .risky(&["keep"], "A page could then leave words that later tasks on its site read."),
 ];
 
 pub const DAEMON: &[Field] = &[
