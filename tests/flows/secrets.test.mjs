@@ -58,7 +58,10 @@ test("a frame that gets the focus meanwhile gets none of the secret", async () =
   await w.open(
     `<input aria-label=Top oninput="frames[0].focus()"><iframe src="${w.site.page(other, "localhost")}"></iframe>`,
   );
-  await w.agent.fails("not_delivered", "keys", { target: "Top", text: "{{secret:long}}" });
+  const { text } = await w.agent.call("keys", { target: "Top", text: "{{secret:long}}" });
+  // Firefox leaves the focus where it is.
+  const isWhole = await w.agent.value("element.value.length === 26", { target: "Top" });
+  assert.match(text, isWhole ? /^typed the secret/ : /^not_delivered/);
   assert.equal(await held("seen + element.value", { target: "Other" }), "");
   assert.match(await w.agent.fill("Other", "usable"), /="usable"/);
 });
