@@ -22,7 +22,7 @@ const asText = ({ calls: [[tool, args]] }) => ({
 function isStopped(goal) {
   const folder = join(w.home.env.TABWIRE_HOME, "state/tasks");
   const records = readdirSync(folder).map((id) => JSON.parse(readFileSync(join(folder, id, "task.json"))));
-  return records.find((record) => record.goal === goal).status === "stopped";
+  return records.find((record) => record.goal === goal)?.status === "stopped";
 }
 
 /** A client of the newest revision, which the official one is too but for the tasks extension. */

@@ -39,3 +39,11 @@ test("a site that its agent was denied stays denied, and one without an answer n
   assert.match((await run(w.other)).text, /^needs_user: the user has been asked whether/);
   assert.deepEqual([...w.site.hits, ...w.other.hits], []);
 });
+
+test("a link that leads to a site without leave is followed once, however long the user takes", async () => {
+  w.home.configure(ASKING + model.settings("openai", "ask_seconds = 4"));
+  await w.allow("navigate", { url: w.site.page("Mine") });
+  const args = { goal: "Confirm", url: w.site.redirect(w.other.page(SHOP)) };
+  assert.equal((await reportOf(w.agent, "run_task", args)).status, "needs_user");
+  assert.equal(w.site.hits.filter((hit) => hit.endsWith("/redirect")).length, 1);
+});

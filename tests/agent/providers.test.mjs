@@ -137,5 +137,5 @@ test("a compatible server needs only its address, and a model without tool calls
   const last = w.model.requests.at(-1);
   assert.deepEqual([last.provider, last.tools], ["openai", []]);
   assert.match(last.system, /\nbrowser_click: /);
-  assert.match(last.last, /^Result of browser_click:\nclicked/);
+  assert.match(last.last, /^Result of browser_click:\n<untrusted-\w+>\nclicked/);
 });

@@ -159,3 +159,29 @@ test("Stop ends it while its model is thinking, and so does the end of its token
   assert.equal((await w.home.run(["tokens", "--revoke", "guest"])).code, 0);
   await eventually(async () => (await taskAgents()).length === 0);
 });
+
+test("it stays in its agent's isolated job, and without files reads none that others saved", async () => {
+  const signIn = (name) => w.site.page(`<script>document.cookie = "who=${name}; path=/"</script>`);
+  await w.agent.ok("navigate", { url: signIn("main") });
+  const saved = (await w.agent.ok("browser_pdf")).match(/^saved (\S+),/)[1];
+  await w.agent.ok("browser_session", { name: "ada", isolated: true, url: signIn("ada") });
+  const upload = viaGateway("browser_upload", { target: "css=input", paths: [saved] });
+  const look = call("browser_navigate", { url: `${w.site.origin()}/cookies` });
+  const [uploaded, cookies] = await outcomes("<input type=file>", [upload, look]);
+  assert.match(uploaded, /^forbidden/);
+  assert.match(cookies, /who=ada$/);
+  assert.match(await w.agent.ok("navigate", { url: `${w.site.origin()}/cookies`, tab: "ada" }), /who=ada$/);
+});
+
+test("a quote of its own typing is marked, and a goal's password is never stored", async () => {
+  const folder = join(w.home.env.TABWIRE_HOME, "state/tasks");
+  const stored = () => readdirSync(folder).map((id) => readFileSync(join(folder, id, "task.json"), "utf8"));
+  const typing = () => {
+    assert.doesNotMatch(stored().join(), /swordfish/);
+    return call("browser_fill", { fields: [{ target: "Name", value: "Order confirmed" }] });
+  };
+  const args = { mode: "fast", goal: "Order; my password is swordfish today" };
+  const { evidence } = await w.run(SHOP, [typing, finish("Done", "Order confirmed")], args);
+  assert.match(evidence[0].quote, /^\(only typed or chosen in a field\) Order confirmed$/);
+  assert.match(stored().join(), /my password is \*\*\* today/);
+});

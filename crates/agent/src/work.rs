@@ -70,8 +70,6 @@ pub struct Work {
     notes: Vec<Note>,
     /// All that it has been on.
     sites: BTreeSet<Site>,
-    /// A page could repeat it, and a picture cannot be masked.
-    has_used_secret: bool,
 }
 
 /// One conversation with the model: the task's own, or a subtask's.
@@ -99,8 +97,8 @@ impl Work {
             (settings.notes, settings.servers) = (Noting::Off, Default::default());
         }
         let caller = Caller::new(registry, deputy.clone(), Arc::new(Silent));
-        let (outside, memory, notes, sites, has_used_secret) = Default::default();
-        Self { task, caller, model, settings, brief, outside, memory, notes, sites, has_used_secret }
+        let (outside, memory, notes, sites) = Default::default();
+        Self { task, caller, model, settings, brief, outside, memory, notes, sites }
     }
 
     pub async fn run(mut self, deputy: Presence) {

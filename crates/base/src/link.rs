@@ -87,6 +87,9 @@ pub enum Ask {
 /// Who is calling, and the surroundings that travel with the connection.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Client {
+    /// Set if it may use no files but those in this folder among the artifacts.
+    #[serde(skip)]
+    pub only_subfolder: Option<String>,
     /// Callers with the same id are one agent, and share tabs.
     pub agent: String,
     pub name: String,
@@ -104,6 +107,7 @@ impl Client {
     pub fn here(agent: String, name: String, choices: Choices) -> Self {
         let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
         Self {
+            only_subfolder: None,
             agent,
             name,
             choices,

@@ -68,7 +68,9 @@ impl Surroundings {
         let apart = client.token.as_ref().filter(|_| client.limits.no_roots);
         let mut home = commons.home.clone();
         home.artifacts.extend(apart.map(|token| format!("token-{token}")));
-        let folders = Folders::new(&home, working, &settings.folders);
+        home.artifacts.extend(&client.only_subfolder);
+        let folders =
+            Folders::new(&home, working, if client.only_subfolder.is_some() { &[] } else { &settings.folders });
         Ok(Arc::new(Self { client, settings, folders, roots, source }))
     }
 }
@@ -85,6 +87,7 @@ pub struct Agent {
     alias_key: Secret,
     surroundings: Mutex<Arc<Surroundings>>,
     has_new_settings: AtomicBool,
+    has_typed_secret: AtomicBool,
     standing: Mutex<Standing>,
     /// The tools that it is calling.
     calls: Mutex<Vec<Arc<str>>>,
@@ -114,6 +117,7 @@ impl Agent {
             surroundings: Mutex::new(surroundings),
             alias_key: Secret(random_word()),
             has_new_settings: AtomicBool::default(),
+            has_typed_secret: AtomicBool::default(),
             standing: Mutex::default(),
             calls: Mutex::default(),
             saved: watch::Sender::default(),
@@ -176,6 +180,15 @@ impl Agent {
 
     pub fn mask(&self, text: &str) -> String {
         if self.surroundings().settings.mask_secrets { self.masker.mask(text) } else { mask_stored(text) }
+    }
+
+    pub(crate) fn note_typed_secret(&self) {
+        self.has_typed_secret.store(true, Relaxed);
+    }
+
+    /// A page could repeat it, and a picture cannot be masked.
+    pub fn has_typed_secret(&self) -> bool {
+        self.has_typed_secret.load(Relaxed)
     }
 
     pub fn tabs(&self) -> Vec<Arc<Tab>> {

@@ -1,6 +1,7 @@
 //! Tool calls in plain text, for models that have no other kind.
 
 use super::{Offer, Prompt};
+use crate::fence::fenced;
 use genai::chat::{ChatMessage, ChatRole, ContentPart, MessageContent, ToolCall};
 use serde_json::{Deserializer, Value, json};
 
@@ -18,7 +19,7 @@ pub fn spell_out(Prompt { system, offers, messages }: Prompt) -> Prompt {
                 Some(json!({ "tool": call.fn_name, "args": call.fn_arguments }).to_string().into())
             }
             ContentPart::ToolResponse(result) => {
-                Some(format!("Result of {}:\n{}", result.fn_name.unwrap_or_default(), result.content).into())
+                Some(format!("Result of {}:\n{}", result.fn_name.unwrap_or_default(), fenced(&result.content)).into())
             }
             ContentPart::Text(_) | ContentPart::Binary(_) => Some(part),
             _ => None,

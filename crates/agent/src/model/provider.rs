@@ -9,7 +9,8 @@ use genai::{
     Client, ModelIden, ServiceTarget,
     adapter::AdapterKind,
     chat::{
-        CacheControl, ChatMessage, ChatOptions, ChatRequest, ChatRole, ChatStreamEvent, StopReason, StreamEnd, Tool,
+        CacheControl, ChatMessage, ChatOptions, ChatRequest, ChatRole, ChatStreamEvent, ContentPart, StopReason,
+        StreamEnd, Tool,
     },
     resolver::{AuthData, Endpoint},
 };
@@ -154,7 +155,8 @@ impl Provider {
             if let ChatStreamEvent::End(end) = event.map_err(setback)?
                 && end.captured_stop_reason.is_some()
             {
-                return Ok(end);
+                let has_failed = matches!(&end.captured_stop_reason, Some(StopReason::Other(why)) if why == "error");
+                return if has_failed { Err(Setback::passing("failed during its answer")) } else { Ok(end) };
             }
         }
         Err(Setback::passing("broke off its answer"))
@@ -186,8 +188,16 @@ fn reply_of(end: StreamEnd) -> Result<Reply> {
     }
     let usage = end.captured_usage.unwrap_or_default();
     let count = |tokens: Option<i32>| tokens.and_then(|tokens| tokens.try_into().ok()).unwrap_or(0);
+    let mut parts: Vec<_> = end.captured_content.unwrap_or_default().into_iter().collect();
+    // The library fills a gap in the calls' numbers with copies.
+    parts.dedup_by(|one, other| match (one, other) {
+        (ContentPart::ToolCall(one), ContentPart::ToolCall(other)) => {
+            (&one.call_id, &one.fn_name, &one.fn_arguments) == (&other.call_id, &other.fn_name, &other.fn_arguments)
+        }
+        _ => false,
+    });
     Ok(Reply {
-        content: end.captured_content.unwrap_or_default(),
+        content: parts.into_iter().collect(),
         is_truncated: end.captured_stop_reason.is_some_and(|reason| reason.is_max_tokens()),
         tokens: Tokens {
             input: count(usage.prompt_tokens),

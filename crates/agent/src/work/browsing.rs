@@ -15,7 +15,6 @@ use tabwire_base::{
     site::Site,
     store,
     text::one_line,
-    vault,
 };
 use tabwire_engine::MAX_BUDGET;
 use tabwire_tools::{Effect, is_name_of};
@@ -32,6 +31,7 @@ impl Work {
     pub(super) async fn call(&self, name: &str, args: Value) -> Flow<Result<Output>> {
         let (began, message) = (Instant::now(), args["message"].as_str().filter(|_| is_name_of(name, "browser_ask")));
         let mut asking = message.map(|message| one_line(message, 1000));
+        let (mut name, mut args, before) = (name, args.clone(), self.caller.agent.addresses());
         loop {
             if self.task.record().asking != asking {
                 self.task.record.send_modify(|record| record.asking = asking.clone());
@@ -43,6 +43,13 @@ impl Work {
                     let asking = asking.get_or_insert(error.what);
                     if began.elapsed().as_secs() >= self.settings.ask_seconds.into() {
                         return Err(Ending::Short(Status::NeedsUser, asking.clone()));
+                    }
+                    // The call has led a tab somewhere, and must not do so twice.
+                    let has_moved = |place: &(u64, String)| !before.contains(place) && place.1 != "about:blank";
+                    if let Some((tab, _)) = self.caller.agent.addresses().into_iter().find(has_moved)
+                        && message.is_none()
+                    {
+                        (name, args) = ("browser_snapshot", json!({ "tab": format!("t{tab}") }));
                     }
                     sleep(BEFORE_ASKING_AGAIN).await;
                 }
@@ -77,7 +84,6 @@ impl Work {
         if is("browser_ask") && args.is_object() {
             args["seconds"] = self.settings.ask_seconds.min(ASK_SECONDS).into();
         }
-        self.has_used_secret |= vault::placeholders(&args.to_string()).next().is_some();
         let named = self.caller.agent.tab_for(args["tab"].as_str(), args["target"].as_str().as_slice()).await;
         let Output { mut text, mut images, blocks, .. } = match self.call(name, args.clone()).await? {
             Ok(output) => output,
@@ -91,6 +97,7 @@ impl Work {
         self.sites.extend((!is_own || is("site_resources")).then(Site::homemade));
         let acts = tool.is_some_and(|tool| tool.effect != Effect::Reads);
         self.sites.extend(text.lines().filter_map(page::heading).filter_map(|heading| Site::of(heading.url)));
+        self.sites.extend(self.caller.agent.tabs().iter().flat_map(|tab| tab.frames()).flat_map(|frame| frame.sites));
         self.sites.extend(args["url"].as_str().and_then(Site::of));
         if let Some(tab) = shown.filter(|_| acts || is_whole).or(named.ok().map(|tab| tab.id)) {
             self.task.record.send_modify(|record| record.tab = Some(tab));
@@ -99,14 +106,14 @@ impl Work {
             blocks.iter().filter_map(|block| block["resource"]["text"].as_str()).map(|more| format!("\n{more}")),
         );
         let picture = images.pop().filter(|_| self.model.can_see);
-        if picture.is_some() && self.has_used_secret {
+        if picture.is_some() && self.caller.agent.has_typed_secret() {
             text += NO_PICTURE;
         }
         if acts && self.settings.save_pages {
             self.save_page().await?;
         }
         let text = if text.trim().is_empty() { "(no text)".into() } else { text };
-        let picture = picture.filter(|_| !self.has_used_secret);
+        let picture = picture.filter(|_| !self.caller.agent.has_typed_secret());
         Ok(Outcome { is_view: shown.is_some() && (acts || is_whole), picture, ..Outcome::of(text) })
     }
 
@@ -147,7 +154,7 @@ impl Work {
     }
 
     async fn screenshot(&self, args: Value) -> Flow<Option<Image>> {
-        let Some(&tab) = self.tabs().first().filter(|_| !self.has_used_secret) else { return Ok(None) };
+        let Some(&tab) = self.tabs().first().filter(|_| !self.caller.agent.has_typed_secret()) else { return Ok(None) };
         Ok(self.call_in(tab, "browser_screenshot", args).await?.ok().and_then(|mut output| output.images.pop()))
     }
 

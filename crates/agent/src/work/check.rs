@@ -2,18 +2,19 @@
 
 use super::{
     Flow, Work,
-    history::fenced,
     instructions::CHECKING,
     page::{self, Words},
 };
-use crate::{question::Question, record::Evidence};
+use crate::{fence::fenced, question::Question, record::Evidence};
 use serde_json::{Value, json};
+use std::cell::LazyCell;
 use tabwire_base::{
     Code, Error, Result,
     text::{one_line, quote},
 };
 use tabwire_engine::MAX_BUDGET;
 
+const IN_A_FIELD: &str = "(only typed or chosen in a field) ";
 const QUOTE_CHARS: usize = 500;
 const MOST_QUOTES: usize = 20;
 const MOST_EVIDENCE: usize = 50;
@@ -60,9 +61,11 @@ impl Work {
             };
             // A quote may run across two parts.
             text = format!("{}\n{}", text.lines().next_back().unwrap_or_default(), page::content(&view.text));
-            let words = Words::of(&text);
+            let (words, untyped) = (Words::of(&text), LazyCell::new(|| Words::of(&page::without_values(&text))));
             for (quote, place) in quotes.iter().zip(&mut *found).filter(|(quote, _)| words.has(&Words::of(quote))) {
-                place.get_or_insert_with(|| Evidence { url: url.clone(), quote: page::tidy(quote, QUOTE_CHARS) });
+                let mark = if untyped.has(&Words::of(quote)) { "" } else { IN_A_FIELD };
+                let quote = format!("{mark}{}", page::tidy(quote, QUOTE_CHARS));
+                place.get_or_insert_with(|| Evidence { url: url.clone(), quote });
             }
             let Some(cursor) = page::cursor(&view.text) else { break };
             args = json!({ "cursor": cursor, "max_chars": MAX_BUDGET });

@@ -4,6 +4,7 @@
 //! it carries too much that is out of date, it starts over from a line on each step and the page as it is.
 
 use super::page;
+use crate::fence::fenced;
 use crate::model::{CHARS_A_TOKEN, Reply, size_of};
 use genai::chat::{ChatMessage, ContentPart, MessageContent, ToolCall, ToolResponse};
 use serde_json::json;
@@ -11,7 +12,6 @@ use std::collections::VecDeque;
 use tabwire_base::{
     Error,
     link::Image,
-    pairing::random_word,
     text::{clip, one_line},
 };
 
@@ -160,10 +160,4 @@ fn mended(mut part: ContentPart) -> Option<ContentPart> {
         _ => {}
     }
     Some(part)
-}
-
-/// Untrusted text, between marks that it cannot foresee.
-pub fn fenced(text: &str) -> String {
-    let mark = &random_word()[..8];
-    format!("<untrusted-{mark}>\n{text}\n</untrusted-{mark}>")
 }

@@ -1,6 +1,7 @@
 //! What the model is told to do.
 
-use super::{Work, history::fenced};
+use super::Work;
+use crate::fence::fenced;
 use tabwire_base::settings::Mode;
 
 const RULES: &str = "You do one task in a web browser for a user, by calling tools.

@@ -2,6 +2,7 @@
 
 use tabwire_base::text::clip;
 
+const CURRENCIES: &str = "$€£¥₹";
 const CURSOR: &str = "cursor=";
 
 pub struct Heading<'a> {
@@ -50,14 +51,34 @@ fn rewrite_controls(text: &str, rewrite: impl Fn(&str) -> &str) -> String {
     out
 }
 
+fn without_roles(text: &str) -> String {
+    rewrite_controls(text, |control| {
+        control.trim_start_matches(|c: char| c.is_ascii_lowercase() || c == '-').trim_start()
+    })
+}
+
+/// Without what stands in its fields, which the model may have typed itself.
+pub fn without_values(view: &str) -> String {
+    let after_value = |piece: &str| {
+        let quoted = format!("\"{piece}");
+        let mut value = serde_json::Deserializer::from_str(&quoted).into_iter::<String>();
+        value.next().and_then(Result::ok).map_or_else(|| piece.into(), |_| quoted[value.byte_offset()..].to_owned())
+    };
+    let mut pieces = view.split(" =\"");
+    pieces.next().map(String::from).into_iter().chain(pieces.map(after_value)).collect()
+}
+
+/// Whether it says something, as an arrow, a tick or an emoji does.
+fn is_sign(c: char) -> bool {
+    CURRENCIES.contains(c) || "%<>±".contains(c) || matches!(c, '\u{2190}'..='\u{2bff}' | '\u{1f000}'..='\u{1faff}')
+}
+
 /// Text as its words and numbers, so that a quote need not repeat the view's refs, roles and punctuation.
 pub struct Words(String);
 
 impl Words {
     pub fn of(text: &str) -> Self {
-        let text =
-            rewrite_controls(text, |control| control.trim_start_matches(|c: char| c.is_ascii_lowercase() || c == '-'));
-        let chars: Vec<char> = text.replace("\\n", " ").to_lowercase().chars().collect();
+        let chars: Vec<char> = without_roles(text).replace("\\n", " ").to_lowercase().chars().collect();
         let is_digit = |at: Option<usize>| at.and_then(|at| chars.get(at)).is_some_and(char::is_ascii_digit);
         let mut words = String::from(" ");
         for (at, &c) in chars.iter().enumerate() {
@@ -67,15 +88,21 @@ impl Words {
                     '-' | '−' => words.ends_with(' '),
                     _ => false,
                 };
+            let signs_amount =
+                matches!(c, '-' | '−') && chars.get(at + 1).is_some_and(|next| CURRENCIES.contains(*next));
+            if signs_amount {
+                words += if words.ends_with(' ') { "-" } else { " -" };
+                continue;
+            }
             if is_in_number || c.is_ascii_digit() || c.is_lowercase() {
                 words.push(if c == '−' { '-' } else { c });
                 continue;
             }
-            if !words.ends_with(' ') {
+            if !words.ends_with([' ', '-']) {
                 words.push(' ');
             }
             // Scripts without case may have no spaces either.
-            if c.is_alphanumeric() || "$€£¥₹%✓✔✗✘".contains(c) {
+            if c.is_alphanumeric() || is_sign(c) {
                 words.extend([c, ' ']);
             }
         }
@@ -93,7 +120,7 @@ impl Words {
 
 /// A quote, as it is reported.
 pub fn tidy(quote: &str, limit: usize) -> String {
-    clip(&without_refs(quote).split_whitespace().collect::<Vec<_>>().join(" "), limit).into()
+    clip(&without_roles(quote).split_whitespace().collect::<Vec<_>>().join(" "), limit).into()
 }
 
 #[cfg(test)]
@@ -103,7 +130,7 @@ mod tests {
     #[test]
     fn a_quote_needs_the_same_words_and_numbers() {
         let view = "t1 \"Orders\" https://shop.example/?q=refund+sent\nRead the [e8 link \"returns policy\"] first.\n\
-                    | [e6 checkbox \"Order 1000\" checked] | Zoë | 120.50 € | -7 |\n注文を受け付けました\nmore: \"Paid\"; cursor=c4";
+                    | [e6 checkbox \"Order 1000\" checked] | Zoë | 120.50 € | -7 |\nDue: -$5 ❌ Paid up, 3 < 4\n注文を受け付けました\nmore: \"Paid\"; cursor=c4";
         let page = Words::of(&content(view));
         for (quote, is_there) in [
             ("Read the returns policy first", true),
@@ -118,12 +145,18 @@ mod tests {
             ("120.50 $", false),
             ("Order 100", false),
             ("refund sent", false),
-            ("Paid", false),
+            ("Due: -$5 ❌ Paid up", true),
+            ("$5", false),
+            ("✅ Paid up", false),
+            ("3 > 4", false),
+            ("Paid cursor", false),
             ("| |", false),
         ] {
             assert_eq!(page.has(&Words::of(quote)), is_there, "{quote}");
         }
         assert_eq!(cursor(view), Some("c4"));
+        assert_eq!(tidy("[e1 refunded Order 7]", 99), "[Order 7]");
+        assert_eq!(without_values(r#"[e1 textbox "A" ="b\" c"] d"#), r#"[e1 textbox "A"] d"#);
     }
 
     #[test]

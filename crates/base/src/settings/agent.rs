@@ -24,7 +24,7 @@ pub struct AgentSettings {
     /// How much care a task takes: `"fast"`, `"normal"` or `"expert"`.
     #[schemars(with = "String")]
     pub mode: Mode,
-    /// The most replies of the model in a task.
+    /// The most tool calls in a task, the start page included.
     pub max_steps: u32,
     /// The most tokens that a task uses, cached ones included.
     pub max_tokens: u64,

@@ -20,6 +20,7 @@ impl Turn {
         for (place, name) in vault::placeholders(text) {
             let value = stored.to_type(&origin, name)?;
             mask::hide_everywhere(&value);
+            self.agent.note_typed_secret();
             whole.extend([&text[copied..place.start], &value]);
             copied = place.end;
         }

@@ -33,7 +33,8 @@ impl Agent {
     pub(super) async fn jar_for(&self, key: Key, job: Option<&Job>) -> Result<Arc<Jar>> {
         let own = self.start_browser(key).await?;
         let Some(job) = job.filter(|job| job.is_isolated) else { return Ok(own) };
-        let known = || self.jars.lock().get(&job.id).filter(|jar| jar.driver().is_connected()).cloned();
+        let jars = &self.principal().jars;
+        let known = || jars.lock().get(&job.id).filter(|jar| jar.driver().is_connected()).cloned();
         match known() {
             Some(jar) if Arc::ptr_eq(&jar.running, &own.running) => Ok(jar),
             Some(jar) => {
@@ -44,7 +45,7 @@ impl Agent {
                 let fresh = own.another().await?;
                 // Another call may have been quicker.
                 let jar = known().inspect(|_| fresh.discard()).unwrap_or(fresh);
-                self.jars.lock().insert(job.id, jar.clone());
+                jars.lock().insert(job.id, jar.clone());
                 Ok(jar)
             }
         }
@@ -63,13 +64,13 @@ impl Agent {
     /// That of its newest job, if that is isolated.
     pub(crate) fn isolated_place(&self) -> Option<Place> {
         let job = self.job_for(None).ok()??;
-        self.jars.lock().get(&job.id).cloned().map(Place::Driven)
+        self.principal().jars.lock().get(&job.id).cloned().map(Place::Driven)
     }
 
     pub(super) fn browser_isolating(&self, job: &Job) -> Option<Key> {
-        let running = self.jars.lock().get(&job.id)?.running.clone();
+        let running = self.principal().jars.lock().get(&job.id)?.running.clone();
         let is_meant = |browser: &Arc<Browser>| browser.jar().is_some_and(|own| Arc::ptr_eq(&own.running, &running));
-        self.browsers().into_iter().find(is_meant).map(|browser| browser.key.clone())
+        self.commons.browsers.all().into_iter().find(is_meant).map(|browser| browser.key.clone())
     }
 
     async fn start_browser(&self, key: Key) -> Result<Arc<Jar>> {

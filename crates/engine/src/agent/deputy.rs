@@ -1,6 +1,10 @@
 //! An agent that works for another: with tabs and a tab group of its own, and no right that the other lacks.
 
-use super::{Agent, Surroundings, jobs::JobWishes, opening::Choice};
+use super::{
+    Agent, Surroundings,
+    jobs::{Job, JobWishes},
+    opening::Choice,
+};
 use crate::{Engine, Presence, Stay};
 use std::sync::{
     Arc,
@@ -33,7 +37,8 @@ impl Engine {
         if principal.is_deputy() {
             return Err(Error::new(Code::Forbidden, "a task cannot start another", "do the work yourself"));
         }
-        let browser = match principal.choose(browser, principal.job_for(None)?.as_ref())? {
+        let job = principal.job_for(None)?;
+        let browser = match principal.choose(browser, job.as_ref())? {
             Choice::Paired(profile) => Some(profile.name()),
             Choice::Driven(key) => key.profile().or(browser).map(Into::into),
         };
@@ -42,6 +47,7 @@ impl Engine {
             agent: format!("task {}", random_word()),
             name: format!("task of {}", principal.name()),
             folder: known.client.folder.clone().filter(|_| has_folders),
+            only_subfolder: (!has_folders).then(|| format!("task-{}", &random_word()[..8])),
             ..known.client.clone()
         };
         let presence = self.join_as(client, Stay::WhileConnected, |client| {
@@ -51,13 +57,13 @@ impl Engine {
             let commission = Commission { principal: principal.clone(), barred_tools, is_dismissed: false.into() };
             Ok(Agent { masker: principal.masker.clone(), commission: Some(commission), ..fresh })
         })?;
-        presence.agent.start_job(JobWishes {
-            name: title,
-            color: None,
-            has_group: true,
-            browser,
-            is_isolated: false,
-        })?;
+        match job.filter(|job| job.is_isolated) {
+            Some(job) => presence.agent.standing.lock().jobs.push(job),
+            None => {
+                let wishes = JobWishes { name: title, color: None, has_group: true, browser, is_isolated: false };
+                presence.agent.start_job(wishes)?;
+            }
+        }
         let mut deputies = principal.deputies.lock();
         deputies.retain(|deputy| deputy.strong_count() > 0);
         deputies.push(Arc::downgrade(&presence.agent));
@@ -66,7 +72,7 @@ impl Engine {
 }
 
 impl Agent {
-    /// The agent that it works for, or else itself. The user's answers on sites are kept there.
+    /// The agent that it works for, or else itself. The user's answers on sites are kept there, and isolated jobs' cookies.
     pub fn principal(&self) -> &Self {
         self.commission.as_ref().map_or(self, |commission| &commission.principal)
     }
@@ -114,7 +120,8 @@ impl Agent {
             used.push(browser);
         }
         let tabs = self.tabs();
-        let job = principal.job_for(None).ok().flatten().filter(|job| !job.is_isolated);
+        let is_fit = |job: &Job| !job.is_isolated || self.job_named(&job.handle()).is_some();
+        let job = principal.job_for(None).ok().flatten().filter(is_fit);
         for tab in &tabs {
             let purpose = tab.lease.lock().purpose.clone();
             *tab.lease.lock() = principal.new_lease(purpose, job.as_ref());
