@@ -1,4 +1,4 @@
-// `{{secret:name}}` in browser_fill and browser_keys.
+// `{{secret:name}}` in browser_fill and browser_keys, and keeping passwords out of flows.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { vault } from "../support/api.mjs";
@@ -74,4 +74,23 @@ test("a secret goes only into a text field, and can be listed and removed", asyn
   assert.match(vault(w.home, ["list"]).out, /^127.0.0.1:\d+ pick$/m);
   assert.equal(vault(w.home, ["remove", w.site.origin(), "pick"]).code, 0);
   await w.agent.refuses("not_found", "A", "{{secret:pick}}");
+});
+
+test("a secret stays hidden when it is escaped, clipped or tidied", async () => {
+  const long = `tok_${Array.from({ length: 130 }, (_, at) => `q${at}`).join("")}`;
+  for (const [name, value] of Object.entries({ signs: "Tr0ub(dor)&3~x'! é", long, blanks: "twin  gaps*and_more" })) {
+    store(name, value);
+    await w.open(`<input id=a aria-label=Key><p id=out></p><button onclick="history.pushState(0, '', '?k=' + encodeURIComponent(a.value));
+      out.textContent = document.title = 'Saved ' + a.value">Save</button>`);
+    await w.agent.fill("Key", `{{secret:${name}}}`);
+    const said = [
+      await w.agent.click("Save"),
+      await w.agent.ok("read"),
+      await w.agent.ok("read", { format: "html" }),
+      await w.agent.ok("find", { query: "Saved" }),
+      await w.agent.ok("tabs"),
+    ].join("\n");
+    assert.match(said, /Saved \*\*\*/);
+    assert.doesNotMatch(said, /Tr0ub|q1q2|gaps/);
+  }
 });

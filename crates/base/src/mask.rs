@@ -1,5 +1,9 @@
 //! Hiding secrets in everything that leaves the daemon.
 
+mod secret;
+
+pub use secret::Secret;
+
 use parking_lot::Mutex;
 use percent_encoding::percent_decode_str;
 use regex_lite::{Captures, Regex};
@@ -7,6 +11,8 @@ use std::{borrow::Cow, collections::VecDeque, sync::LazyLock};
 
 pub const MASK: &str = "***";
 const REMEMBERED_SECRETS: usize = 64;
+/// Anything shorter stands all over a page.
+pub const SHORTEST_WORD: usize = 3;
 
 static PARAMETER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"^([?&#](?:amp;|#38;)?([\w.%\[\]-]{1,60})=)([^&#\s"'<>()\\]+)"#).expect("a valid pattern")
@@ -16,24 +22,29 @@ static USER_INFO: LazyLock<Regex> =
 static CREDENTIALS: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^((Bearer) )([\w.~+/=-]{16,})").expect("a valid pattern"));
 
-/// The spellings of the stored secrets that any agent has typed, the longest first.
-static STORED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+/// The stored secrets that any agent has typed.
+static STORED: Mutex<Vec<Secret>> = Mutex::new(Vec::new());
 
 /// Hides a stored secret from every agent for as long as the daemon runs, however short it is.
 pub fn hide_everywhere(secret: &str) {
     let mut stored = STORED.lock();
-    stored.extend(spellings(secret));
-    stored.sort_by(|one, other| other.len().cmp(&one.len()).then(one.cmp(other)));
-    stored.dedup();
+    stored.push(secret.into());
+    Secret::sort(&mut stored);
 }
 
 /// What is masked whatever the settings say.
 pub fn mask_stored(text: &str) -> String {
-    let mask = |text: String, secret: &String| mask_word(&text, secret, is_number(secret) || !is_distinctive(secret));
-    STORED.lock().iter().fold(text.to_owned(), mask)
+    Secret::mask_all(STORED.lock().iter(), text)
 }
 
-fn is_distinctive(secret: &str) -> bool {
+/// A number or a short word counts only where it stands alone.
+impl From<&str> for Secret {
+    fn from(secret: &str) -> Self {
+        Self::new(secret, is_number(secret) || !is_distinctive(secret))
+    }
+}
+
+pub fn is_distinctive(secret: &str) -> bool {
     secret.len() >= 12 || (secret.len() >= 6 && !secret.chars().all(char::is_alphabetic))
 }
 
@@ -41,41 +52,33 @@ fn is_number(secret: &str) -> bool {
     secret.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// As it is, and as HTML, JSON and URLs have it.
-fn spellings(secret: &str) -> [String; 5] {
-    let json = serde_json::Value::from(secret).to_string();
-    let in_form: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
-    let in_html = secret.chars().map(|c| if "&<>\"".contains(c) { format!("&#{};", c as u32) } else { c.into() });
-    [secret.into(), in_html.collect(), json[1..json.len() - 1].into(), in_form.clone(), in_form.replace('+', "%20")]
-}
-
 /// Masks what looks like a secret, and the secrets that one agent has typed.
 #[derive(Default)]
 pub struct Masker {
-    typed: Mutex<VecDeque<String>>,
+    typed: Mutex<VecDeque<Secret>>,
 }
 
 impl Masker {
     /// Remembers a value typed into a secret field, so that it stays hidden if the page repeats it.
     pub fn remember(&self, secret: &str) {
         // Masking a short word would garble pages, and the gaps would spell it out.
-        if !is_distinctive(secret) {
-            return;
+        if is_distinctive(secret) {
+            self.remember_word(secret);
         }
-        let mut typed = self.typed.lock();
-        for spelling in spellings(secret) {
-            if !typed.contains(&spelling) {
-                typed.push_front(spelling);
-            }
+    }
+
+    /// The same for a value that is to stay hidden even if it is a plain word.
+    pub fn remember_word(&self, word: &str) {
+        let (mut typed, secret) = (self.typed.lock(), Secret::from(word));
+        if word.chars().count() >= SHORTEST_WORD && !typed.contains(&secret) {
+            typed.push_front(secret);
+            typed.truncate(REMEMBERED_SECRETS);
         }
-        typed.truncate(REMEMBERED_SECRETS);
     }
 
     pub fn mask(&self, text: &str) -> String {
-        let mut text = mask_stored(text);
-        for secret in self.typed.lock().iter() {
-            text = mask_word(&text, secret, is_number(secret));
-        }
+        let text = mask_stored(text);
+        let text = Secret::mask_all(self.typed.lock().iter(), &text);
         let separators =
             memchr::memchr3_iter(b'?', b'&', b'#', text.as_bytes()).filter(|at| word_has(&text, *at, b'='));
         let text = mask_matches(&text, separators, &PARAMETER, |found| names_secret(&found[2]));
@@ -110,24 +113,6 @@ fn mask_matches<'a>(
         }
     }
     if copied == 0 { text.into() } else { (out + &text[copied..]).into() }
-}
-
-/// With `only_whole`, the same characters inside a longer word, such as a number in a ref, are another thing.
-fn mask_word(text: &str, secret: &str, only_whole: bool) -> String {
-    if !only_whole {
-        return text.replace(secret, MASK);
-    }
-    let mut out = String::new();
-    let mut copied = 0;
-    for (at, _) in text.match_indices(secret) {
-        let end = at + secret.len();
-        if !text[..at].ends_with(char::is_alphanumeric) && !text[end..].starts_with(char::is_alphanumeric) {
-            out += &text[copied..at];
-            out += MASK;
-            copied = end;
-        }
-    }
-    out + &text[copied..]
 }
 
 pub fn names_secret(parameter: &str) -> bool {

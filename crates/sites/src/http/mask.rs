@@ -6,18 +6,15 @@ use base64::{
     prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD},
 };
 use percent_encoding::percent_decode_str;
-use regex::{Regex, RegexBuilder};
 use serde_json::Value;
-use std::sync::OnceLock;
 pub use tabwire_base::mask::names_credential;
-use tabwire_base::{Error, mask::MASK};
+use tabwire_base::{Error, mask::Secret};
 
 /// A shorter secret is hidden only where it stands as a word.
 const WORD_CHARS: usize = 5;
 const DISTINCT_CHARS: usize = 8;
 /// A value this long counts as a credential, whatever it is called.
 const TOKEN_CHARS: usize = 16;
-const PATTERN_BYTES: usize = 64 << 20;
 
 #[derive(Default)]
 pub struct Veil {
@@ -25,13 +22,7 @@ pub struct Veil {
 }
 
 /// A veil that is ready for use.
-pub struct Mask(Vec<Hidden>);
-
-struct Hidden {
-    secret: String,
-    /// Dear to build, and few are ever needed. None if it would be too large.
-    pattern: OnceLock<Option<Regex>>,
-}
+pub struct Mask(Vec<Secret>);
 
 /// For what a site keeps in the browser. The rest, such as a language or a user's name, is common in answers.
 pub fn is_credential(name: &str, value: &str) -> bool {
@@ -67,24 +58,6 @@ pub fn decoded(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into()
 }
 
-/// One character as it is, or as URLs, JSON and HTML escape it, also twice over.
-fn spellings(c: char) -> String {
-    if c.is_ascii_alphanumeric() {
-        return c.into();
-    }
-    let percent: String = c.to_string().bytes().map(|byte| format!("%(?:25)*{byte:02x}")).collect();
-    let units: String = c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!(r"\\+u{unit:04x}")).collect();
-    let own = match c {
-        ' ' => r"|\+|%2b",
-        '\n' => r"|\\+n",
-        '\r' => r"|\\+r",
-        '\t' => r"|\\+t",
-        _ => "",
-    };
-    let (plain, code) = (regex::escape(&c.to_string()), c as u32);
-    format!(r"(?:(?i-u:{percent}|{units}|&(?:amp;)*(?:#0*{code}|#x0*{code:x}|[a-z]{{2,6}});{own})|\\*{plain})")
-}
-
 impl Veil {
     /// With its parts, which a server may repeat one by one.
     pub fn hide(&mut self, secret: &str) {
@@ -112,38 +85,16 @@ impl Veil {
         credentials.for_each(|(_, value)| self.hide_value(value));
     }
 
-    pub fn mask(mut self) -> Mask {
-        self.secrets.sort_by(|one, other| other.len().cmp(&one.len()).then(one.cmp(other)));
-        self.secrets.dedup();
-        Mask(self.secrets.into_iter().map(|secret| Hidden { secret, pattern: OnceLock::new() }).collect())
-    }
-}
-
-impl Hidden {
-    /// Letters and digits are the same in each spelling.
-    fn may_be_in(&self, text: &str) -> bool {
-        text.len() >= self.secret.len()
-            && self.secret.split(|c: char| !c.is_ascii_alphanumeric()).all(|word| text.contains(word))
-    }
-
-    fn build(&self) -> Option<Regex> {
-        let (secret, is_short) = (&self.secret, self.secret.len() < WORD_CHARS);
-        let edge =
-            |c: Option<char>| if is_short && c.is_some_and(|c| c.is_ascii_alphanumeric()) { r"(?-u:\b)" } else { "" };
-        let body: String = secret.chars().map(spellings).collect();
-        let pattern = format!("{}{body}{}", edge(secret.chars().next()), edge(secret.chars().next_back()));
-        RegexBuilder::new(&pattern).size_limit(PATTERN_BYTES).build().ok()
+    pub fn mask(self) -> Mask {
+        let mut secrets = self.secrets.iter().map(|secret| Secret::new(secret, secret.len() < WORD_CHARS)).collect();
+        Secret::sort(&mut secrets);
+        Mask(secrets)
     }
 }
 
 impl Mask {
     pub fn text(&self, text: &str) -> String {
-        self.0.iter().filter(|hidden| hidden.may_be_in(text)).fold(text.into(), |text, hidden| {
-            match hidden.pattern.get_or_init(|| hidden.build()) {
-                Some(pattern) => pattern.replace_all(&text, MASK).into(),
-                None => text.replace(&hidden.secret, MASK),
-            }
-        })
+        Secret::mask_all(&self.0, text)
     }
 
     pub fn json(&self, value: Value) -> Value {
