@@ -1,6 +1,6 @@
 // A flow's file: editing it, running parts of it, approving it as a tool, and exporting it.
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 import { eventually, refOf, suite } from "../support/tabwire.mjs";
 import { fileOf, flow, flowFails, runExported, textOf, write } from "./support.mjs";
@@ -27,7 +27,7 @@ test("DEV-31: edits keep the user's comments, and the version before", async () 
     textOf(w.home, "edited"),
     /^# Mine\nformat = 1\n.*# Why two\n\[\[steps\]\]\ndo = "click"\ntarget = "{{which}}"/s,
   );
-  assert.equal(readFileSync(`${fileOf(w.home, "edited")}.old`, "utf8"), before);
+  assert.equal(readFileSync(`${fileOf(w.home, "edited")}.5.old`, "utf8"), before);
   await flow(w.agent, "run", "edited", { params: { which: "Three" } });
   assert.equal(await done(), "ThreeOne");
   await flowFails(w.agent, "not_found", "run", "edited", { params: { which: "css=button" }, seconds: 0 });
@@ -178,4 +178,54 @@ test("DEV-32: the export passes under Playwright, and a page's text stays text i
   assert.match(await flow(w.agent, "export", "odd"), /^saved .*odd\.spec\.js$/);
   const env = { FLOW_WHO: "Bo", SECRET_PASSWORD: "other" };
   await runExported(w.home, "odd", { env, probe: "log.toSorted()", expected: ["Bo", "other", "L", odd].toSorted() });
+});
+
+test("the last 20 versions outlive edits and a delete", async () => {
+  write(w.home, "kept", opening());
+  const copy = (number) => `${fileOf(w.home, "kept")}.${number}.old`;
+  const original = textOf(w.home, "kept");
+  for (let count = 1; count < 20; count++) await flow(w.agent, "edit", "kept", { description: `take ${count}` });
+  await flow(w.agent, "delete", "kept");
+  assert.equal(readFileSync(copy(1), "utf8"), original);
+  assert.match(readFileSync(copy(20), "utf8"), /take 19/);
+  write(w.home, "kept", original);
+  await flow(w.agent, "delete", "kept");
+  assert.deepEqual([1, 2, 21].map(copy).map(existsSync), [false, true, true]);
+});
+
+test("expect takes whole words that the page states, in a run and in the export", async () => {
+  const url =
+    w.site.page(`<p>Unpaid</p><p>1,500 due</p><input aria-label=A value=Paid><textarea aria-label=B>Paid</textarea>
+    <div contenteditable><p>Paid</p></div><select aria-label=C><option>Paid</select><p>Bo's "tab" (2) is open.</p>`);
+  const steps = `[[steps]]\ndo = "navigate"\nurl = "${url}"\n[[steps]]\ndo = "expect"\ntext = "{{text}}"\nseconds = 1`;
+  write(w.home, "stated", `format = 1\n[params]\ntext = {}\n${steps}`);
+  for (const text of ["Paid", "500"])
+    assert.match(
+      await flowFails(w.agent, "timeout", "run", "stated", { params: { text } }),
+      new RegExp(`the text "${text}"`),
+    );
+  const text = `bo's "tab" (2)`;
+  await flow(w.agent, "run", "stated", { params: { text } });
+  await runExported(w.home, "stated", { env: { FLOW_TEXT: text } });
+  await assert.rejects(runExported(w.home, "stated", { env: { FLOW_TEXT: "Paid" } }), /Received: false/);
+});
+
+test("a dialog's title and a row's texts take parameters, and a script may have params of its own", async () => {
+  await flow(w.agent, "run", "parts", { to: 1 });
+  const row = (name, id) => `<tr><td>${name}<td>${id}<td><button onclick="log.push(${id})">Pick</button>`;
+  const dialog = (name) =>
+    `<div role=dialog><h2>Orders of ${name}</h2><table>${row("Open", name === "Ada" ? 1001 : 2002)}</table></div>`;
+  const view = await w.open(`<script>log = []</script>${dialog("Ada")}${dialog("Bo")}`);
+  await w.agent.click(refOf(view, "Pick"));
+  await w.agent.ok("evaluate", { script: "{ const params = { who: 7 }; log.push(params.who) }" });
+  await flow(w.agent, "save", "titled", { params: { who: "Ada", id: 1001 } });
+  await flow(w.agent, "edit", "titled", {
+    insert: { do: "evaluate", script: "const params = { id: 8 }; log.push(params.id)" },
+  });
+  await flow(w.agent, "edit", "titled", { insert: { do: "evaluate", script: "log.push(params.who)" } });
+  const expected = [2002, 7, 8, "Bo"];
+  await flow(w.agent, "run", "titled", { params: { who: "Bo", id: 2002 } });
+  assert.deepEqual(await w.agent.value("log"), expected);
+  await flowFails(w.agent, "not_found", "run", "titled", { params: { id: 2002 }, seconds: 0 });
+  await runExported(w.home, "titled", { env: { FLOW_WHO: "Bo", FLOW_ID: "2002" }, probe: "log", expected });
 });

@@ -27,11 +27,13 @@ const on = (html, params) => ({ params: { url: w.site.page(html + LOG), ...param
 const clickIs = async (mark) =>
   w.agent.click((await w.agent.ok("find", { query: `css=[data-is=${mark}]` })).match(/\[(e\d+)/)[1]);
 
+const lastButOne = async () => Number((await flow(w.agent, "recent")).match(/(\d+)\. [^\n]*\n[^\n]*$/)[1]) - 1;
+
 /** Records a click on the element marked `it`. Each of `same` must replay it, and each of `other` stop without a click. */
 async function check(recorded, { same = [], other = [] }) {
   await start(recorded);
   await clickIs("it");
-  await save("click");
+  await flow(w.agent, "save", "click", { from: await lastButOne(), replace: true, params: { url } });
   for (const html of [recorded, ...same]) {
     await flow(w.agent, "run", "click", on(html));
     assert.deepEqual(await w.agent.value("log"), ["it"], html);
@@ -110,6 +112,64 @@ test("a row is known by its text, wherever it stands", () =>
 test("the only row is known by its text too", () =>
   check(rows("Ada"), { same: [rows("Bo", "Ada")], other: [rows("Bo")] }));
 
+const table = (...all) =>
+  `<table>${all.map(([status, id, mark = "other"]) => `<tr><td>${status}<td>${id}<td>${button("Delete", mark)}`).join("")}</table>`;
+
+test("a status that moves to another row does not take the action with it", async () => {
+  for (const [one, two] of [
+    [1001, 1002],
+    [17, 18],
+  ])
+    await check(table(["Open", one, "it"], ["Closed", two]), {
+      same: [table(["Closed", two], ["Open", one, "it"])],
+      other: [table(["Closed", one], ["Open", two])],
+    });
+});
+
+test("a parameter chooses the row as a part of a cell, as a short number, and when the page repeats it", async () => {
+  for (const [label, id] of [
+    ["Order ", 1001],
+    ["", 17],
+  ]) {
+    const html = `<p>${label}${id}</p>${table(["Open", label + id, "it"], ["Closed", label + (id + 1), "next"])}`;
+    await start(html);
+    await clickIs("it");
+    await save("row", { id }, { from: await lastButOne() });
+    await flow(w.agent, "run", "row", on(html, { id: id + 1 }));
+    assert.deepEqual(await w.agent.value("log"), ["next"]);
+  }
+});
+
+test("a value that may be only a row's position never leads to another row", async () => {
+  const html = table(["Ada", 1, "it"], ["Bo", 2]);
+  await start(html);
+  await clickIs("it");
+  await save("row", { id: 1 });
+  await flowFails(w.agent, "not_found", "run", "row", on(html, { id: 2 }));
+});
+
+test("a lone action belongs to its row or card", async () => {
+  for (const shape of [
+    (name, mark) =>
+      `<table><tr><td><a href=/d?${name} data-is=${mark} onclick="return false">Delete</a><td>${name}</table>`,
+    (name, mark) => `<div><h3>${name}</h3><form onsubmit="return false">${button("Delete", mark)}</form></div>`,
+    (name, mark) => `<div><span>${name}</span> ${button("Delete", mark)}</div>`,
+  ])
+    await check(shape("Ada", "it"), {
+      same: [shape("Bo", "other") + shape("Ada", "it")],
+      other: [shape("Bo", "other")],
+    });
+});
+
+test("a dialog is known by its name, its heading or its question", async () => {
+  for (const shape of [
+    (words, mark) => `<dialog open aria-label="${words}">${button("OK", mark)}</dialog>`,
+    (words, mark) => `<div role=dialog><h2>${words}</h2>${button("OK", mark)}</div>`,
+    (words, mark) => `<dialog open><p>${words}</p>${button("OK", mark)}</dialog>`,
+  ])
+    await check(shape("Discard draft?", "it"), { other: [shape("Delete account?", "other")] });
+});
+
 test("a column's header is not known by the other columns", () => {
   const head = (other) => `<table><tr><th>${other}<th>${button("Total", "it")}<tr><td>1<td>2</table>`;
   return check(head("Order"), { same: [head("Number")] });
@@ -139,9 +199,21 @@ test("a target in a frame is looked for only in a frame of that name", async () 
 
 test("a new name is followed only where something else says that it is the same", async () => {
   await check(button("Save", "it", "data-testid=go"), {
-    same: [button("Save changes", "it", "data-testid=go")],
-    other: [button("Unsave", "other", "data-testid=go"), button("Save changes")],
+    same: ["SAVE…", "Save (3)"].map((name) => button(name, "it", "data-testid=go")),
+    other: [
+      ...["Unsave", "Save all accounts", "Save 17"].map((name) => button(name, "other", "data-testid=go")),
+      button("SAVE"),
+    ],
   });
+  const link = (name, mark) => `<a href=/toggle data-is=${mark} onclick="return false">${name}</a>`;
+  await check(link("Subscribe 12", "it"), {
+    same: [link("subscribe 13", "it")],
+    other: [link("Unsubscribe 12", "other")],
+  });
+  assert.match(
+    await flowFails(w.agent, "not_found", "run", "click", on(link("Unsubscribe", "other"))),
+    /^this may be it.*\[e\d+ link "Unsubscribe"/m,
+  );
   const field = (label, name) => `<label>${label} <input name=${name}></label>`;
   await start(field("Email", "mail"));
   await w.agent.fill("Email", "a@b.example");
@@ -165,12 +237,12 @@ test("twins that only their order tells apart are never guessed", async () => {
 });
 
 test("a parameter can choose the row, and a run waits for a target that comes late", async () => {
-  const table = (...names) =>
+  const orders = (...names) =>
     `<table>${names.map((name) => `<tr><td>Order of ${name}<td>${name}<td>${button("Pay", name)}`).join("")}</table>`;
-  await start(table("Ada", "Bo"));
+  await start(orders("Ada", "Bo"));
   await clickIs("Ada");
   await save("pay", { who: "Ada" });
-  const late = `<script>setTimeout(() => document.body.innerHTML = ${JSON.stringify(table("Cy", "Ada", "Bo"))}, 600)</script>Wait`;
+  const late = `<script>setTimeout(() => document.body.innerHTML = ${JSON.stringify(orders("Cy", "Ada", "Bo"))}, 600)</script>Wait`;
   await flow(w.agent, "run", "pay", { ...on(late, { who: "Bo" }), seconds: 30 });
   assert.deepEqual(await w.agent.value("log"), ["Bo"]);
 });
@@ -235,4 +307,23 @@ test("passwords, card numbers and tokens never reach the file", async () => {
   ]);
   const insert = { do: "fill", fields: [{ target: "Password", value: "other" }] };
   await flowFails(w.agent, "forbidden", "edit", "login", { insert });
+});
+
+test("a run goes on only in the popups of the run that it continues", async () => {
+  const popup = w.site.page("<button onclick='opener.log.push(window.name)'>Approve</button>");
+  const page = `<input id=who aria-label=Who><button onclick="who.value == 'Zoe' || window.open('${popup}', who.value)">Review</button>`;
+  const tab = tabOf(await start(page));
+  await w.agent.fill("Who", "Ada");
+  const opened = (await w.agent.click("Review")).match(/^new tab: (t\d+)/m)[1];
+  await w.agent.ok("click", { target: "Approve", tab: opened });
+  await save("review", { who: "Ada" });
+  const part = (who, more) => ({ params: { who }, tab, ...more });
+  await flow(w.agent, "run", "review", part("Linus", { to: 3 }));
+  await flow(w.agent, "run", "review", part("Linus", { from: 4 }));
+  assert.deepEqual(await w.agent.value("log", { tab }), ["Linus"]);
+  await flow(w.agent, "run", "review", part("Zoe", { to: 2 }));
+  await flowFails(w.agent, "no_tab", "run", "review", part("Zoe", { from: 3, seconds: 0 }));
+  await flow(w.agent, "run", "review", part("Max", { to: 3 }));
+  await flowFails(w.agent, "no_tab", "run", "review", part("Zoe", { from: 4, seconds: 0 }));
+  assert.deepEqual(await w.agent.value("log", { tab }), []);
 });

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { vault } from "../support/api.mjs";
 import { plain, suite } from "../support/tabwire.mjs";
+import { flow, flowFails, textOf, write } from "./support.mjs";
 
 const w = suite({ config: "mask_secrets = false" });
 const store = (name, value, host) => assert.equal(vault(w.home, ["set", w.site.origin(host), name], value).code, 0);
@@ -93,4 +94,53 @@ test("a secret stays hidden when it is escaped, clipped or tidied", async () => 
     assert.match(said, /Saved \*\*\*/);
     assert.doesNotMatch(said, /Tr0ub|q1q2|gaps/);
   }
+});
+
+const next = async () => Number((await flow(w.agent, "recent")).match(/(\d+)\. [^\n]*\n[^\n]*$/)[1]) + 1;
+const LOGIN = "<form><input type=password name=p aria-label=Password></form>";
+
+test("no variable of an export serves two sites", async () => {
+  const [from, hosts] = [await next(), ["127.0.0.1", "localhost"]];
+  for (const host of hosts) {
+    store("login", `stored-for-${host}`, host);
+    await w.agent.ok("navigate", { url: w.site.page(`${LOGIN}<input aria-label=Key>`, host) });
+    await w.agent.fill("Password", `typed-for-${host}`);
+    await w.agent.fill("Key", "{{secret:login}}");
+  }
+  assert.match(await flow(w.agent, "save", "sites", { from }), /secret:password}}.*secret:password_2}}/s);
+  const { out } = await w.home.run(["flow", "export", "sites"]);
+  assert.deepEqual(out.match(/SECRET_\w+/g), [
+    "SECRET_PASSWORD",
+    "SECRET_LOGIN",
+    "SECRET_PASSWORD_2",
+    "SECRET_LOGIN_STEP_6",
+  ]);
+});
+
+test("a plain password, or one given to a prompt, reaches no part of the file", async () => {
+  const from = await next();
+  await w.open(`${LOGIN}<button onclick="prompt('Enter your password')">Unlock</button>`);
+  await w.agent.click("Unlock");
+  await w.agent.ok("dialog", { accept: true, text: "moonbeam" });
+  await w.agent.fill("Password", "sunshine", { submit: true });
+  await w.agent.ok("wait", { url: "p=sunshine" });
+  for (const more of [{ description: "uses sunshine" }, { expect: "moonbeam" }])
+    await flowFails(w.agent, "forbidden", "save", "plain", { from, ...more });
+  assert.match(await flow(w.agent, "save", "plain", { from }), /plain\(answer, private\)/);
+  for (const change of [
+    { description: "uses sunshine" },
+    { insert: { do: "wait", url: "p=sunshine" } },
+    { step: 3, set: { text: "other" } },
+  ])
+    await flowFails(w.agent, "forbidden", "edit", "plain", change);
+  assert.doesNotMatch(textOf(w.home, "plain"), /sunshine|moonbeam/);
+  await flow(w.agent, "run", "plain", { params: { answer: "moonbeam", private: "sunshine" } });
+});
+
+test("a private parameter is masked, however short", async () => {
+  await w.open("<input aria-label=Key>");
+  const step = '[[steps]]\ndo = "fill"\nfields = [{ target = "Key", value = "{{code}}" }]';
+  write(w.home, "short", `format = 1\n[params]\ncode = { private = true }\n${step}`);
+  for (const code of ["marigold", "zq"])
+    assert.match(await flow(w.agent, "run", "short", { params: { code } }), /"Key" ="\*\*\*"/);
 });

@@ -15,6 +15,8 @@ import { currentLines, tokenOf } from "./view.js";
 /** @typedef {{ element: Element, control?: Control, text: string, line?: Line }} Match */
 
 const TEXT_CHARS = 160;
+/** As `act/wait.rs` explains it. */
+const STATED = "stated=";
 
 /** @type {(what: string, cause: unknown) => Refusal} */
 const badQuery = (what, cause) => new Refusal("bad_argument", `${what}: ${quote(String(cause), 200)}`, "correct it");
@@ -44,12 +46,19 @@ export function select(query, within) {
   return /value|@\*|\\/i.test(selector) ? found.filter((element) => !holdsSecret(element)) : found;
 }
 
-/** @type {(query: string) => (text: string) => boolean} */
-function matcherFor(query) {
+/** @type {(words: string) => RegExp} A number's decimals and thousands are a part of it. */
+function wholeWords(words) {
+  const before = /^[\p{L}\p{N}]/u.test(words) ? "(?<![\\p{L}\\p{N}]|\\d[.,](?=\\d))" : "";
+  const after = /[\p{L}\p{N}]$/u.test(words) ? "(?![\\p{L}\\p{N}]|(?<=\\d)[.,]\\d)" : "";
+  return new RegExp(before + words.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") + after, "iu");
+}
+
+/** @type {(query: string, inFull?: boolean) => (text: string) => boolean} */
+function matcherFor(query, inFull) {
   const [, source, flags] = query.match(/^\/(.+)\/([dgimsuvy]*)$/s) ?? [];
   if (source === undefined) {
-    const wanted = fold(query);
-    return (text) => text.toLowerCase().includes(wanted);
+    const [wanted, whole] = [fold(query), inFull && wholeWords(tidy(query))];
+    return (text) => (whole ? whole.test(text) : text.toLowerCase().includes(wanted));
   }
   try {
     const pattern = new RegExp(source, flags.replace(/[gy]/g, ""));
@@ -101,6 +110,19 @@ function matchesOf(test) {
   return [...new Map(matches.toReversed().map((match) => [match.element, match])).values()].reverse();
 }
 
+/** @type {(query: string) => Match[]} Where the page itself says so. */
+function statements(query) {
+  const [test, isIn] = [matcherFor(query, true), matcherFor(query)];
+  return matchesOf(test).filter(({ element, control, text, line }) => {
+    if (control)
+      return text === control.name || control.role === "progressbar" || element.matches("[readonly]:not(select)");
+    // A word may begin in another node.
+    const isPartOfWord =
+      line && line.parts.length > 1 && text.length === tidy(query).length && isIn(line.text) && !test(line.text);
+    return !isPartOfWord && !element.matches(":read-write");
+  });
+}
+
 /** @type {(match: Match) => string} */
 function roleOfMatch({ element, control }) {
   if (control) return control.role;
@@ -134,7 +156,8 @@ function selectorMatches(query) {
 /** @type {(given: { query: string, within?: number, shownOnly?: boolean, most: number }) => object} */
 export function find({ query, within, shownOnly, most }) {
   const scope = within ? elementOf(within) : null;
-  const matches = (selectorMatches(query) ?? matchesOf(matcherFor(query))).filter(
+  const all = query.startsWith(STATED) ? statements(query.slice(STATED.length)) : selectorMatches(query);
+  const matches = (all ?? matchesOf(matcherFor(query))).filter(
     ({ element }) =>
       (!scope || encloses(scope, element)) && (!shownOnly || !/^(css|xpath)=/.test(query) || isShown(element)),
   );

@@ -1,8 +1,9 @@
 // Finding again an element that a flow has noted. Unlike a name that an agent gives, a locator never fits in part.
 
-import { closest, idOf, isPanel, isShown, parentOf } from "./dom.js";
+import { closest, encloses, idOf, isPanel, isShown, parentOf } from "./dom.js";
 import { select } from "./find.js";
 import { isControl } from "./lines.js";
+import { nameOf } from "./names.js";
 import { isNativeField, roleOf, setOf, TOGGLE_ROLES, VALUE_ROLES } from "./roles.js";
 import { clip, tidy } from "./text.js";
 import { currentLines, tokenOf } from "./view.js";
@@ -14,14 +15,15 @@ import { currentLines, tokenOf } from "./view.js";
 /**
  * As `locator.rs` explains it.
  * @typedef {Identity & {
- *   role?: string, name?: string, dialog?: boolean, beside?: string, levels?: number, under?: string,
- *   or?: Identity, any?: boolean, css?: string, unsure?: boolean }} Locator
+ *   role?: string, name?: string, dialog?: boolean, title?: string, beside?: string, also?: string[], levels?: number,
+ *   under?: string, or?: Identity, any?: boolean, css?: string, unsure?: boolean }} Locator
  */
 
 export const LOCATOR_CHARS = 200;
 /** How many parts of the view may lie between an element and the text that it is beside. */
 export const NEIGHBOURHOOD = 60;
 const ROW_SELECTOR = "tr, li, article, [role=row], [role=listitem], [role=article]";
+export const HEADING_SELECTOR = "h1, h2, h3, h4, h5, h6, [role=heading]";
 const NO_LANDMARKS = new Set([
   ...VALUE_ROLES,
   ...TOGGLE_ROLES,
@@ -62,8 +64,8 @@ export const roleOfPart = (part) => (isControl(part) ? part.role : "text");
 export const isLandmark = (part) =>
   !isControl(part) || (!NO_LANDMARKS.has(part.role) && tidy(part.element.textContent) === part.name);
 
-/** @type {(element: Element) => boolean} */
-export const isInDialog = (element) => closest(parentOf(element), (outer) => roleOf(outer).endsWith("dialog")) !== null;
+/** @type {(element: Element) => Element | null} */
+export const dialogAround = (element) => closest(parentOf(element), (outer) => roleOf(outer).endsWith("dialog"));
 
 /** @type {(element: Element, levels?: number) => Element | null} That many levels up, or else the row. */
 export function scopeOf(element, levels) {
@@ -102,23 +104,40 @@ export class Outline {
   }
 
   /**
+   * A dialog's name or first heading, or with `orText` its first text.
+   * @param {Element | null} dialog
+   */
+  titleOf(dialog, orText = true) {
+    if (!dialog) return undefined;
+    const heading = [...dialog.querySelectorAll(HEADING_SELECTOR)].find(isShown);
+    const name = nameOf(dialog, "dialog") || (heading && nameOf(heading, "heading"));
+    if (name) return clip(name, LOCATOR_CHARS);
+    const text =
+      orText && this.parts.find((part) => !isControl(part) && /\p{L}/u.test(part.text) && encloses(dialog, part.node));
+    return text ? wordsOfPart(text) : undefined;
+  }
+
+  /**
    * The test of whether a place meets all that the locator says besides its role and name.
    * @param {Locator} locator
    * @returns {(place: number) => boolean}
    */
   testFor(locator) {
-    const { role, dialog = false, beside, levels, under } = locator;
-    const landmarks = beside ? this.places((part) => wordsOfPart(part) === beside && isLandmark(part)) : [];
+    const { role, title, dialog = title !== undefined, beside, also = [], levels, under } = locator;
+    /** @type {(text: string) => number[]} */
+    const placesOf = (text) => this.places((part) => wordsOfPart(part) === text && isLandmark(part));
+    const landmarks = (beside ? [beside, ...also] : also).map(placesOf);
     /** @type {(place: number, landmark: number) => boolean} */
     const shareScope = (place, landmark) => {
       const scope = Math.abs(place - landmark) <= NEIGHBOURHOOD && scopeOf(this.elementAt(place), levels);
       return Boolean(scope && closest(this.elementAt(landmark), (outer) => outer === scope));
     };
     return (place) =>
-      (!beside || landmarks.some((landmark) => shareScope(place, landmark))) &&
+      landmarks.every((places) => places.some((landmark) => shareScope(place, landmark))) &&
       hasIdentity(this.elementAt(place), locator) &&
       (!under || this.headingOver(place) === under) &&
-      (!role || isInDialog(this.elementAt(place)) === dialog);
+      (!role || (dialogAround(this.elementAt(place)) !== null) === dialog) &&
+      (!title || this.titleOf(dialogAround(this.elementAt(place))) === title);
   }
 }
 
@@ -143,16 +162,19 @@ export function doTheSame(one, other) {
 /** @type {(element: Element) => Element | null} */
 export const panelAround = (element) => closest(element, (outer) => isPanel(outer, getComputedStyle(outer).overflow));
 
-/** @type {(name: string) => string} */
-const bareWords = (name) => ` ${tidy(name.toLowerCase().replace(/[^\p{L}\p{N}\s]/gu, ""))} `;
+/** Any other number may say which thing is meant. */
+const COUNTS = /[([]\s*\d[\d.,]*\+?\s*[)\]]|^\d+\+?(?=\s)/g;
+
+/** @type {(name: string, counts: RegExp) => string} */
+const bareWords = (name, counts) => tidy(name.toLowerCase().replace(counts, " ").replace(/\p{P}/gu, " "));
 
 /** @type {(part: Part, locator: Locator) => boolean} Whether it is the noted element under a new name. */
 function isRenamed(part, { role = "", name = "", or }) {
   if (!or || !isControl(part) || part.role !== role || !hasIdentity(part.element, or)) return false;
-  // An address, or a field's name for the server, says what it does. A button may do the opposite under the same id.
-  if (or.href || ((or.field || or.test_id) && (VALUE_ROLES.has(role) || TOGGLE_ROLES.has(role)))) return true;
-  const [short, long] = [bareWords(name), bareWords(part.name)].sort((a, b) => a.length - b.length);
-  return short.trim() !== "" && long.includes(short);
+  // A field's name for the server says what it is for. A button or a link may do the opposite under the same id or address.
+  if ((or.field || or.test_id) && (VALUE_ROLES.has(role) || TOGGLE_ROLES.has(role))) return true;
+  const [old, now] = [name, part.name].map((words) => bareWords(words, or.href ? /\d+\+?/g : COUNTS));
+  return old !== "" && old === now;
 }
 
 /** @type {(locator: Locator) => [number, Element[]]} The elements that fit, and how well: a lower rank is better. */

@@ -4,11 +4,12 @@ import { faceOf } from "./aim.js";
 import { closest, encloses, isShown, parentOf, tagOf } from "./dom.js";
 import { isControl } from "./lines.js";
 import {
+  dialogAround,
   doTheSame,
+  HEADING_SELECTOR,
   holderOf,
   IDENTITIES,
   IDENTITY_KEYS,
-  isInDialog,
   isLandmark,
   LOCATOR_CHARS,
   NEIGHBOURHOOD,
@@ -27,11 +28,16 @@ import { lastLines } from "./view.js";
 /** @import { Control } from "./controls.js" */
 
 /** @typedef {{ bySelector?: boolean, forPanel?: boolean }} Noting How the agent named the element, and what for. */
-/** @typedef {{ locator: Locator, nearby?: string[] }} Note `nearby`: other texts that could stand in `beside`. */
+/** @typedef {{ locator: Locator, nearby?: string[], vague?: string[] }} Note As `notes.rs` explains it. */
+/** @typedef {{ locator: Locator, places?: number[] }} Distinction `places`: those of the row or card around it. */
 
 const LANDMARK_CHARS = 80;
 const MOST_LANDMARKS = 8;
+const MOST_FURTHER_TEXTS = 3;
 const MOST_LEVELS = 12;
+const CARD_LEVELS = 4;
+const NO_CARDS = "body, main, nav, dialog, [role=main], [role=navigation], [role=dialog], [role=alertdialog]";
+const TIMES = /\bago\b|\d:\d\d/;
 const TELLING_ATTRIBUTES = ["data-testid", "aria-label", "name", "placeholder", "title", "contenteditable"];
 
 /** @type {(outline: Outline, place: number, scope: Element) => number[]} Empty if the scope is a large part of the page. */
@@ -44,48 +50,120 @@ function placesIn(outline, place, scope) {
   return last - first > NEIGHBOURHOOD ? [] : Array.from({ length: last - first + 1 }, (_, step) => first + step);
 }
 
-/** @type {(outline: Outline, places: number[]) => string[]} Words come first, since a number may be only a position. */
-function landmarksAmong(outline, places) {
-  const parts = places.map((place) => outline.parts[place]).filter(isLandmark);
-  const texts = parts.map(wordsOfPart).filter((text) => text.length <= LANDMARK_CHARS);
-  const [words, numbers] = [/\p{L}/u, /\p{N}{3}/u].map((pattern) => texts.filter((text) => pattern.test(text)));
-  return [...new Set([...words, ...numbers])].slice(0, MOST_LANDMARKS);
+/** @type {(outline: Outline, places: number[]) => string[]} Short texts with words come first. */
+function textsAmong(outline, places) {
+  const texts = places
+    .map((place) => outline.parts[place])
+    .filter(isLandmark)
+    .map(wordsOfPart);
+  const short = texts.filter((text) => text.length <= LANDMARK_CHARS);
+  const ranked = [...short.filter((text) => /\p{L}/u.test(text)), ...short, ...texts];
+  return [...new Set(ranked.filter((text) => /[\p{L}\p{N}]/u.test(text)))];
 }
+
+/** @type {(text: string, scope: Element) => boolean} Whether it may only number the row. */
+function isPosition(text, scope) {
+  const number = Number(text.match(/^#?(\d+)[.)]?$/)?.[1] ?? Number.NaN);
+  return number >= 0 && [0, 1].includes(number - [...(scope.parentNode?.children ?? [])].indexOf(scope));
+}
+
+/** @type {(outline: Outline, places: number[], scope: Element) => string[]} */
+const landmarksAmong = (outline, places, scope) =>
+  textsAmong(outline, places)
+    .filter((text) => !isPosition(text, scope))
+    .slice(0, MOST_LANDMARKS);
 
 /** @type {(row: Element) => boolean} It stands for no record. */
 const isHeaderRow = (row) =>
   row.closest("thead") !== null ||
   (row.querySelector("th, [role=columnheader]") !== null && !row.querySelector("td, [role=cell], [role=gridcell]"));
 
-/** @type {(outline: Outline, place: number, twins: number[]) => Generator<Note>} What may tell it from its twins, the most lasting first. */
+/** @type {(outline: Outline, place: number, row: Element, others: number[]) => boolean} Whether it names its row, and is no action on it. */
+function isTitle(outline, place, row, others) {
+  if (
+    !isLandmark(outline.parts[place]) ||
+    others.some((other) => other < place && /\p{L}/u.test(wordsOfPart(outline.parts[other])))
+  )
+    return false;
+  const holder = outline.elementAt(place).closest(`${HEADING_SELECTOR}, th, [role=rowheader], nav, [role=navigation]`);
+  const headsList = row.matches("li") && others.every((other) => scopeOf(outline.elementAt(other)) !== row);
+  return holder !== null || headsList;
+}
+
+/** @type {(outline: Outline, place: number) => Distinction | undefined} The box around a lone action, if it opens with what that is about. */
+function cardOf(outline, place) {
+  const element = outline.elementAt(place);
+  if (!/^(button|link)$/.test(roleOfPart(outline.parts[place])) || element.closest(HEADING_SELECTOR)) return undefined;
+  for (let levels = 1; levels <= CARD_LEVELS; levels++) {
+    const scope = scopeOf(element, levels);
+    const all = scope && !scope.matches(NO_CARDS) ? placesIn(outline, place, scope) : [];
+    if (!all.length) break;
+    const places = all.filter((other) => other !== place);
+    const heading = places.find((other) => outline.elementAt(other).closest(HEADING_SELECTOR));
+    // A form is about what is typed into it, and a page's own title comes with its address.
+    const isForm = places.some((other) => /^(text|search|combo)box$/.test(roleOfPart(outline.parts[other])));
+    if (heading === undefined ? isForm : outline.elementAt(heading).closest("h1")) break;
+    const first =
+      heading ??
+      places.find(
+        (other) =>
+          other < place && !isControl(outline.parts[other]) && /\p{L}/u.test(wordsOfPart(outline.parts[other])),
+      );
+    const [beside] = first === undefined ? [] : textsAmong(outline, [first]);
+    // Such as "Page 2 of 9".
+    const isTally = heading === undefined && /\d \D+ \d/.test(beside ?? "");
+    if (isTally) break;
+    if (beside) return { locator: { beside, levels }, places: isForm || places.length > MOST_LANDMARKS ? [] : places };
+  }
+}
+
+/** @type {(outline: Outline, place: number, twins: number[]) => Generator<Distinction>} What may tell it from its twins, the most lasting first. */
 function* distinctions(outline, place, twins) {
   const element = outline.elementAt(place);
-  /** @type {(key: keyof Identity) => Note[]} */
-  const by = (key) => [IDENTITIES[key](element)].flatMap((value) => (value ? { locator: { [key]: value } } : []));
+  /** @type {(scope: Element | null) => number[]} */
+  const othersIn = (scope) => (scope ? placesIn(outline, place, scope).filter((other) => other !== place) : []);
   const row = scopeOf(element);
-  const inRow = row && !isHeaderRow(row) ? landmarksAmong(outline, placesIn(outline, place, row)) : [];
-  // Even in a list of one, a button belongs to its row. Only the row's own title needs no other text.
-  const part = outline.parts[place];
-  const isTitle = inRow[0] === wordsOfPart(part) && isLandmark(part);
-  if (isTitle || !inRow.length) yield { locator: {} };
-  for (const beside of inRow) yield { locator: { beside }, nearby: inRow };
+  const inRow = row && !isHeaderRow(row) ? othersIn(row) : [];
+  /** @type {(key: keyof Identity) => Distinction[]} */
+  const by = (key) =>
+    [IDENTITIES[key](element)].flatMap((value) => (value ? { locator: { [key]: value }, places: inRow } : []));
+  // Even in a list of one, an action belongs to its row or card. Only the row's own title needs no other text.
+  const texts = row ? landmarksAmong(outline, inRow, row) : [];
+  const card = !row && twins.length === 1 && cardOf(outline, place);
+  if (card) yield card;
+  if (!row || !texts.length || isTitle(outline, place, row, inRow)) yield { locator: {}, places: inRow };
+  for (const beside of texts) yield { locator: { beside }, places: inRow };
   if (!row) yield* by("field");
   for (let levels = 1; levels <= MOST_LEVELS; levels++) {
     const scope = scopeOf(element, levels);
-    const places = scope ? placesIn(outline, place, scope).filter((other) => other !== place) : [];
-    if (places.some((other) => twins.includes(other))) break;
-    const nearby = landmarksAmong(outline, places);
-    for (const beside of nearby) yield { locator: { beside, levels }, nearby };
+    const places = othersIn(scope);
+    if (!scope || places.some((other) => twins.includes(other))) break;
+    for (const beside of landmarksAmong(outline, places, scope)) yield { locator: { beside, levels }, places };
   }
   yield* [...by("test_id"), ...by("field")];
-  yield { locator: { under: outline.headingOver(place) } };
+  yield { locator: { under: outline.headingOver(place) }, places: inRow };
   yield* [...by("href"), ...by("id")];
 }
 
-/** @type {(outline: Outline, texts: string[]) => string[]} Those that stand only once on the page. */
-function unique(outline, texts) {
-  const seen = outline.parts.filter((part) => texts.includes(wordsOfPart(part))).map(wordsOfPart);
-  return texts.filter((text) => seen.indexOf(text) === seen.lastIndexOf(text));
+/** @type {(outline: Outline, element: Element, distinction: Distinction) => Note} One text may be a status that moves to another row, so it gets company. */
+function withTextsAround(outline, element, { locator, places = [] }) {
+  const [scope, texts] = [scopeOf(element, locator.levels), textsAmong(outline, places)];
+  if (!scope || !texts.length) return { locator };
+  const own = new Set(texts.filter((text) => !isPosition(text, scope)));
+  const list = parentOf(scope) ?? scope;
+  for (const part of outline.parts) {
+    if (!own.has(wordsOfPart(part))) continue;
+    const holder = holderOf(part);
+    const isOfAnother = !encloses(scope, holder) && (locator.levels ? encloses(list, holder) : scopeOf(holder));
+    if (isOfAnother) own.delete(wordsOfPart(part));
+  }
+  const nearby = [...own];
+  const lasting = nearby.filter(
+    (text) => text !== locator.beside && text.length <= LANDMARK_CHARS && !TIMES.test(text),
+  );
+  const ranked = new Set([...lasting.filter((text) => /\d{3}/.test(text)), ...lasting]);
+  const also = locator.beside ? [...ranked].slice(0, MOST_FURTHER_TEXTS) : [];
+  return { locator: { ...locator, also }, nearby, vague: texts.filter((text) => !own.has(text)) };
 }
 
 /** @type {(outline: Outline, control: Control) => Identity | undefined} What would know it under another name. */
@@ -170,7 +248,8 @@ export function noteOf(element, { bySelector, forPanel }) {
   if (place < 0) return bySelector ? null : { locator: selectorOf(element) };
   const [part, own] = [outline.parts[place], outline.elementAt(place)];
   const [role, name] = [roleOfPart(part), wordsOfPart(part)];
-  const base = { role, name, dialog: isInDialog(own) };
+  const dialog = dialogAround(own);
+  const base = { role, name, dialog: dialog !== null, title: outline.titleOf(dialog, role === "button") };
   const twins = outline.places((other) => roleOfPart(other) === role && wordsOfPart(other) === name);
   const or = isControl(part) ? identityOf(outline, part) : undefined;
   /** @type {(more: Locator) => Locator} */
@@ -186,10 +265,12 @@ export function noteOf(element, { bySelector, forPanel }) {
   };
   if (forPanel && twins.every((twin) => panelAround(outline.elementAt(twin)) === panelAround(own)))
     return { locator: whole({ any: true }) };
-  for (const { locator, nearby } of distinctions(outline, place, twins)) {
-    const fits = outline.testFor({ ...base, ...locator });
-    if (fits(place) && twins.every((twin) => !fits(twin) || doTheSame(own, outline.elementAt(twin))))
-      return { locator: whole(locator), nearby: nearby && unique(outline, nearby) };
+  for (const distinction of distinctions(outline, place, twins)) {
+    const fits = outline.testFor({ ...base, ...distinction.locator });
+    if (fits(place) && twins.every((twin) => !fits(twin) || doTheSame(own, outline.elementAt(twin)))) {
+      const note = withTextsAround(outline, own, distinction);
+      return { ...note, locator: whole(note.locator) };
+    }
   }
   return bySelector ? null : { locator: whole({ unsure: true }) };
 }

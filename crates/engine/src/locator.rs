@@ -17,12 +17,18 @@ pub struct Locator {
     pub name: Option<String>,
     #[serde(skip_serializing_if = "Not::not")]
     pub dialog: bool,
+    /// The name of that dialog, or else its first heading or text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
     /// The names of the frames around it, from the outside in.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub frames: Vec<String>,
     /// A text in its row, or in the element that is `levels` above it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub beside: Option<String>,
+    /// Further texts that must be there too.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub levels: Option<u8>,
     /// The last heading before it.
@@ -83,8 +89,9 @@ impl fmt::Display for Locator {
             role,
             quoted("", &self.name).or_else(|| quoted("css=", &self.css)),
             quoted("beside ", &self.beside),
+            self.also.iter().map(|text| format!("and {}", quote(text, 100))).reduce(|all, one| all + " " + &one),
             quoted("under ", &self.under),
-            self.dialog.then(|| "in a dialog".into()),
+            quoted("in the dialog ", &self.title).or_else(|| self.dialog.then(|| "in a dialog".into())),
             quoted("in the frame ", &self.frames.last().cloned()),
         ];
         formatter.write_str(&words.into_iter().flatten().collect::<Vec<_>>().join(" "))

@@ -47,6 +47,9 @@ pub struct Note {
     /// Other texts that could stand in its `beside`.
     #[serde(default)]
     pub nearby: Vec<String>,
+    /// Those around it that other rows have too, or that may be only its position.
+    #[serde(default)]
+    pub vague: Vec<String>,
 }
 
 /// How a control takes its value.
@@ -115,6 +118,11 @@ impl Agent {
                 is_popup: tab.is_popup(),
             })
         });
+    }
+
+    /// As `remember_secret`, even for a plain word.
+    pub fn remember_private(&self, value: &str) {
+        self.masker.remember_word(value);
     }
 
     /// Whatever the settings say.

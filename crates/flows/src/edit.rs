@@ -4,7 +4,8 @@ use crate::{
     Flow,
     flow::parameters_of,
     params::Values,
-    step::{Step, Verb, typed},
+    record::{Hidden, asks_for_secret},
+    step::{Slot, Step, Verb, typed},
 };
 use serde_json::{Map, Value, json};
 use tabwire_base::{Code, Error, Result, text::quote, vault};
@@ -53,17 +54,22 @@ impl Edit {
         let is_start = step.as_deref() == Some("0") && !insert.is_empty();
         let number = if is_start { Some(0) } else { step.map(|step| flow.number_of(&step)).transpose()? };
         let needed = || number.ok_or_else(|| Error::bad_argument("the edit names no step", "give its number as step"));
+        let hidden = Hidden::new(caller, &Values::new());
+        hidden.require_clean("description", description.as_deref().unwrap_or_default())?;
         let used_before = used_parameters(flow);
         if remove {
             flow.steps.remove(needed()? - 1);
         } else if !set.is_empty() {
             let step = &mut flow.steps[needed()? - 1];
             let mut keys: Map<String, Value> = typed(json!(step))?;
-            keys.extend(without_secrets(caller, set)?);
+            let asked = set.get("message").or(keys.get("message")).cloned();
+            keys.extend(without_secrets(&hidden, set, asked)?);
             keys.retain(|_, value| !value.is_null());
             *step = typed(keys.into())?;
         } else if !insert.is_empty() {
-            flow.steps.insert(number.unwrap_or(flow.steps.len()), typed(without_secrets(caller, insert)?.into())?);
+            let asked = insert.get("message").cloned();
+            flow.steps
+                .insert(number.unwrap_or(flow.steps.len()), typed(without_secrets(&hidden, insert, asked)?.into())?);
         }
         flow.make_parameters(&params, number.unwrap_or(1).max(1)..=number.unwrap_or(usize::MAX).min(flow.steps.len()))?;
         flow.description = description.unwrap_or(std::mem::take(&mut flow.description));
@@ -77,17 +83,28 @@ fn used_parameters(flow: &Flow) -> Vec<String> {
     flow.steps.iter().flat_map(parameters_of).collect()
 }
 
-/// Refuses a password that the agent has typed, and any value for a field that is named like one.
-fn without_secrets(caller: &Caller, keys: Map<String, Value>) -> Result<Map<String, Value>> {
-    let step = Step::new(Verb::Fill, keys);
-    let is_password = |field: &Value| {
-        let value = field["value"].as_str().unwrap_or_default();
-        let is_named = vault::placeholders(value).next().is_some() || crate::template::names(value).count() > 0;
-        let name = field["target"]["name"].as_str().or(field["target"].as_str()).unwrap_or_default();
-        tabwire_base::mask::names_secret(name) && field.get("entry").is_none() && !value.is_empty() && !is_named
+/// Refuses a password that the agent has typed, and any value for a field or a prompt that is named like one.
+fn without_secrets(hidden: &Hidden, keys: Map<String, Value>, asked: Option<Value>) -> Result<Map<String, Value>> {
+    let mut step = Step::new(Verb::Fill, keys);
+    let is_literal = |value: &str| {
+        !value.is_empty() && vault::placeholders(value).next().is_none() && crate::template::names(value).count() == 0
     };
-    let whole = json!(step.args).to_string().replace("={{", " {{");
-    if step.fields().iter().any(is_password) || caller.agent.holds_secret(&whole) {
+    let is_password = |field: &Value| {
+        let name = field["target"]["name"].as_str().or(field["target"].as_str()).unwrap_or_default();
+        tabwire_base::mask::names_secret(name)
+            && field.get("entry").is_none()
+            && field["value"].as_str().is_some_and(is_literal)
+    };
+    let holds = |slot, text: &str| hidden.holds_secret(slot, &text.replace("={{", " {{"));
+    let mut is_held = holds(Slot::Target, &json!(step.args).to_string())
+        || ["script", "as", "name"].iter().filter_map(|key| step.text(key)).any(|text| holds(Slot::Plain, text));
+    step.rewrite(&mut |slot, text| {
+        is_held |= holds(slot, text);
+        text.into()
+    });
+    let is_answer = asked.as_ref().and_then(Value::as_str).is_some_and(asks_for_secret)
+        && step.text("text").is_some_and(is_literal);
+    if is_held || is_answer || step.fields().iter().any(is_password) {
         let next = format!("write {} or a parameter in its place", quote(&vault::placeholder("NAME"), 40));
         return Err(Error::new(Code::Forbidden, "the step holds a password or a token", next));
     }

@@ -2,6 +2,9 @@
 
 mod helpers;
 mod locators;
+mod secrets;
+
+pub use locators::selector_of;
 
 use crate::{
     Flow,
@@ -55,6 +58,7 @@ fn page_of(step: &Step) -> String {
 }
 
 pub fn export(name: &str, flow: &Flow) -> Result<String> {
+    let flow = &secrets::kept_apart(flow);
     let (mut lines, mut pages) = (Vec::new(), vec!["page".to_owned()]);
     for (index, step) in flow.steps.iter().enumerate() {
         let page = page_of(step);
@@ -76,7 +80,7 @@ pub fn export(name: &str, flow: &Flow) -> Result<String> {
         if has_typed && step.verb == Verb::Keys && step.targets().is_empty() {
             lines.push(format!("await settled({page});"));
         }
-        lines.extend(statements(step, &page, index + 1)?);
+        lines.extend(statements(flow, step, &page, index + 1)?);
     }
     if lines.iter().any(|line| line.starts_with("await settled(") || line.starts_with("await typeInto(")) {
         lines.insert(0, "await followWork(page);".into());
@@ -101,7 +105,7 @@ fn answer_of(step: &Step) -> String {
     format!("{{ accept: {}{} }}", step.is_set("accept"), texts.collect::<String>())
 }
 
-fn statements(step: &Step, page: &str, number: usize) -> Result<Vec<String>> {
+fn statements(flow: &Flow, step: &Step, page: &str, number: usize) -> Result<Vec<String>> {
     let text = |key, slot| step.text(key).map(|template| expression(slot, template));
     let found = |key| step.args.get(key).map(|target| locator(page, target, step.verb.acts()));
     let target = found("target").unwrap_or_else(|| format!("{page}.locator(\"body\")"));
@@ -156,7 +160,7 @@ fn statements(step: &Step, page: &str, number: usize) -> Result<Vec<String>> {
         }
         Verb::Evaluate => {
             let script = step.text("script").unwrap_or_default();
-            let params = if script.contains("params.") { "typeof params === \"object\" && params" } else { "null" };
+            let params = if flow.gives_values_to(step) { "params" } else { "null" };
             result(format!("JSON.stringify((await runScript({target}, {}, {params})) ?? null)", literal(script)))
         }
         Verb::Screenshot => vec![match found("target") {
@@ -239,7 +243,8 @@ fn conditions(step: &Step, page: &str, target: Option<String>) -> Vec<String> {
         _ => target.map(|target| format!("expect({target}).toBeVisible({{ timeout: {timeout} }})")),
     };
     let all = [
-        text("text").map(|text| format!("until(() => shows({page}, {text}), {timeout})")),
+        text("text")
+            .map(|text| format!("until(() => shows({page}, {text}, {}), {timeout})", step.verb == Verb::Expect)),
         text("gone").map(|text| format!("until(async () => !(await shows({page}, {text})), {timeout})")),
         text("url").map(|url| format!("until(() => fits({url}, {page}.url()), {timeout})")),
         text("request").map(|request| format!("until(() => hasRequested({page}, {request}), {timeout})")),

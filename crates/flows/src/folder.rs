@@ -19,6 +19,7 @@ use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TomlError, ser::ValueSe
 
 const LONGEST_NAME: usize = 40;
 const MOST_FLOWS: usize = 1000;
+const MOST_COPIES: usize = 20;
 const MOST_BYTES: usize = 1 << 20;
 
 /// Two changes at once must not each write the file without the other's.
@@ -82,14 +83,27 @@ impl Folder {
 
     /// Gives the place of the copy that stays.
     pub fn remove(&self, name: &str) -> Result<PathBuf> {
-        let file = self.file(name)?;
-        std::fs::rename(&file, earlier(&file)).map(|()| earlier(&file)).map_err(|cause| unreachable(&file, cause))
+        let (file, _only_writer) = (self.file(name)?, WRITING.lock());
+        keep_copy(&file, |copy| std::fs::rename(&file, copy).map_err(|cause| unreachable(&file, cause)))
     }
 }
 
-/// Where the last version of a changed or deleted flow is kept.
-fn earlier(file: &Path) -> PathBuf {
-    file.with_extension("toml.old")
+/// Has `write` make the next of the numbered copies of a changed or deleted flow, and drops the oldest.
+fn keep_copy(file: &Path, write: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    let copy = |number: u64| file.with_extension(format!("toml.{number}.old"));
+    let opening = format!("{}.", file.file_name().unwrap_or_default().to_string_lossy()).to_lowercase();
+    // Names that differ in case may be one file.
+    let number_of = |other: std::fs::DirEntry| {
+        other.file_name().to_str()?.to_lowercase().strip_prefix(&opening)?.strip_suffix(".old")?.parse::<u32>().ok()
+    };
+    let others = std::fs::read_dir(file.parent().unwrap_or(file)).map_err(|cause| unreachable(file, cause))?;
+    let mut numbers: Vec<_> = others.flatten().filter_map(number_of).map(u64::from).collect();
+    numbers.sort_unstable();
+    let newest = copy(numbers.last().map_or(1, |last| last + 1));
+    write(&newest)?;
+    numbers.retain(|number| copy(*number).exists());
+    numbers.iter().rev().skip(MOST_COPIES - 1).for_each(|number| drop(std::fs::remove_file(copy(*number))));
+    Ok(newest)
 }
 
 fn unreachable(file: &Path, cause: std::io::Error) -> Error {
@@ -170,8 +184,10 @@ fn write(file: &Path, mut document: DocumentMut, old: &Flow, new: &Flow) -> Resu
     if text.len() > MOST_BYTES {
         return Err(Error::new(Code::TooLarge, "the flow would have over 1 MiB", "split it"));
     }
-    if let Ok(before) = std::fs::read(file) {
-        store::replace(&earlier(file), &before)?;
+    if let Ok(before) = std::fs::read(file)
+        && before != text.as_bytes()
+    {
+        keep_copy(file, |copy| store::replace(copy, &before))?;
     }
     // A file that is a link, as into a project, stays one.
     store::replace(&file.canonicalize().unwrap_or_else(|_| file.into()), text.as_bytes())

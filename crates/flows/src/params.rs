@@ -98,6 +98,12 @@ impl Flow {
         self.params.iter().map(bind).collect()
     }
 
+    /// Whether the step is a script that reads a parameter. Any other may have a `params` of its own, or the page's.
+    pub(crate) fn gives_values_to(&self, step: &Step) -> bool {
+        let script = step.text("script").unwrap_or_default();
+        self.params.keys().any(|name| template::whole_words(script, &format!("params.{name}")).next().is_some())
+    }
+
     pub(crate) fn input_schema(&self) -> Value {
         let property = |(name, param): (&String, &Param)| {
             let default = param.default.as_ref().map(|value| format!("{} by default", quote(&text_of(value), 80)));
@@ -160,11 +166,13 @@ fn with_parameter(slot: Slot, template: &str, name: &str, value: &str) -> String
 /// Drops from a locator what held only for the element of the recorded value.
 fn generalize(new: &mut Value, old: &Value) {
     let is_renamed = new["name"] != old["name"];
-    let Some(locator) = new.as_object_mut().filter(|new| Some(&**new) != old.as_object()) else { return };
-    let stays_beside =
-        locator.get("beside").and_then(Value::as_str).is_some_and(|text| template::names(text).count() > 0);
+    let is_another = is_renamed || ["beside", "also", "under"].iter().any(|key| new[key] != old[key]);
+    let Some(locator) = new.as_object_mut().filter(|_| is_another) else { return };
+    let varies = |text: &Value| text.as_str().is_some_and(|text| template::names(text).count() > 0);
+    let also = locator.get("also").and_then(Value::as_array);
+    let stays_beside = locator.get("beside").into_iter().chain(also.into_iter().flatten()).any(varies);
     let goes = |key: &str| match key {
-        "beside" | "levels" => is_renamed && !stays_beside,
+        "beside" | "also" | "levels" => is_renamed && !stays_beside,
         "css" => !stays_beside,
         key => matches!(key, "or" | "href" | "id" | "test_id" | "field"),
     };

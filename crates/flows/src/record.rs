@@ -1,19 +1,20 @@
 //! From an agent's trail to a flow.
 
 mod privacy;
+mod row;
 
-pub use privacy::Hidden;
+pub use privacy::{Hidden, asks_for_secret};
 
 use crate::{
     Flow,
-    params::{Values, text_of},
+    params::Values,
     step::{Step, Verb},
     template::escape,
 };
 use serde_json::{Map, Value, json};
 use std::{num::NonZeroU8, sync::Arc};
 use tabwire_base::{Code, Error, Result};
-use tabwire_engine::{Entry, Locator, Mark, Note, TabNote, is_momentary};
+use tabwire_engine::{Entry, Locator, Mark, TabNote, is_momentary};
 use tabwire_tools::{Caller, Deed, Trail};
 
 pub struct Recording {
@@ -54,7 +55,7 @@ pub fn choose(trail: &Trail, from: Option<usize>, to: Option<usize>) -> Result<V
 
 /// `values` are those that will become parameters.
 pub fn record(caller: &Caller, deeds: &[Arc<Deed>], values: &Values) -> Result<Recording> {
-    let mut recorder = Recorder::new(caller, deeds, values);
+    let mut recorder = Recorder::new(caller, values);
     for deed in deeds {
         match recorder.step_of(deed)? {
             Some(step) => recorder.add(step, deed)?,
@@ -70,15 +71,15 @@ pub fn record(caller: &Caller, deeds: &[Arc<Deed>], values: &Values) -> Result<R
 
 /// A line for each deed that could be a step.
 pub fn describe(caller: &Caller, trail: &Trail) -> Vec<String> {
-    let (deeds, values) = (Vec::from(trail.deeds.clone()), Values::new());
-    let mut recorder = Recorder::new(caller, &deeds, &values);
+    let values = Values::new();
+    let mut recorder = Recorder::new(caller, &values);
     let line = |deed: &Arc<Deed>| {
         let step = recorder.step_of(deed).map(|step| step.map(|step| step.to_string()));
         let words =
             step.unwrap_or_else(|error| Some(format!("{}, which cannot be saved: {}", deed.tool, error.what)))?;
         Some(format!("{}. {words}{}", deed.number, if deed.is_of_task { " (by a task)" } else { "" }))
     };
-    deeds.iter().filter_map(line).collect()
+    trail.deeds.iter().filter_map(line).collect()
 }
 
 fn is_worth_a_remark(deed: &Deed) -> bool {
@@ -96,8 +97,8 @@ struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    fn new(caller: &'a Caller, deeds: &[Arc<Deed>], values: &'a Values) -> Self {
-        let hidden = Hidden::new(&caller.agent, deeds, values);
+    fn new(caller: &'a Caller, values: &'a Values) -> Self {
+        let hidden = Hidden::new(caller, values);
         Self { caller, values, steps: Vec::new(), tabs: Vec::new(), hidden, remarks: Vec::new() }
     }
 
@@ -158,11 +159,7 @@ impl<'a> Recorder<'a> {
     }
 
     fn target_of(&self, mark: &Mark) -> Value {
-        let Some(Note { locator, nearby }) = &mark.note else { return mark.target.trim().into() };
-        // Of the texts that tell its row, the one that will vary says best which row is meant.
-        let varies = |text: &&String| self.values.values().any(|value| text_of(value) == **text);
-        let beside = locator.beside.iter().chain(nearby).find(varies).or(locator.beside.as_ref()).cloned();
-        json!(Locator { beside, ..locator.clone() })
+        mark.note.as_ref().map_or_else(|| mark.target.trim().into(), |note| json!(row::locator_for(note, self.values)))
     }
 
     /// With the step that brings a tab to where the deed found it.

@@ -56,7 +56,8 @@ pub async fn find(caller: &Caller, flow: &Flow, number: usize, step: &Step, erro
 }
 
 fn as_template(mut locator: Locator) -> Locator {
-    for text in [&mut locator.name, &mut locator.beside, &mut locator.under].into_iter().flatten() {
+    let Locator { name, beside, also, under, title, .. } = &mut locator;
+    for text in [name, beside, under, title].into_iter().flatten().chain(also) {
         *text = crate::template::escape(text);
     }
     locator

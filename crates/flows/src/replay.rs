@@ -4,6 +4,7 @@ mod tabs;
 
 use crate::{
     Flow,
+    export::selector_of,
     params::{Values, text_of},
     repair,
     step::{Step, Verb, as_locator, entry_of},
@@ -15,9 +16,10 @@ use tabwire_base::{
     Code, Error, Result,
     audience::Progress,
     link::Output,
-    text::{clip, counted, quote},
+    mask::Secret,
+    text::{clip, counted, quote, rewrite_texts},
 };
-use tabwire_engine::{Entry, Locator};
+use tabwire_engine::{Condition, Entry, Locator, is_selector};
 use tabwire_tools::Caller;
 use tokio::time::{Instant, sleep};
 
@@ -58,8 +60,18 @@ impl<'a> Run<'a> {
     pub async fn start(&self, caller: &Caller) -> Result<Output> {
         let values = self.flow.bind(self.given)?;
         let private = self.flow.params.iter().filter(|(_, param)| param.private);
-        private.for_each(|(name, _)| caller.agent.remember_secret(&text_of(&values[name])));
-        let tabs = Tabs::new(caller, self.tab, *self.numbers.start() > 1).await?;
+        let private: Vec<_> = private.map(|(name, _)| text_of(&values[name])).collect();
+        private.iter().for_each(|value| caller.agent.remember_private(value));
+        let mut secrets = private.iter().map(|value| Secret::from(&**value)).collect();
+        Secret::sort(&mut secrets);
+        let mask = |text: &str| Secret::mask_all(&secrets, text);
+        let mut output = self.with(caller, values).await.map_err(|error| Error { what: mask(&error.what), ..error })?;
+        output.structured.iter_mut().for_each(|value| rewrite_texts(value, &mask));
+        Ok(Output { text: mask(&output.text), ..output })
+    }
+
+    async fn with(&self, caller: &Caller, values: Values) -> Result<Output> {
+        let tabs = Tabs::new(caller, self.tab).await?;
         let mut replay = Replay { run: self, caller, values, tabs, told: Vec::new() };
         // A slip in a late step must not leave the early ones half done.
         let check = |number: usize| {
@@ -75,8 +87,15 @@ impl<'a> Run<'a> {
             .clone()
             .map(|number| check(number).map_err(|error| error.noting(format!("in step {number}; no step was run"))));
         let steps = steps.collect::<Result<Vec<_>>>()?;
+        let trails = &caller.registry.trails;
+        if let Some(earlier) = trails.keep_run(&caller.agent, None) {
+            replay.tabs.resume(caller, self, earlier);
+        }
         let outcome = replay.all(steps).await;
-        caller.registry.trails.settle(&caller.agent);
+        if outcome.is_err() || *self.numbers.end() < self.flow.steps.len() {
+            trails.keep_run(&caller.agent, Some(replay.tabs.unfinished(self.name, replay.values)));
+        }
+        trails.settle(&caller.agent);
         outcome
     }
 }
@@ -153,6 +172,7 @@ impl Replay<'_> {
         let mut lines = vec![format!("{opening} ({}): {}", clip(&step.to_string(), 200), clip(&error.what, 700))];
         lines.extend(earlier.iter().map(failure_line).chain(self.told.iter().map(|told| clip(told, 300).into())));
         if let Some(tab) = self.tabs.known(step).filter(|_| !ends_everything(&error)) {
+            lines.extend(self.candidate(step, &error, &tab).await);
             let view =
                 Box::pin(self.caller.call("browser_snapshot", json!({ "tab": tab, "max_chars": VIEW_CHARS }))).await;
             lines.extend(view.map(|view| view.text));
@@ -170,6 +190,15 @@ impl Replay<'_> {
             false => format!("{}; then {again}{number}", error.next),
         };
         Error::new(error.code, lines.join("\n") + "\n", next)
+    }
+
+    /// What has the id or the address of a missing target, but not its name.
+    async fn candidate(&self, step: &Step, error: &Error, tab: &str) -> Option<String> {
+        let identity = as_locator(step.targets()[culprit(step, error).filter(|_| is_missing(error))?])?.or?;
+        let args = json!({ "query": format!("css={}", selector_of(&identity)), "tab": tab });
+        let found = Box::pin(self.caller.call("browser_find", args)).await.ok()?.text;
+        let line = found.lines().find(|line| line.contains("[e"))?;
+        Some(format!("this may be it, or may do something else: {}", clip(line, 300)))
     }
 
     /// Tries until the page is ready for it. Only a call that did nothing is made again.
@@ -252,6 +281,9 @@ impl Replay<'_> {
             }
             Verb::Expect => {
                 args["seconds"] = step.args.get("seconds").cloned().unwrap_or(self.run.patience.as_secs_f64().into());
+                if let Some(text) = step.text("text").filter(|text| !is_selector(text)) {
+                    args["text"] = format!("{}{text}", Condition::STATED).into();
+                }
                 "wait".into()
             }
             Verb::Dialog => {
@@ -259,8 +291,10 @@ impl Replay<'_> {
                 "dialog".into()
             }
             // Values reach a script as data, never as a part of its text.
-            Verb::Evaluate if let Some(script) = step.text("script").filter(|script| script.contains("params.")) => {
-                args["script"] = format!("{{ const params = {};\n{script}\n}}", json!(self.values)).into();
+            Verb::Evaluate
+                if let Some(script) = step.text("script").filter(|_| self.run.flow.gives_values_to(&step)) =>
+            {
+                args["script"] = format!("{{ const params = {}; {{\n{script}\n}} }}", json!(self.values)).into();
                 "evaluate".into()
             }
             // Nothing is submitted until each choice is known to have been made.

@@ -271,9 +271,8 @@ fn rewrite_all(value: &mut Value, slot: Slot, change: &mut dyn FnMut(Slot, &str)
 
 fn rewrite_target(target: &mut Value, is_label: bool, change: &mut dyn FnMut(Slot, &str) -> String) {
     let Value::Object(locator) = target else { return rewrite_all(target, Slot::Target, change) };
-    for (key, slot) in
-        [("name", if is_label { Slot::Label } else { Slot::Plain }), ("beside", Slot::Plain), ("under", Slot::Plain)]
-    {
+    let around = ["beside", "also", "under", "title"].map(|key| (key, Slot::Plain));
+    for (key, slot) in [("name", if is_label { Slot::Label } else { Slot::Plain })].into_iter().chain(around) {
         locator.get_mut(key).into_iter().for_each(|text| rewrite_all(text, slot, change));
     }
 }

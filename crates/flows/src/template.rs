@@ -44,6 +44,12 @@ pub fn placeholder(name: &str) -> String {
     format!("{{{{{name}}}}}")
 }
 
+/// `stem`, with a number if that is taken.
+pub fn fresh(stem: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let mut names = std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}_{number}")));
+    names.find(|name| !is_taken(name)).unwrap_or_default()
+}
+
 /// The template that gives `text` and nothing else.
 pub fn escape(text: &str) -> String {
     let escaped =
@@ -67,7 +73,7 @@ pub fn with_parameter(template: &str, name: &str, value: &str, from: usize) -> S
     pieces(template).iter().enumerate().map(rewrite).collect()
 }
 
-fn whole_words(text: &str, value: &str) -> impl Iterator<Item = Range<usize>> {
+pub fn whole_words(text: &str, value: &str) -> impl Iterator<Item = Range<usize>> {
     let is_word = char::is_alphanumeric;
     text.match_indices(value).map(|(at, _)| at..at + value.len()).filter(move |place| {
         let joins_before = value.starts_with(is_word) && text[..place.start].ends_with(is_word);

@@ -167,6 +167,7 @@ impl FlowTool {
             if flow.steps.is_empty() {
                 return Err(Error::new(Code::NotFound, "none of the actions can be a step", "see action=recent"));
             }
+            hidden.require_clean("expectation", self.expect.as_deref().unwrap_or_default())?;
             let last_tab = flow.steps.last().filter(|step| step.verb != Verb::Close).and_then(|step| step.tab);
             let expectation = |text: String| Map::from_iter([("text".into(), crate::template::escape(&text).into())]);
             flow.steps
@@ -175,19 +176,7 @@ impl FlowTool {
             wanted.retain(|name, _| !flow.params.contains_key(name));
             flow.make_parameters(&wanted, 1..=flow.steps.len())?;
             let flow = Flow { description: self.description.unwrap_or_default(), ..flow }.checked()?;
-            if caller.agent.holds_secret(&flow.description)
-                || flow
-                    .steps
-                    .last()
-                    .and_then(|step| step.text("text"))
-                    .is_some_and(|text| caller.agent.holds_secret(text))
-            {
-                return Err(Error::new(
-                    Code::Forbidden,
-                    "the description or the expectation holds a password",
-                    "leave it out",
-                ));
-            }
+            hidden.require_clean("description", &flow.description)?;
             lines = remarks.into_iter().chain(hidden.store()?).collect();
             Ok(flow)
         })?;

@@ -32,8 +32,10 @@ pub enum Command {
         /// The first action [default: the first since the last save or run]
         #[arg(long, value_name = "NUMBER")]
         from: Option<String>,
+        /// The last action [default: the latest]
         #[arg(long, value_name = "NUMBER")]
         to: Option<String>,
+        /// What the flow does
         #[arg(long)]
         description: Option<String>,
         /// A text that must show at the end
@@ -53,6 +55,7 @@ pub enum Command {
         /// A step's number, or a checkpoint
         #[arg(long, value_name = "STEP")]
         from: Option<String>,
+        /// The last step to run, or a checkpoint
         #[arg(long, value_name = "STEP")]
         to: Option<String>,
         /// Go on after a step that fails
@@ -64,6 +67,7 @@ pub enum Command {
         /// How long each target may take to come [default: 5]
         #[arg(long)]
         seconds: Option<f64>,
+        /// The tab to run in, such as t2 [default: the agent's tab]
         #[arg(long)]
         tab: Option<String>,
         #[command(flatten)]

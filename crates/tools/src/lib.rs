@@ -18,4 +18,4 @@ pub use registry::{INSTRUCTIONS, Registry, Source, built_in, is_name_of, referen
 pub use site::SITE_RESOURCES;
 pub use tabwire_devtools::packages::Package;
 pub use tool::{Definition, Effect, Tool};
-pub use trail::{Deed, Trail};
+pub use trail::{Deed, Trail, Unfinished};

@@ -2,9 +2,9 @@
 
 use crate::{Effect, Tool};
 use parking_lot::Mutex;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use std::{
-    collections::VecDeque,
+    collections::{BTreeMap, VecDeque},
     sync::{Arc, Weak},
 };
 use tabwire_engine::{Agent, Notes};
@@ -31,11 +31,23 @@ pub struct Deed {
     bytes: usize,
 }
 
+/// The agent's last run of a flow, if that did not come to its end.
+#[derive(Clone)]
+pub struct Unfinished {
+    pub flow: String,
+    pub values: Map<String, Value>,
+    /// The id of each of the flow's tabs.
+    pub ids: BTreeMap<u8, u64>,
+    /// The tabs that were there before it.
+    pub older: Vec<u64>,
+}
+
 #[derive(Clone, Default)]
 pub struct Trail {
     pub deeds: VecDeque<Arc<Deed>>,
     /// The number of the last deed before the work at hand.
     pub settled: usize,
+    unfinished: Option<Unfinished>,
     count: usize,
     bytes: usize,
 }
@@ -97,6 +109,11 @@ impl Trails {
     /// What comes next is other work.
     pub fn settle(&self, agent: &Arc<Agent>) {
         self.with(agent, |trail| trail.settled = trail.count);
+    }
+
+    /// Gives the one that was kept before.
+    pub fn keep_run(&self, agent: &Arc<Agent>, run: Option<Unfinished>) -> Option<Unfinished> {
+        self.with(agent, |trail| std::mem::replace(&mut trail.unfinished, run))
     }
 
     fn with<T>(&self, agent: &Arc<Agent>, work: impl FnOnce(&mut Trail) -> T) -> T {

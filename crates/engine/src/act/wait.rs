@@ -34,9 +34,12 @@ pub enum Condition<'a> {
 }
 
 impl Condition<'_> {
+    /// Before a text that counts only as whole words, and not as what a field was given. `page/find.js` reads it.
+    pub const STATED: &'static str = "stated=";
+
     fn name(&self) -> String {
         match self {
-            Self::Text(text) => format!("the text {}", quote(text, 100)),
+            Self::Text(text) => format!("the text {}", quote(text.strip_prefix(Self::STATED).unwrap_or(text), 100)),
             Self::Gone(text) => format!("{} to go", quote(text, 100)),
             Self::Url(pattern) => format!("the URL {}", quote(pattern, 100)),
             Self::Request(pattern) => format!("the request {}", quote(pattern, 100)),

@@ -27,6 +27,15 @@ export function named(root, name, exact) {
   return root.getByText(name, { exact }).or(root.getByLabel(name, { exact })).filter({ visible: true });
 }
 
+/** @type {(root: Page | FrameLocator, title: string) => Locator} */
+export function dialogTitled(root, title) {
+  const [text, exact] = [title.replace(/…$/, ""), title.length < 199];
+  const wanted = exact ? title : text;
+  const dialogs = root.locator("dialog, [role=dialog], [role=alertdialog]");
+  const byName = dialogs.and(root.getByLabel(wanted, { exact }).or(root.getByTitle(wanted, { exact })));
+  return byName.or(dialogs.filter({ has: root.getByText(wanted, { exact }).or(ownText(root, title)) }));
+}
+
 /** @type {(value: string) => boolean} */
 export function isOn(value) {
   return !/^(false|off|no|unchecked|0)$/i.test(value.trim());
@@ -172,14 +181,30 @@ export async function until(holds, timeout) {
   await expect.poll(holds, { timeout, intervals: [20] }).toBe(true);
 }
 
-/** @type {(page: Page, query: string) => Promise<boolean>} */
-export async function shows(page, query) {
+/** @type {(text: string) => RegExp} */
+export function wholeWords(text) {
+  const words = text.trim();
+  const body = words.replace(/\s+|[^\p{L}\p{N}]/gu, (sign) =>
+    sign.trim() ? `\\u{${sign.codePointAt(0)?.toString(16)}}` : "\\s+",
+  );
+  const before = /^[\p{L}\p{N}]/u.test(words) ? "(?<![\\p{L}\\p{N}]|\\d[.,](?=\\d))" : "";
+  const after = /[\p{L}\p{N}]$/u.test(words) ? "(?![\\p{L}\\p{N}]|(?<=\\d)[.,]\\d)" : "";
+  return new RegExp(before + body + after, "iu");
+}
+
+/** @type {(page: Page, query: string, isStated?: boolean) => Promise<boolean>} */
+export async function shows(page, query, isStated) {
+  // What a page states is whole words, and not what a field was given.
   const [, source, flags] = query.match(/^\/(.+)\/([dgimsuvy]*)$/s) ?? [];
-  const pattern = source ? new RegExp(source, flags) : new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
+  const plain = isStated ? wholeWords(query) : new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
+  const pattern = source ? new RegExp(source, flags) : plain;
   for (const frame of page.frames()) {
+    const holders = frame.locator(
+      isStated ? ":not(:read-write, select, option, [role=combobox], [role=combobox] *)" : "*",
+    );
     const found = /^(css|xpath)=/.test(query)
       ? frame.locator(query)
-      : frame.getByText(pattern).or(frame.getByLabel(pattern));
+      : frame.getByText(pattern).and(holders).or(frame.getByLabel(pattern));
     if (
       await found
         .filter({ visible: true })
@@ -187,7 +212,7 @@ export async function shows(page, query) {
         .catch(() => 0)
     )
       return true;
-    const fields = frame.locator("input:visible, textarea:visible");
+    const fields = frame.locator(`:is(input, textarea)${isStated ? "[readonly]" : ""}:visible`);
     const values = await fields.evaluateAll((all) => all.map((field) => Reflect.get(field, "value"))).catch(() => []);
     if (values.some((value) => value.match(pattern))) return true;
   }
@@ -241,6 +266,6 @@ export async function extract(page, items, fields, limit) {
 
 /** @type {(target: Locator, script: string, params: unknown) => Promise<unknown>} */
 export function runScript(target, script, params) {
-  const run = `(element, [script, params]) => eval(/\\bawait\\b/.test(script) ? "(async () => (" + script + "))()" : script)`;
+  const run = `(element, [script${params ? ", params" : ""}]) => eval(/\\bawait\\b/.test(script) ? "(async () => (" + script + "))()" : script)`;
   return target.evaluate(new Function(`return ${run}`)(), [script, params]);
 }

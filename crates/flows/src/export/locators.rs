@@ -3,7 +3,7 @@
 use super::{expression, literal};
 use crate::step::{Slot, as_locator};
 use serde_json::Value;
-use tabwire_engine::Locator;
+use tabwire_engine::{Identity, Locator};
 
 /// The view's roles that ARIA has too, and that Playwright finds by name.
 const ARIA_ROLES: &str = "alertdialog button cell checkbox columnheader combobox dialog gridcell link listbox menu menuitem \
@@ -27,6 +27,21 @@ fn frame_selector(name: &str) -> String {
     }
 }
 
+pub fn selector_of(identity: &Identity) -> String {
+    match identity {
+        Identity::TestId(value) => attribute("data-testid", "=", value),
+        Identity::Id(value) => attribute("id", "=", value),
+        Identity::Field(field) => match field.split_once('=') {
+            Some((name, value)) => attribute("name", "=", name) + &attribute("value", "=", value),
+            None => attribute("name", "=", field),
+        },
+        // A page may write an address relative to its own, so only the end is compared.
+        Identity::Href(href) => {
+            attribute("href", "$=", &href[href.trim_end_matches('/').rfind('/').map_or(0, |at| at + 1)..])
+        }
+    }
+}
+
 /// Unless it `must_fit`, a bare name may fit in part.
 pub fn locator(page: &str, target: &Value, must_fit: bool) -> String {
     let Some(locator) = as_locator(target) else {
@@ -37,9 +52,12 @@ pub fn locator(page: &str, target: &Value, must_fit: bool) -> String {
     let frame = frames
         .iter()
         .fold(page.to_owned(), |outer, name| format!("{outer}.frameLocator({})", literal(frame_selector(name))));
-    let root =
-        if *dialog { format!("{frame}.locator(\"dialog, [role=dialog], [role=alertdialog]\")") } else { frame.clone() };
     let text = |template: &str| expression(Slot::Plain, template);
+    let root = match &locator.title {
+        Some(title) => format!("dialogTitled({frame}, {})", text(title)),
+        None if *dialog => format!("{frame}.locator(\"dialog, [role=dialog], [role=alertdialog]\")"),
+        None => frame.clone(),
+    };
     let (given, role) = (name.as_deref().unwrap_or_default(), role.as_deref().unwrap_or_default());
     let is_clipped = given.ends_with('…') && given.chars().count() >= CLIPPED_CHARS;
     let name = text(if is_clipped { given.trim_end_matches('…') } else { given });
@@ -54,18 +72,16 @@ pub fn locator(page: &str, target: &Value, must_fit: bool) -> String {
         _ if role == "text" && exact => format!("ownText({root}, {name})"),
         _ => format!("named({root}, {name}, {exact})"),
     };
-    let field = field.as_deref().map(|field| match field.split_once('=') {
-        Some((name, value)) => attribute("name", "=", name) + &attribute("value", "=", value),
-        None => attribute("name", "=", field),
-    });
-    // A page may write an address relative to its own, so only the end is compared.
-    let ending = |href: &str| href.trim_end_matches('/').rfind('/').map_or(0, |at| at + 1);
-    let href = href.as_deref().map(|href| attribute("href", "$=", &href[ending(href)..]));
-    let by = |name, value: &Option<String>| value.as_deref().map(|value| attribute(name, "=", value));
-    for selector in [by("data-testid", test_id), by("id", id), field, href].into_iter().flatten() {
+    let identities = [
+        test_id.clone().map(Identity::TestId),
+        id.clone().map(Identity::Id),
+        field.clone().map(Identity::Field),
+        href.clone().map(Identity::Href),
+    ];
+    for selector in identities.iter().flatten().map(selector_of) {
         found += &format!(".and({frame}.locator({}))", literal(selector));
     }
-    if let Some(beside) = beside {
+    for beside in beside.iter().chain(&locator.also) {
         let scope = literal(levels.map_or(ROW.into(), |levels| format!("xpath=ancestor::*[{levels}]")));
         found += &format!(".filter({{ has: ownText({frame}.locator({scope}), {}) }})", text(beside));
     }

@@ -3,25 +3,27 @@
 use crate::{
     params::{Param, Values, text_of},
     step::{Slot, Step, Verb},
-    template::placeholder,
+    template::{fresh, placeholder},
 };
 use serde_json::Value;
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, ops::Range, sync::Arc};
 use tabwire_base::{
     Code, Error, Result,
-    mask::{MASK, Masker},
+    mask::{MASK, SHORTEST_WORD, Secret, is_distinctive, names_secret},
     site::Site,
     vault::{self, Vault},
 };
 use tabwire_engine::{Agent, Mark};
-use tabwire_tools::Deed;
+use tabwire_tools::{Caller, Deed};
 use url::Url;
 
 /// A password becomes a stored secret. Anything else, such as a card's number or a code, is asked for in each run.
 pub struct Hidden {
     agent: Arc<Agent>,
-    /// The agent that typed them may have ended, and its own with it.
-    masker: Masker,
+    /// All that went into secret fields and prompts, the longest first. The agent may have ended, and forgets short ones.
+    typed: Vec<String>,
+    /// The values that have become parameters, with what stands for them.
+    replaced: BTreeMap<String, String>,
     /// Those of the vault, and the new ones.
     taken: Vec<(Site, String)>,
     passwords: Vec<Password>,
@@ -36,9 +38,19 @@ struct Password {
     value: String,
 }
 
-fn fresh(stem: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let mut names = std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}_{number}")));
-    names.find(|name| !is_taken(name)).unwrap_or_default()
+/// Whether the answer to a prompt with this message is no matter for a file.
+pub fn asks_for_secret(message: &str) -> bool {
+    const OTHERS: [&str; 8] =
+        ["passphrase", "passwd", "2fa", "mfa", "securitycode", "verificationcode", "timecode", "authenticationcode"];
+    let message = message.to_lowercase();
+    let words: Vec<_> = message.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let mut phrases = words.windows(1).chain(words.windows(2)).map(|phrase| phrase.concat());
+    phrases.any(|phrase| names_secret(&phrase) || OTHERS.contains(&&*phrase))
+}
+
+fn private_values(deed: &Deed) -> impl Iterator<Item = &str> {
+    let answer = deed.args["text"].as_str().filter(|_| deed.notes.dialog.as_deref().is_some_and(asks_for_secret));
+    deed.notes.marks.iter().filter(|mark| mark.privacy.is_some()).map(|mark| &*mark.value).chain(answer)
 }
 
 /// Whether it is nothing but the names of stored secrets.
@@ -47,23 +59,57 @@ fn is_by_name(value: &str) -> bool {
 }
 
 impl Hidden {
-    pub(super) fn new(agent: &Arc<Agent>, deeds: &[Arc<Deed>], wanted: &Values) -> Self {
-        let masker = Masker::default();
-        let private = deeds.iter().flat_map(|deed| &deed.notes.marks).filter(|mark| mark.privacy.is_some());
-        private.filter(|mark| !is_by_name(&mark.value)).for_each(|mark| masker.remember(&mark.value));
-        let taken = Vault::of(agent.home()).names().unwrap_or_default();
+    pub fn new(caller: &Caller, wanted: &Values) -> Self {
+        let trail = caller.registry.trails.of(&caller.agent);
+        let values = trail.deeds.iter().flat_map(|deed| private_values(deed));
+        let mut typed: Vec<_> = values
+            .filter(|value| !is_by_name(value) && value.chars().count() >= SHORTEST_WORD)
+            .map(String::from)
+            .collect();
+        typed.sort_by_key(|value| std::cmp::Reverse(value.len()));
         Self {
-            agent: agent.clone(),
-            masker,
-            taken,
+            agent: caller.agent.clone(),
+            typed,
+            replaced: BTreeMap::new(),
+            taken: Vault::of(caller.agent.home()).names().unwrap_or_default(),
             passwords: Vec::new(),
             wanted: wanted.clone(),
             params: BTreeMap::new(),
         }
     }
 
-    fn holds_secret(&self, text: &str) -> bool {
-        self.masker.mask(text) != text || self.agent.holds_secret(text)
+    /// A typed value that is in `text`, and its first place. In a field's name or a selector, a plain word is chance.
+    fn typed_in(&self, slot: Slot, text: &str) -> Option<(String, Range<usize>)> {
+        let counts = |value: &&String| !matches!(slot, Slot::Label | Slot::Target) || is_distinctive(value);
+        let is_text = |place: &Range<usize>| {
+            let is_parameter = text[..place.start].ends_with("{{") && text[place.end..].starts_with("}}");
+            !is_parameter && !vault::placeholders(text).any(|(name, _)| name.contains(&place.start))
+        };
+        let place_of = |value: &String| Secret::from(&**value).places(text).into_iter().find(is_text);
+        self.typed.iter().filter(counts).find_map(|value| Some((value.clone(), place_of(value)?)))
+    }
+
+    pub fn holds_secret(&self, slot: Slot, text: &str) -> bool {
+        self.typed_in(slot, text).is_some() || self.agent.holds_secret(text)
+    }
+
+    /// For a description, or another text of the agent's own.
+    pub fn require_clean(&self, what: &str, text: &str) -> Result<()> {
+        match self.holds_secret(Slot::Plain, text) {
+            true => Err(Error::new(Code::Forbidden, format!("the {what} holds a password or a token"), "leave it out")),
+            false => Ok(()),
+        }
+    }
+
+    /// The one parameter that stands for `value`, under the name that was asked for, or else after `stem`.
+    fn parameter_for(&mut self, value: &str, stem: &str) -> String {
+        if let Some((name, _)) = self.wanted.iter().find(|(_, wanted)| text_of(wanted) == value) {
+            self.params.insert(name.clone(), Param { private: true, ..Param::default() });
+            return placeholder(name);
+        }
+        let stand_in = self.replaced.get(value).cloned().unwrap_or_else(|| self.parameter(stem));
+        self.replaced.insert(value.into(), stand_in.clone());
+        stand_in
     }
 
     fn parameter(&mut self, stem: &str) -> String {
@@ -75,9 +121,8 @@ impl Hidden {
     /// What stands in the file for the value that went into a secret field.
     fn stand_in(&mut self, mark: &Mark) -> Option<String> {
         let privacy = mark.privacy.as_ref().filter(|_| !is_by_name(&mark.value))?;
-        if let Some((name, _)) = self.wanted.iter().find(|(_, value)| text_of(value) == mark.value) {
-            self.params.insert(name.clone(), Param { private: true, ..Param::default() });
-            return Some(placeholder(name));
+        if self.wanted.values().any(|value| text_of(value) == mark.value) {
+            return Some(self.parameter_for(&mark.value, "private"));
         }
         let is_storable = privacy.is_password && vault::placeholders(&mark.value).next().is_none();
         let place =
@@ -104,7 +149,7 @@ impl Hidden {
             self.taken.contains(&(site.clone(), name.into()))
                 && !stored.to_type(&origin, name).is_ok_and(|value| value == mark.value)
         };
-        let name = fresh("password", is_other);
+        let name = fresh("password", |name| is_other(name) || self.passwords.iter().any(|known| known.name == name));
         self.taken.push((site, name.clone()));
         self.passwords.push(Password { origin, name: name.clone(), value: mark.value.clone() });
         Some(vault::placeholder(&name))
@@ -122,31 +167,43 @@ impl Hidden {
         }
         let mut typed =
             marks.iter().filter(|_| matches!(step.verb, Verb::Fill | Verb::Keys)).collect::<Vec<_>>().into_iter();
+        let is_private = step.verb == Verb::Dialog && step.text("message").is_some_and(asks_for_secret);
+        let answer = step.text("text").filter(|text| is_private && !text.is_empty());
+        let answer = answer.map(|text| self.parameter_for(text, "answer"));
+        if answer.is_some() {
+            step.args["text"] = Value::Null;
+        }
         step.rewrite(&mut |slot, text| {
             let mark = (slot == Slot::Typed).then(|| typed.next()).flatten();
-            mark.and_then(|mark| self.stand_in(mark)).unwrap_or_else(|| self.without_secrets(text))
+            mark.and_then(|mark| self.stand_in(mark)).unwrap_or_else(|| self.without_secrets(slot, text))
         });
+        step.args.extend(answer.map(|answer| ("text".into(), answer.into())));
         for locator in step.targets_mut().into_iter().filter_map(Value::as_object_mut) {
-            locator.retain(|key, value| !["or", "href"].contains(&&**key) || !self.holds_secret(&value.to_string()));
+            let is_optional = |key: &str| ["or", "href"].contains(&key);
+            locator.retain(|key, value| !is_optional(key) || !self.holds_secret(Slot::Plain, &value.to_string()));
         }
-        let rest = step.args.iter().filter(|(key, _)| ["script", "items", "press"].contains(&key.as_str()));
-        match rest
-            .map(|(_, value)| value)
-            .chain(step.targets().iter().filter_map(|target| target.get("css")))
-            .any(|value| value.as_str().is_some_and(|text| self.holds_secret(text)))
-        {
+        let code = ["script", "press"].into_iter().filter_map(|key| Some((Slot::Plain, step.text(key)?)));
+        let selectors =
+            step.targets().into_iter().filter_map(|target| target["css"].as_str()).chain(step.text("items"));
+        match code.chain(selectors.map(|css| (Slot::Target, css))).any(|(slot, text)| self.holds_secret(slot, text)) {
             true => Err(refusal("a script or a selector holds a password or a token")),
             false => Ok(()),
         }
     }
 
-    fn without_secrets(&mut self, text: &str) -> String {
-        if is_by_name(text) || !self.holds_secret(text) {
+    fn without_secrets(&mut self, slot: Slot, text: &str) -> String {
+        if is_by_name(text) || !self.holds_secret(slot, text) {
             return text.into();
         }
-        let masked = self.agent.mask_fully(&self.masker.mask(text));
+        let (mut out, mut rest) = (String::new(), text);
+        while let Some((value, place)) = self.typed_in(slot, rest) {
+            out += &self.without_secrets(slot, &rest[..place.start]);
+            out += &self.parameter_for(&value, "private");
+            rest = &rest[place.end..];
+        }
+        let masked = self.agent.mask_fully(rest);
         let mut parts = masked.split(MASK);
-        let first = parts.next().unwrap_or_default().to_owned();
+        let first = out + parts.next().unwrap_or_default();
         parts.fold(first, |whole, part| whole + &self.parameter("private") + part)
     }
 
