@@ -22,6 +22,12 @@ export function ownText(root, text) {
   return root.locator(`text=${JSON.stringify(text)}`).filter({ visible: true });
 }
 
+/** @type {(root: Locator, text: string) => Locator} */
+export function wordsIn(root, text) {
+  // Playwright joins texts that stand side by side, which a flow may have noted one by one.
+  return ownText(root, text).or(root.getByText(wholeWords(text)).filter({ visible: true }));
+}
+
 /** @type {(root: Page | FrameLocator | Locator, name: string, exact: boolean) => Locator} */
 export function named(root, name, exact) {
   return root.getByText(name, { exact }).or(root.getByLabel(name, { exact })).filter({ visible: true });

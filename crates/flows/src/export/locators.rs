@@ -81,9 +81,11 @@ pub fn locator(page: &str, target: &Value, must_fit: bool) -> String {
     for selector in identities.iter().flatten().map(selector_of) {
         found += &format!(".and({frame}.locator({}))", literal(selector));
     }
-    for beside in beside.iter().chain(&locator.also) {
+    for (finder, beside) in
+        beside.iter().map(|text| ("ownText", text)).chain(locator.also.iter().map(|text| ("wordsIn", text)))
+    {
         let scope = literal(levels.map_or(ROW.into(), |levels| format!("xpath=ancestor::*[{levels}]")));
-        found += &format!(".filter({{ has: ownText({frame}.locator({scope}), {}) }})", text(beside));
+        found += &format!(".filter({{ has: {finder}({frame}.locator({scope}), {}) }})", text(beside));
     }
     if let Some(under) = under {
         found += &format!(".filter({{ has: {frame}.locator({}, {{ hasText: {} }}) }})", literal(HEADING), text(under));
