@@ -83,7 +83,10 @@ test("no link, popup, dialog or download leads around consent", async () => {
   const opened = await w.agent.click("Open");
   assert.match(opened, /new tab: t\d+ "" .* is not allowed yet/);
   assert.match(opened, /Firefox blocked a popup/);
-  await keepsSecret(opened, await w.agent.click("Ask"), await w.agent.fails("pending", "dialog", { accept: true }));
+  await keepsSecret(opened, await w.agent.click("Ask"));
+  // Firefox may tell of the navigation only after the click's reply.
+  const accept = async () => (await w.agent.call("dialog", { accept: true })).text.match(/^pending: .*/s)?.[0];
+  await keepsSecret(await eventually(accept));
   await keepsSecret(await w.agent.ok("dialog", { accept: false }));
   for (const tool of ["snapshot", "screenshot"]) await keepsSecret(await w.agent.fails("pending", tool));
   assert.ok(!w.other.hits.includes("127.0.0.1/agreed"));

@@ -5,6 +5,7 @@ use crate::{
     support::Feature,
     veil::Veil,
 };
+use parking_lot::Mutex;
 use serde_json::Value;
 use std::{ops::Deref, sync::Arc, time::Duration};
 use tabwire_base::{
@@ -16,7 +17,6 @@ use tabwire_base::{
 use tabwire_driver::{DocumentId, Element, Protocol, Raw, Realm, Session};
 use tabwire_engine::{Agent, Destination, FrameFacts, Intent, Need, Tab, Turn};
 use tokio::time::{Instant, timeout};
-use url::Url;
 
 const RELOAD_LIMIT: Duration = Duration::from_secs(30);
 /// So much of a frame's id tells it from the others.
@@ -44,6 +44,8 @@ pub struct Probe {
     pub inspection: Arc<Inspection>,
     pub veil: Veil,
     pub began: Instant,
+    /// The last that this call was found to see, since a list asks about the same few again and again.
+    seen_server: Arc<Mutex<Option<String>>>,
 }
 
 /// A probe with the tab's turn.
@@ -107,7 +109,7 @@ pub fn attend(agent: &Arc<Agent>) {
 
 impl Probe {
     pub fn new(agent: Arc<Agent>, tab: Arc<Tab>, inspection: Arc<Inspection>) -> Self {
-        Self { veil: Veil::of(&agent), agent, tab, inspection, began: Instant::now() }
+        Self { veil: Veil::of(&agent), agent, tab, inspection, began: Instant::now(), seen_server: Arc::default() }
     }
 
     pub fn raw(&self) -> &dyn Raw {
@@ -156,7 +158,13 @@ impl Probe {
 
     /// Whether it may see what the site of `url` answers.
     pub fn sees_url(&self, url: &str) -> bool {
-        self.sees(Site::of(url).as_slice()) && !self.agent.is_barred(url)
+        let server = server_in(url);
+        if server.is_some() && self.seen_server.lock().as_deref() == server {
+            return true;
+        }
+        let is_seen = self.sees(Site::of(url).as_slice()) && !self.agent.is_barred(url);
+        *self.seen_server.lock() = server.filter(|_| is_seen).map(Into::into);
+        is_seen
     }
 
     /// The frames that it may see, the top one first.
@@ -166,8 +174,7 @@ impl Probe {
 
     /// Shortens the addresses of the page's own origin to their paths.
     pub fn addresses(&self) -> Addresses {
-        let origin = Url::parse(&self.tab.url()).ok().map(|url| url.origin()).filter(url::Origin::is_tuple);
-        Addresses(origin.map(|origin| origin.ascii_serialization()))
+        Addresses(server_in(&self.tab.url()).map(Into::into))
     }
 
     /// Waits until `found` gives something. It is asked again after each event.
@@ -193,6 +200,12 @@ impl Addresses {
         let path = self.0.as_ref().and_then(|origin| url.strip_prefix(origin)).filter(|path| path.starts_with('/'));
         clip(&short_url(path.unwrap_or(url)), 160).into()
     }
+}
+
+/// What a web address has before its path.
+fn server_in(url: &str) -> Option<&str> {
+    let rest = url.strip_prefix("https://").or_else(|| url.strip_prefix("http://"))?;
+    Some(&url[..url.len() - rest.len() + rest.find('/').filter(|at| *at > 0)?])
 }
 
 pub fn frame_name(id: &str) -> String {
