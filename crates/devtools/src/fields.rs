@@ -103,6 +103,11 @@ pub fn passes(filter: &Option<Pattern>, text: &str) -> bool {
     filter.as_ref().is_none_or(|pattern| pattern.fits(text))
 }
 
+/// Whether a list with commas has the word, in any case.
+pub fn is_listed(list: &str, word: &str) -> bool {
+    list.split(',').any(|one| one.trim().eq_ignore_ascii_case(word))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -119,9 +124,4 @@ mod tests {
             assert_eq!(Pattern::glob(glob).unwrap().fits(url), fits, "{glob}");
         }
     }
-}
-
-/// Whether a list with commas has the word, in any case.
-pub fn is_listed(list: &str, word: &str) -> bool {
-    list.split(',').any(|one| one.trim().eq_ignore_ascii_case(word))
 }
