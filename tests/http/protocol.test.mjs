@@ -63,9 +63,10 @@ for (const [way, connect] of Object.entries(WAYS))
       for (const first of ["navigate", "tabs"]) {
         const cancel = new AbortController();
         const call = agent.call("batch", { steps: [{ tool: first, args: { url } }, next] }, { signal: cancel.signal });
-        const [{ socket }] = await once(server, "request");
+        const [{ socket }] = await Promise.race([once(server, "request"), call.then(({ text }) => assert.fail(text))]);
         cancel.abort();
-        await Promise.all([assert.rejects(call), once(socket, "close")]);
+        await assert.rejects(call);
+        await eventually(() => socket.closed);
         await eventually(async () => (await agent.ok("tabs")).match(/^t\d+/gm).length === 1);
         assert.match(await agent.ok("snapshot"), /Here/);
       }

@@ -140,16 +140,6 @@ fn with_scheme(address: &str) -> Result<Url, url::ParseError> {
 impl Turn {
     /// Replies with the view. The server gets `limit` to start sending the page.
     pub async fn navigate(&mut self, destination: &Destination, limit: Duration) -> Result<String> {
-        let tab = self.tab.clone();
-        let stop = || {
-            if tab.activity.borrow().main().is_navigating() {
-                tab.page.stop_loading();
-            }
-        };
-        unless_given_up(self.travel(destination, limit), stop).await
-    }
-
-    async fn travel(&mut self, destination: &Destination, limit: Duration) -> Result<String> {
         let lease = self.tab.lease.lock().clone();
         match destination {
             Destination::Url(url) => self.agent.clear_way(self.tab.gate(), &lease, url).await?,
@@ -160,7 +150,7 @@ impl Turn {
             && !self.tab.is_popup()
             && !self.tab.is_shared()
             && self.tab.activity.borrow().url == "about:blank";
-        let mut lines = Vec::from_iter(is_first.then(|| Label::Browser.line(self.tab.browser())));
+        let lines = Vec::from_iter(is_first.then(|| Label::Browser.line(self.tab.browser())));
         let came_by_post = self.tab.activity.borrow().last_page().is_some_and(|page| page.request.method == "POST");
         if came_by_post && matches!(destination, Destination::History(0)) {
             return Err(Error::new(
@@ -177,6 +167,24 @@ impl Turn {
         // Within one document, the new address only sets off the page's router.
         action.followed.extend(self.tab.activity.borrow().main_document().filter(|_| !is_first));
         action.followed.iter().for_each(|document| self.tab.page.tell(document, "begin", json!({})));
+        let (tab, outcomes_before) = (self.tab.clone(), action.outcomes_before);
+        let stop = || {
+            let activity = tab.activity.borrow();
+            // The server may have the request before the browser has told of it.
+            if activity.main().is_navigating() || activity.outcomes == outcomes_before {
+                tab.page.stop_loading();
+            }
+        };
+        unless_given_up(self.travel(destination, action, lines), stop).await
+    }
+
+    async fn travel(
+        &mut self,
+        destination: &Destination,
+        mut action: Action,
+        mut lines: Vec<String>,
+    ) -> Result<String> {
+        let limit = action.navigation_limit;
         let watched =
             match timeout(limit, self.tab.unless_blocked(self.depart(destination, action.outcomes_before))).await {
                 Ok(Ok(())) => self.arrive(&mut action).await,
