@@ -94,6 +94,16 @@ test("a browser that is killed", async () => {
   await eventually(async () => !isRunning(pid) && (await w.agent.ok("tabs")).includes("no tabs"));
 });
 
+test("a tab that is closed under a click is no success, and the click may have arrived", async () => {
+  const arrive = "const told = new XMLHttpRequest(); told.open('GET', '/slow?ms=3000', false); told.send()";
+  await w.open(`<button onmousemove="${arrive}">Pay</button>`);
+  w.site.hits.length = 0;
+  const clicking = w.agent.fails("tab_closed", "click", { target: "Pay" });
+  await eventually(() => w.site.hits.includes("127.0.0.1/slow"));
+  await w.agent.ok("tabs", { action: "close" });
+  assert.match(await clicking, /may or may not have taken effect/);
+});
+
 test("a message of 100 MB, and one nested too deeply", async () => {
   await w.agent.fails("too_large", "evaluate", { script: "x".repeat(100e6) });
   await w.agent.fails("unreadable", "evaluate", { script: JSON.parse(`${"[".repeat(500)}${"]".repeat(500)}`) });

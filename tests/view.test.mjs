@@ -53,6 +53,10 @@ Delegating\n[e button "Inner"]\n[e draggable "Card"]`,
     `<ul id=l><li>One<li>Two</ul><div role=treeitem><i class=icon-caret style="cursor:pointer;padding:8px"></i>Docs</div><script>l.onmousedown = () => {}</script>`,
     `[e clickable "One"]\n[e clickable "Two"]\n[e treeitem "Docs"] [e clickable "caret"]`,
   ],
+  "a control without a name is known by its tooltip or its icon, before its classes": [
+    `<button class="ui tiny" data-tooltip-content="Copy link"></button><button class="ui tiny"><i class="svg myicon-plus"></i></button>`,
+    `[e button "Copy link"] [e button "plus"]`,
+  ],
   "a code that a widget draws beside its input is as secret as the input": [
     `<div><b>4</b><b>8</b><b>1</b><div><input aria-label=Code autocomplete=one-time-code value=481></div></div><p>481 results`,
     `[e textbox "Code" ="***"]\n481 results`,

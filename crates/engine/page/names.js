@@ -143,7 +143,7 @@ function fileOf(address) {
 }
 
 const ICON_CLASS =
-  /^(?:fa|bi|mdi|icon|ico|glyphicon|lucide)[-_](?!(?:solid|regular|light|fw|lg|sm|\dx)$)(.+)|^(?!.{1,3}[-_]icon$)(.*[^_])[-_]icon$/;
+  /^(?:fa|bi|mdi|ico|[a-z]*icon|lucide)[-_](?!(?:solid|regular|light|fw|lg|sm|\dx)$)(.+)|^(?!.{1,3}[-_]icon$)(.*[^_])[-_]icon$/;
 
 /** @type {(element: Element) => string} */
 function iconOf(element) {
@@ -186,7 +186,9 @@ export function hintFor(element) {
     );
   }
   const parts = [element, ...descendants(element).slice(0, 6)];
+  const tooltip = element.getAttributeNames().filter((name) => /^data-.*(tip|title|label)(-content|-text)?$/.test(name));
   const hint =
+    tooltip.map((name) => attribute(name)).find((text) => text && !/^(true|false|#.*)$/.test(text)) ||
     parts.map(iconOf).find(Boolean) ||
     parts.slice(0, 2).map(generatedText).find(Boolean) ||
     fileOf(element.getAttribute("href")) ||

@@ -1,6 +1,7 @@
 //! An agent's downloads, from their start to a file in its folders.
 
 use crate::{Agent, Tab, agent::consent::Need, tab::Place, view::label::Label};
+use futures_util::future::OptionFuture;
 use std::{
     collections::VecDeque,
     path::{Path, PathBuf},
@@ -13,7 +14,7 @@ use tabwire_base::{
     site::Site,
     text::{counted, quote, short_url},
 };
-use tokio::{sync::watch, time::timeout};
+use tokio::{fs, sync::watch, time::timeout};
 
 const REMEMBERED: usize = 100;
 
@@ -92,18 +93,25 @@ impl Agent {
     }
 
     /// Gives the line that tells of it.
-    pub(crate) fn finish_download(&self, id: &str, file: Result<PathBuf>, name: String) -> Option<String> {
+    pub(crate) async fn finish_download(&self, id: &str, file: Result<PathBuf>, name: String) -> Option<String> {
         let mut download = self.downloads.get(id)?;
         download.closed = self.closed_source(&download);
         if download.name.is_empty() {
             download.name = name;
         }
-        download.outcome = Some(file.and_then(|file| match download.closed {
-            Some(_) => Ok((file, 0)),
-            None => self.keep_download(&download, &file),
-        }));
+        download.outcome = Some(match file {
+            Ok(file) if download.closed.is_none() => self.keep_download(&download, &file).await,
+            file => file.map(|file| (file, 0)),
+        });
         self.downloads.record(download.clone());
         Some(download.line())
+    }
+
+    /// Moves the file out of a launched browser's folder, or copies it from the user's.
+    async fn keep_download(&self, download: &Download, file: &Path) -> Result<(PathBuf, u64)> {
+        let is_users = matches!(download.place, Place::Users(_));
+        let path = self.claim_download(&download.place, None, &download.name)?;
+        self.fill_download(path, file, !is_users).await
     }
 
     /// Creates the empty file.
@@ -114,18 +122,18 @@ impl Agent {
         }
     }
 
-    /// Moves the file out of a launched browser's folder, or copies it from the user's.
-    fn keep_download(&self, download: &Download, file: &Path) -> Result<(PathBuf, u64)> {
-        let path = self.claim_download(&download.place, None, &download.name)?;
-        let copy = || std::fs::copy(file, &path).map(drop);
-        let kept = match download.place {
-            Place::Users(_) => copy(),
-            Place::Driven(_) => {
-                std::fs::rename(file, &path).or_else(|_| copy().and_then(|()| std::fs::remove_file(file)))
+    /// Gives the claimed `path` the content of `file`, and tells its size. A failure leaves no part of it there.
+    pub(crate) async fn fill_download(&self, path: PathBuf, file: &Path, moves: bool) -> Result<(PathBuf, u64)> {
+        let filled = async {
+            // A file cannot be renamed onto another disk.
+            if !moves || fs::rename(file, &path).await.is_err() {
+                fs::copy(file, &path).await?;
+                OptionFuture::from(moves.then(|| fs::remove_file(file))).await;
             }
+            fs::metadata(&path).await
         };
-        let kept = kept.and_then(|()| path.metadata()).inspect_err(|_| drop(std::fs::remove_file(&path)));
-        let size = kept.map_err(|error| Error::file(file, error))?.len();
+        let filled = filled.await.inspect_err(|_| drop(std::fs::remove_file(&path)));
+        let size = filled.map_err(|error| Error::file(&path, error))?.len();
         self.note_saved(&path);
         Ok((path, size))
     }
@@ -138,7 +146,10 @@ impl Agent {
         for site in &download.sites {
             self.obtain(&gate, site, Need::Use).await?;
         }
-        let outcome = Some(outcome.clone().and_then(|(file, _)| self.keep_download(&download, &file)));
+        let outcome = Some(match outcome {
+            Ok((file, _)) => self.keep_download(&download, file).await,
+            failed => failed.clone(),
+        });
         let opened = Download { outcome, closed: None, ..download };
         self.downloads.record(opened.clone());
         Ok(opened)

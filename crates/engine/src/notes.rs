@@ -7,8 +7,10 @@ use crate::{
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::{cell::RefCell, path::Path, path::PathBuf};
-use tabwire_base::Result;
+use tabwire_base::{Code, Error, Result};
 use tabwire_driver::{DocumentId, Element, Rect};
+
+const UNCERTAIN: &str = "may or may not have taken effect";
 
 tokio::task_local! {
     static NOTES: RefCell<Notes>;
@@ -20,6 +22,10 @@ pub struct Notes {
     pub marks: Vec<Mark>,
     /// The message of the dialog that it answered.
     pub dialog: Option<String>,
+    /// What the marks tell of was done, even if the call fails.
+    pub has_done_marks: bool,
+    /// Input or a script has gone out to the page.
+    pub has_sent: bool,
 }
 
 pub struct TabNote {
@@ -97,6 +103,19 @@ pub async fn noting<T>(work: impl Future<Output = T>) -> (T, Notes) {
 
 pub(crate) fn note(write: impl FnOnce(&mut Notes)) {
     let _ = NOTES.try_with(|notes| write(&mut notes.borrow_mut()));
+}
+
+pub(crate) fn note_sending() {
+    note(|notes| notes.has_sent = true);
+}
+
+impl Notes {
+    /// An error says that nothing was done unless it says otherwise, but a page that has gone cannot be asked.
+    pub fn qualify(&self, error: Error) -> Error {
+        let has_lost_page = matches!(error.code, Code::Crashed | Code::TabClosed | Code::PageChanged);
+        let is_untold = self.has_sent && has_lost_page && !error.what.contains(UNCERTAIN);
+        if is_untold { error.noting(format!("what was sent {UNCERTAIN}")) } else { error }
+    }
 }
 
 /// What the page script needs for noting an element that was named so.

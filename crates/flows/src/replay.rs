@@ -281,8 +281,10 @@ impl Replay<'_> {
             }
             Verb::Expect => {
                 args["seconds"] = step.args.get("seconds").cloned().unwrap_or(self.run.patience.as_secs_f64().into());
-                if let Some(text) = step.text("text").filter(|text| !is_selector(text)) {
-                    args["text"] = format!("{}{text}", Condition::STATED).into();
+                for key in ["text", "gone"] {
+                    if let Some(text) = step.text(key).filter(|text| !is_selector(text)) {
+                        args[key] = format!("{}{text}", Condition::STATED).into();
+                    }
                 }
                 "wait".into()
             }

@@ -69,7 +69,8 @@ impl Caller {
             .leaves_trail()
             .then(|| if tool.is_uncounted { coerce(args.clone(), &tool.schema) } else { args.clone() });
         let (result, notes) = noting(async { self.run(tool, prepare(self, tool, args)?).await }).await;
-        let did_some = result.is_ok() || (*tool.name == *"browser_fill" && !notes.marks.is_empty());
+        let result = result.map_err(|error| notes.qualify(error));
+        let did_some = result.is_ok() || notes.has_done_marks;
         if let Some(args) = kept.filter(|_| did_some) {
             self.registry.trails.add(&self.agent, tool, args, notes, result.is_ok());
         }

@@ -1,7 +1,12 @@
 //! Answering `alert`, `confirm`, `prompt` and the question before a page is left.
 
 use super::outcome::Silence;
-use crate::{Agent, Intent, Tab, agent::consent::Need};
+use crate::{
+    Agent, Intent, Tab,
+    agent::consent::Need,
+    notes::{note, note_sending},
+    tab::activity::Activity,
+};
 use std::{sync::Arc, time::Duration};
 use tabwire_base::{Code, Error, Result, text::quote};
 use tokio::time::{Instant, timeout};
@@ -32,9 +37,10 @@ impl Agent {
         if let Some(site) = closed.filter(|_| accept && dialog.kind != "alert") {
             turn.obtain(&site, Need::Use).await?;
         }
-        crate::notes::note(|notes| notes.dialog = Some(dialog.message.clone()));
+        note(|notes| notes.dialog = Some(dialog.message.clone()));
         let mut action = turn.begin_unseen();
         action.followed.extend(document.clone());
+        note_sending();
         tab.page.answer_dialog(accept, text.or(Some(&dialog.suggestion))).await?;
         let _ =
             timeout(LEAVING, tab.activity.subscribe().wait_for(|activity| activity.dialogs_closed != answered)).await;
@@ -42,9 +48,8 @@ impl Agent {
         let verb = if accept { "accepted" } else { "dismissed" };
         let line = match dialog.kind.as_str() {
             "beforeunload" if accept => {
-                let has_left = |activity: &crate::tab::activity::Activity| {
-                    activity.main().is_navigating() || activity.main_document() != document
-                };
+                let has_left =
+                    |activity: &Activity| activity.main().is_navigating() || activity.main_document() != document;
                 let _ = tab.until(Instant::now() + LEAVING, has_left).await;
                 "accepted the beforeunload dialog, so the page is left".into()
             }

@@ -3,12 +3,12 @@
 use super::{
     outcome::Silence,
     pointer::Click,
-    settle::{Action, Patience, is_effect},
+    settle::{Action, Patience},
     typing::Typing,
 };
 use crate::{
     Entry, Mark, Note, Privacy, Tab, Turn,
-    notes::{note, noting_of},
+    notes::{note, note_sending, noting_of},
     target::Wanted,
     view::label::Label,
 };
@@ -130,7 +130,10 @@ impl Turn {
             .enter_all(&mut action, fields, &mut filled, submit)
             .await
             .map_err(|error| self.tab.unless_cut_off(error));
-        note(|notes| notes.marks.extend(filled.iter().map(|field| field.mark.clone())));
+        note(|notes| {
+            notes.marks.extend(filled.iter().map(|field| field.mark.clone()));
+            notes.has_done_marks = !filled.is_empty();
+        });
         action.reported.extend(filled.iter().map(|field| field.element.clone()));
         let mut lines: Vec<_> = filled.iter().map(|field| field.line.clone()).collect();
         match (entered, filled.last()) {
@@ -143,10 +146,10 @@ impl Turn {
                 let looked = self.look().await;
                 self.report(action, lines, Silence::Expected, looked).await
             }
-            (Err(error), _) if is_effect(&error) && filled.len() == fields.len() && !submit => {
+            (Err(error), _) if self.tab.is_effect(&error) && filled.len() == fields.len() && !submit => {
                 self.conclude(action, lines, Silence::Expected).await
             }
-            (Err(error), None) if is_effect(&error) => {
+            (Err(error), None) if self.tab.is_effect(&error) => {
                 Err(error.noting("this came of entering the first field, so check its value"))
             }
             (Err(error), None) => Err(error),
@@ -269,6 +272,7 @@ impl Turn {
         match method {
             Method::Done => self.confirm(&element, value).await,
             Method::Set => {
+                note_sending();
                 let reading = self.reading_by("setNatively", &element, value).await?;
                 reading.map_or_else(|| Ok(self.unread(&element)), |reading| Filled::as_read(&element, &reading))
             }
@@ -305,7 +309,7 @@ impl Turn {
     async fn reading_by(&self, method: &str, element: &Element, value: &str) -> Result<Option<Reading>> {
         match self.unless_leaving(self.tab.call_on::<Option<Reading>>(element, method, json!({ "value": value }))).await
         {
-            Err(error) if is_effect(&error) || error.code == Code::StaleRef => Ok(None),
+            Err(error) if self.tab.is_effect(&error) || error.code == Code::StaleRef => Ok(None),
             reading => Ok(reading?.flatten().map(|reading| reading.spelled(&self.tab, &element.document))),
         }
     }

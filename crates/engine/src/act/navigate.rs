@@ -2,7 +2,7 @@
 
 use super::{
     outcome::{Silence, dialog_line},
-    settle::{Action, is_effect},
+    settle::Action,
     unless_given_up,
 };
 use crate::{
@@ -189,7 +189,7 @@ impl Turn {
             match timeout(limit, self.tab.unless_blocked(self.depart(destination, action.outcomes_before))).await {
                 Ok(Ok(())) => self.arrive(&mut action).await,
                 Ok(Err(_)) if self.tab.has_lost_debugger() => self.arrive(&mut action).await,
-                Ok(Err(error)) if is_effect(&error) => Err(error),
+                Ok(Err(error)) if self.tab.is_effect(&error) => Err(error),
                 Ok(Err(error)) => return Err(self.failed_navigation(error).await),
                 Err(_) => return Err(self.give_up_loading(limit)),
             };
@@ -310,6 +310,7 @@ impl Tab {
         let is_free = self.obstacle(&self.activity.borrow()).is_none() && !self.is_asleep();
         let mut activity = self.activity.subscribe();
         if politely && is_free {
+            self.activity.send_modify(|activity| activity.is_asked_to_close = true);
             self.page.close(true);
             let _ =
                 timeout(PARTING, activity.wait_for(|activity| activity.is_closed || activity.dialog.is_some())).await;

@@ -1,6 +1,6 @@
 //! Finding out what an action came to, and telling it.
 
-use super::settle::{Action, Patience, is_effect};
+use super::settle::{Action, Patience};
 use crate::{
     Turn,
     tab::activity::Activity,
@@ -8,6 +8,7 @@ use crate::{
         closed::MOST_HOPS,
         diff::{Change, changes},
         label::{Label, NO_CHANGE},
+        mirror::Picture,
         pager::{DEFAULT_BUDGET, Listing},
     },
 };
@@ -152,7 +153,7 @@ impl Turn {
         let watched = watched.map_err(|error| self.tab.unless_cut_off(error));
         let waits_for_dialog = watched.as_ref().is_err_and(|error| error.code == Code::DialogOpen);
         match watched {
-            Err(error) if !is_effect(&error) => {
+            Err(error) if !self.tab.is_effect(&error) => {
                 lines.retain(|line| !line.starts_with(&Label::Browser.line("")));
                 return Err(if lines.is_empty() {
                     error
@@ -188,8 +189,7 @@ impl Turn {
             let Change::Altered { old, new } = change else { return true };
             !old.equals_but_for(new, |id| action.reported.contains(&Element { document: new.document.clone(), id }))
         });
-        let added = changes.iter().filter(|change| matches!(change, Change::Added(_))).count();
-        let shows_view = is_new_page || (added > 20 && added * 10 >= now.lines.len() * 8);
+        let shows_view = is_new_page || is_upheaval(&changes, &action.before, &now);
         if silence != Silence::Expected && !self.had_effect(&action) {
             let is_trusted = self.tab.page.kind().can(Capability::TrustedInput);
             lines.push(format!("{NO_CHANGE}; the input was delivered{}", if is_trusted { "" } else { MAY_BE_IGNORED }));
@@ -203,6 +203,13 @@ impl Turn {
         let listing = if shows_view { self.arranged_view(DEFAULT_BUDGET).await } else { self.list_changes(changes) };
         Ok(self.reply(lines, listing, DEFAULT_BUDGET))
     }
+}
+
+/// Whether the view says more than the changes: nearly all is new, or a filter has left little of a page too long to see.
+fn is_upheaval(changes: &[Change], before: &Picture, now: &Picture) -> bool {
+    let added = changes.iter().filter(|change| matches!(change, Change::Added(_))).count();
+    let is_narrowed = now.lines.len() * 2 < before.lines.len() && before.is_longer_than(DEFAULT_BUDGET * 2);
+    is_narrowed || (added > 20 && added * 10 >= now.lines.len() * 8)
 }
 
 pub fn dialog_line(Dialog { kind, message, suggestion, .. }: &Dialog) -> String {

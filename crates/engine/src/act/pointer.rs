@@ -2,7 +2,7 @@
 
 use super::{
     outcome::Silence,
-    settle::{Action, Patience, is_effect},
+    settle::{Action, Patience},
 };
 use crate::{
     Note, Turn,
@@ -194,7 +194,7 @@ impl Turn {
             let settle = settles.then(|| self.round_in(action, document, Patience::INPUT, false));
             let checked =
                 match self.unless_leaving(self.tab.call(document, "delivery", json!({ "settle": settle }))).await {
-                    Err(error) if is_effect(&error) => None,
+                    Err(error) if self.tab.is_effect(&error) => None,
                     checked => checked?,
                 };
             let (delivery, link);

@@ -8,7 +8,7 @@ use crate::{
 };
 use serde_json::json;
 use std::{path::Path, time::Duration};
-use tabwire_base::{Error, Result};
+use tabwire_base::Result;
 use tabwire_driver::Capability;
 use url::Url;
 
@@ -52,10 +52,8 @@ impl Turn {
         let in_url = url.path_segments().and_then(|mut segments| segments.next_back()).unwrap_or_default();
         let name =
             source.name.unwrap_or_else(|| percent_encoding::percent_decode_str(in_url).decode_utf8_lossy().into());
-        let file = self.agent.claim_download(&self.tab.place, path, &name)?;
-        std::fs::copy(&fetched, &file).map_err(|error| Error::file(&file, error))?;
-        let size = file.metadata().map_err(|error| Error::file(&file, error))?.len();
-        self.agent.note_saved(&file);
+        let claimed = self.agent.claim_download(&self.tab.place, path, &name)?;
+        let (file, size) = self.agent.fill_download(claimed, &fetched, true).await?;
         let download = Download {
             id: file.display().to_string(),
             url: address,

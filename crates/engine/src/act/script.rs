@@ -1,8 +1,9 @@
 //! Running an agent's script.
 
-use super::{outcome::Silence, settle::is_effect, unless_given_up};
+use super::{outcome::Silence, unless_given_up};
 use crate::{
     Turn,
+    notes::note_sending,
     view::{line::Line, pager::MAX_BUDGET},
 };
 use tabwire_base::{Code, Error, Result, text::defuse_json};
@@ -34,6 +35,7 @@ impl Turn {
                 "take a browser_snapshot",
             ));
         }
+        note_sending();
         let running = self.tab.watched(&document, self.tab.page.evaluate(&document, script, element));
         let evaluated = unless_given_up(running, || self.tab.end_busy_script(&document)).await;
         let json = match evaluated.map_err(|error| self.tab.unless_cut_off(error)) {
@@ -41,11 +43,11 @@ impl Turn {
                 || "undefined".into(),
                 |value| defuse_json(&shorten_data_urls(&value.to_string())).into_owned(),
             ),
-            Err(error) if is_effect(&error) => {
+            Err(error) if self.tab.is_effect(&error) => {
                 let why = match error.code {
                     Code::DialogOpen => "waits for a dialog",
                     Code::Paused => "is paused",
-                    _ => "ran, and its page has gone",
+                    _ => "was sent, and its page has gone",
                 };
                 return self
                     .conclude(action, vec![format!("the script {why}, so there is no value")], Silence::Expected)

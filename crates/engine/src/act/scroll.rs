@@ -80,7 +80,7 @@ impl Turn {
 
         let watched = self.watch_outcome(&mut action, Silence::Expected).await;
         let now = &self.memory.current;
-        let is_long = now.lines.iter().map(|line| line.size()).sum::<usize>() > DEFAULT_BUDGET;
+        let is_long = now.is_longer_than(DEFAULT_BUDGET);
         if watched.is_ok() && is_long && now.lines.len() == action.before.lines.len() && place.id.is_none() {
             // Nothing new was loaded, so what the agent wants is the part that it has scrolled to.
             let view = self.arranged_view(DEFAULT_BUDGET).await;

@@ -2,6 +2,7 @@
 
 use crate::{
     Turn,
+    notes::note_sending,
     tab::activity::Activity,
     view::mirror::{Picture, Update},
 };
@@ -82,11 +83,6 @@ pub enum Settled {
 
 pub type Round = (Settled, Option<Update>);
 
-/// Whether the error says that the input had an effect: it opened a dialog, or left or closed the page.
-pub fn is_effect(error: &Error) -> bool {
-    matches!(error.code, Code::DialogOpen | Code::PageChanged | Code::Paused | Code::TabClosed)
-}
-
 impl Turn {
     /// Takes the page as it is, as what the action's effect is measured against.
     pub(crate) async fn begin(&mut self) -> Result<Action> {
@@ -146,6 +142,7 @@ impl Turn {
     pub(crate) async fn send(&self, document: &DocumentId, inputs: &[Input]) -> Result<()> {
         self.seal_closed_frames().await?;
         self.require_in_place(document)?;
+        note_sending();
         self.tab
             .watched(document, self.tab.page.input(document, inputs))
             .await
@@ -174,7 +171,7 @@ impl Turn {
     pub(crate) async fn send_last(&self, document: &DocumentId, inputs: &[Input]) -> Result<()> {
         self.seal_closed_frames().await?;
         self.require_in_place(document)?;
-        self.send(document, inputs).await.or_else(|error| if is_effect(&error) { Ok(()) } else { Err(error) })
+        self.send(document, inputs).await.or_else(|error| if self.tab.is_effect(&error) { Ok(()) } else { Err(error) })
     }
 
     /// Returns once nothing that the action caused is left, or at a limit.

@@ -3,10 +3,11 @@
 use super::{
     outcome::Silence,
     pointer::Click,
-    settle::{Action, Patience, is_effect},
+    settle::{Action, Patience},
 };
 use crate::{
     Turn,
+    notes::note_sending,
     target::{Resolved, Wanted},
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -55,6 +56,7 @@ impl Turn {
             Some(input) => Some(input),
             None => self.open_chooser(&mut action, &target, paths.len()).await?,
         };
+        note_sending();
         match &input {
             Some(input) => self
                 .set_files(input, &paths)
@@ -140,7 +142,7 @@ impl Turn {
                 .tab
                 .call_on(&target.element, "dropFiles", json!({}))
                 .await
-                .or_else(|error| if is_effect(&error) { Ok(true) } else { Err(error) })?
+                .or_else(|error| if self.tab.is_effect(&error) { Ok(true) } else { Err(error) })?
             {
                 return Ok(());
             }

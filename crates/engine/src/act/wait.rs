@@ -38,9 +38,10 @@ impl Condition<'_> {
     pub const STATED: &'static str = "stated=";
 
     fn name(&self) -> String {
+        let words = |text: &str| quote(text.strip_prefix(Self::STATED).unwrap_or(text), 100);
         match self {
-            Self::Text(text) => format!("the text {}", quote(text.strip_prefix(Self::STATED).unwrap_or(text), 100)),
-            Self::Gone(text) => format!("{} to go", quote(text, 100)),
+            Self::Text(text) => format!("the text {}", words(text)),
+            Self::Gone(text) => format!("{} to go", words(text)),
             Self::Url(pattern) => format!("the URL {}", quote(pattern, 100)),
             Self::Request(pattern) => format!("the request {}", quote(pattern, 100)),
             Self::Element(target, state) => match crate::Locator::in_target(target) {

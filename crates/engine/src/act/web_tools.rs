@@ -1,7 +1,7 @@
 //! The tools that a tab's page has registered by WebMCP: knowing of them, and running one.
 
-use super::{outcome::Silence, settle::is_effect, unless_given_up};
-use crate::{Agent, Intent, Tab, Turn, view::label::Label};
+use super::{outcome::Silence, unless_given_up};
+use crate::{Agent, Intent, Tab, Turn, notes::note_sending, view::label::Label};
 use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -148,11 +148,12 @@ impl Turn {
             ));
         }
         let begin = self.follow_but_begin(&mut action, &document).await?;
+        note_sending();
         let running =
             self.tab.call(&document, "runWebTool", json!({ "name": tool.given.name, "args": args, "begin": begin }));
         let outcome = match unless_given_up(running, || self.tab.page.tell(&document, "abortWebTool", json!({}))).await
         {
-            Err(error) if is_effect(&error) => WebOutcome::Interrupted,
+            Err(error) if self.tab.is_effect(&error) => WebOutcome::Interrupted,
             outcome => outcome?,
         };
         Ok((outcome, self.conclude(action, Vec::new(), Silence::Expected).await?))

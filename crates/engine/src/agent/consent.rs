@@ -60,10 +60,6 @@ impl Agent {
         is_standing(true).then_some(true).or(for_scripts)
     }
 
-    pub(crate) fn may_use(&self, tab: &Tab, site: &Site) -> bool {
-        self.has_leave(tab, site, Need::Use)
-    }
-
     /// Whether it has leave already.
     pub fn has_leave(&self, tab: &Tab, site: &Site, need: Need) -> bool {
         let by_gate = |gate| self.verdict(&gate, site, need) == Some(true);
@@ -72,7 +68,7 @@ impl Agent {
 
     /// The site of a frame, if the agent may not see it.
     pub(crate) fn closed_site(&self, tab: &Tab, activity: &Activity, frame: &str) -> Option<Site> {
-        activity.sites_of(frame).into_iter().find(|site| !self.may_use(tab, site))
+        activity.sites_of(frame).into_iter().find(|site| !self.has_leave(tab, site, Need::Use))
     }
 
     pub(crate) fn closed_page(&self, tab: &Tab) -> Option<Site> {

@@ -152,7 +152,9 @@ impl Agent {
         };
         // What was noted under another's leave is not for this agent.
         tab.activity.send_modify(|activity| activity.forget_log());
-        former.iter().for_each(|_| tab.end_inspection());
+        if former.is_some() {
+            tab.end_inspection();
+        }
         self.tabs.lock().push(tab.clone());
         former.iter().chain([self]).for_each(|agent| agent.save());
         tab.await_link().await?;

@@ -1,10 +1,13 @@
 //! Tables as Markdown, with each merged cell repeated over the places that it spans.
 
-use dom_query::{Document, NodeRef, Selection};
+use dom_query::{Document, Matcher, NodeRef, Selection};
+use std::sync::LazyLock;
 
-const TABLE: &str = "table, [role=table], [role=grid], [role=treegrid]";
-const ROW: &str = "tr, [role=row]";
-const CELL: &str = "td, th, [role=cell], [role=gridcell], [role=columnheader], [role=rowheader]";
+static TABLE: LazyLock<Matcher> = LazyLock::new(|| matcher("table, [role=table], [role=grid], [role=treegrid]"));
+static ROW: LazyLock<Matcher> = LazyLock::new(|| matcher("tr, [role=row]"));
+static CELL: LazyLock<Matcher> =
+    LazyLock::new(|| matcher("td, th, [role=cell], [role=gridcell], [role=columnheader], [role=rowheader]"));
+static CAPTION: LazyLock<Matcher> = LazyLock::new(|| matcher("caption"));
 const MOST_COLUMNS: usize = 200;
 /// Spans multiply a cell's text, so a small page could otherwise ask for gigabytes.
 const MOST_BYTES: usize = 16 << 20;
@@ -12,7 +15,7 @@ const MOST_BYTES: usize = 16 << 20;
 pub fn tables(page: &Document) -> String {
     let mut room = MOST_BYTES;
     let rendered = page
-        .select(TABLE)
+        .select_matcher(&TABLE)
         .nodes()
         .iter()
         .map(|table| markdown(table, &mut room))
@@ -21,21 +24,24 @@ pub fn tables(page: &Document) -> String {
     rendered.join("\n\n") + if room == 0 { "\n(cut at 16 MiB)" } else { "" }
 }
 
-/// The descendants that match `selector` and belong to `owner` itself, not to another like it inside.
-fn own<'a>(owner: &NodeRef<'a>, owner_selector: &str, selector: &str) -> Vec<NodeRef<'a>> {
-    let owner_matcher = dom_query::Matcher::new(owner_selector).expect("a valid selector");
+fn matcher(selector: &str) -> Matcher {
+    Matcher::new(selector).expect("a valid selector")
+}
+
+/// The descendants that are `wanted` and belong to `owner` itself, not to another of its `kind` inside.
+fn own<'a>(owner: &NodeRef<'a>, kind: &Matcher, wanted: &Matcher) -> Vec<NodeRef<'a>> {
     let is_own = |node: &&NodeRef| {
-        node.ancestors_it(None).find(|outer| outer.is_match(&owner_matcher)).is_some_and(|outer| outer.id == owner.id)
+        node.ancestors_it(None).find(|outer| outer.is_match(kind)).is_some_and(|outer| outer.id == owner.id)
     };
-    Selection::from(*owner).select(selector).nodes().iter().filter(is_own).copied().collect()
+    Selection::from(*owner).select_matcher(wanted).nodes().iter().filter(is_own).copied().collect()
 }
 
 fn markdown(table: &NodeRef, room: &mut usize) -> String {
-    let rows = own(table, TABLE, ROW);
+    let rows = own(table, &TABLE, &ROW);
     let mut grid: Vec<Vec<Option<String>>> = vec![Vec::new(); rows.len()];
     for (top, row) in rows.iter().enumerate() {
         let mut column = 0;
-        for cell in own(row, ROW, CELL) {
+        for cell in own(row, &ROW, &CELL) {
             let span = |name: &str| {
                 cell.attr(name).or_else(|| cell.attr(&format!("aria-{name}")))?.trim().parse::<usize>().ok()
             };
@@ -67,7 +73,7 @@ fn markdown(table: &NodeRef, room: &mut usize) -> String {
     let mut lines: Vec<_> = grid.iter().map(line).collect();
     if !lines.is_empty() {
         lines.insert(1, format!("|{}", " --- |".repeat(width)));
-        lines.splice(0..0, own(table, TABLE, "caption").first().map(text_of));
+        lines.splice(0..0, own(table, &TABLE, &CAPTION).first().map(text_of));
     }
     lines.join("\n")
 }

@@ -36,6 +36,8 @@ pub struct Activity {
     pub loads: u64,
     pub is_crashed: bool,
     pub is_closed: bool,
+    /// The page may put its question before it closes.
+    pub is_asked_to_close: bool,
     pub has_lost_browser: bool,
     /// It has not closed, but the user has taken it back.
     pub is_revoked: bool,
@@ -106,6 +108,7 @@ impl Activity {
             loads: 0,
             is_crashed: false,
             is_closed: false,
+            is_asked_to_close: false,
             has_lost_browser: false,
             is_revoked: false,
             is_asleep,

@@ -1,13 +1,13 @@
 //! Takes a page's events, and acts on those that reach beyond the tab.
 
 use super::{Lease, Purpose, Tab, activity::Notice};
-use crate::{Agent, view::label::Label};
+use crate::{Agent, Need, view::label::Label};
 use std::{
     path::PathBuf,
     sync::{Arc, Weak},
 };
 use tabwire_base::{
-    Code, Error, Result,
+    Code, Error,
     site::{Site, origin_only},
 };
 use tabwire_driver::{Event, FrameId, Observer, Page, RawEvent, RequestKind};
@@ -33,20 +33,12 @@ impl Observer for Follower {
                     activity.outcomes += 1;
                 });
             }
-            (Event::DownloadEnded { download, file: Some(file), name }, Some((tab, agent)))
-                if tab.page.kind().is_remote() =>
-            {
-                let tab = tab.audience();
-                tokio::spawn(async move {
-                    let carried = tab.carry_download(&agent, &file).await;
-                    tab.end_download(&agent, &download, carried, name);
-                });
-            }
             (Event::DownloadEnded { download, file, name }, Some((tab, agent))) => {
-                let broken = || Error::new(Code::DownloadFailed, "the download broke off", "start it again");
-                tab.audience().end_download(&agent, &download, file.ok_or_else(broken), name);
+                // Copying a large file must not hold up the browser's other events.
+                drop(tokio::spawn(tab.audience().end_download(agent, download, file, name)))
             }
-            (event, _) => tab.into_iter().zip(Some(event)).for_each(|(tab, event)| tab.take_in(event)),
+            (event, _) if let Some(tab) = &tab => tab.take_in(event),
+            _ => {}
         }
     }
 
@@ -60,10 +52,15 @@ impl Observer for Follower {
 }
 
 impl Tab {
-    fn end_download(&self, agent: &Agent, download: &str, file: Result<PathBuf>, name: String) {
-        let line = agent.finish_download(download, file, name);
+    async fn end_download(self: Arc<Self>, agent: Arc<Agent>, download: String, file: Option<PathBuf>, name: String) {
+        let file = match file {
+            Some(remote) if self.page.kind().is_remote() => self.carry_download(&agent, &remote).await,
+            Some(file) => Ok(file),
+            None => Err(Error::new(Code::DownloadFailed, "the download broke off", "start it again")),
+        };
+        let line = agent.finish_download(&download, file, name).await;
         self.activity.send_modify(|activity| {
-            activity.downloads.retain(|(running, _)| running != download);
+            activity.downloads.retain(|(running, _)| *running != download);
             line.into_iter().for_each(|line| activity.notify(Notice::Line(line)));
         });
     }
@@ -93,8 +90,9 @@ impl Tab {
         let Some(gate) = self.gate() else { return Some(event) };
         let holder = self.holder();
         let is_open_to_all = |site: &Site| gate.paired().is_some_and(|profile| profile.allows(site));
-        let is_closed =
-            |site: &Site| !holder.as_ref().map_or_else(|| is_open_to_all(site), |agent| agent.may_use(self, site));
+        let is_closed = |site: &Site| {
+            !holder.as_ref().map_or_else(|| is_open_to_all(site), |agent| agent.has_leave(self, site, Need::Use))
+        };
         let activity = self.activity.borrow();
         let is_from_closed = |frame: &Option<FrameId>| match frame {
             Some(frame) => activity.sites_of(frame).iter().any(is_closed),

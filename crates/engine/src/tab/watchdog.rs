@@ -43,6 +43,17 @@ impl Tab {
         }
     }
 
+    /// Whether the error says that input had an effect: it opened a dialog, or left or closed the page.
+    pub(crate) fn is_effect(&self, error: &Error) -> bool {
+        // Any other tab is far more likely to have been closed from outside, perhaps before the input arrived.
+        let closes_itself = || {
+            let activity = self.activity.borrow();
+            !activity.has_lost_browser && (activity.is_asked_to_close || self.is_popup())
+        };
+        matches!(error.code, Code::DialogOpen | Code::PageChanged | Code::Paused)
+            || (error.code == Code::TabClosed && closes_itself())
+    }
+
     /// Runs `work` unless a dialog, a crash or the tab's end comes first.
     pub(crate) async fn unless_blocked<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         self.unless(|_| true, work).await

@@ -47,7 +47,7 @@ impl Agent {
             let picture = tab.unless_blocked(take()).await?;
             let activity = tab.activity.borrow();
             let mut arrivals = activity.arrivals.iter().filter(|(_, since)| *since >= began);
-            if !activity.is_asleep && arrivals.all(|(site, _)| self.may_use(tab, site)) {
+            if !activity.is_asleep && arrivals.all(|(site, _)| self.has_leave(tab, site, Need::Use)) {
                 return Ok(picture);
             }
         }

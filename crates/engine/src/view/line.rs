@@ -32,6 +32,7 @@ pub enum Kind {
     Phrase,
 }
 
+#[derive(PartialEq)]
 enum Part<'a> {
     Words(&'a str),
     Control { id: u32, description: &'a str },
@@ -108,9 +109,19 @@ impl Line {
         self.parts().map(essence).eq(other.parts().map(essence))
     }
 
+    /// The controls that differ from those of `old`, if nothing else does.
+    pub fn altered_controls(&self, old: &Self) -> Option<Self> {
+        let altered = self.parts().zip(old.parts()).filter(|(new, old)| new != old).map(|(new, _)| new);
+        self.of_controls(altered).filter(|_| self.equals_but_for(old, |_| true))
+    }
+
     /// The line with its controls alone, if it has any.
     pub fn without_words(&self) -> Option<Self> {
-        let controls = self.parts().filter_map(|part| match part {
+        self.of_controls(self.parts())
+    }
+
+    fn of_controls<'a>(&self, parts: impl Iterator<Item = Part<'a>>) -> Option<Self> {
+        let controls = parts.filter_map(|part| match part {
             Part::Control { id, description } => Some(format!("{OPEN}{id} {description}{CLOSE}")),
             Part::Words(_) => None,
         });

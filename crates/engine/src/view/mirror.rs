@@ -51,6 +51,16 @@ pub struct Picture {
     pub placement: Option<Placement>,
 }
 
+impl Picture {
+    pub fn is_longer_than(&self, budget: usize) -> bool {
+        let mut size = 0;
+        self.lines.iter().any(|line| {
+            size += line.size();
+            size >= budget
+        })
+    }
+}
+
 #[derive(Default)]
 pub struct Mirrors {
     copies: HashMap<DocumentId, Mirror>,

@@ -12,6 +12,8 @@ use tabwire_base::text::{clip, counted, quote};
 
 /// More lines than this that go together are summed up.
 const LISTED_REMOVALS: usize = 4;
+/// A line with no more is repeated whole when one of them changes.
+const FEW_CONTROLS: usize = 2;
 const REMOVED_CHARS: usize = 160;
 /// What changed between replies may take this share of a reply.
 const BACKLOG_SHARE: usize = 4;
@@ -95,10 +97,17 @@ impl Turn {
         for run in changes.chunk_by(|a, b| matches!((a, b), (Change::Removed(_), Change::Removed(_)))) {
             match run {
                 [Change::Added(line)] => entries.push(entry("+ ", line)),
-                [Change::Altered { new, .. }] => entries.push(entry("~ ", new)),
+                [Change::Altered { old, new }] => {
+                    // The rest of the line says which control it is, unless the agent has seen that.
+                    let is_enough = |part: &Line| {
+                        new.controls().count() > FEW_CONTROLS
+                            && part.controls().all(|id| refs.known_number(&part.document, id).is_some())
+                    };
+                    entries.push(entry("~ ", new.altered_controls(old).filter(is_enough).as_ref().unwrap_or(new)))
+                }
                 [Change::Removed(first), .., Change::Removed(last)] if run.len() > LISTED_REMOVALS => {
                     let (from, to) = (quote(&first.gist(), 50), quote(&last.gist(), 50));
-                    removals.push(own(first, format!("- {}, from {from} to {to}", counted(run.len(), "line"))));
+                    removals.push(own(first, format!("- {}, first {from}, last {to}", counted(run.len(), "line"))));
                 }
                 _ => removals.extend(run.iter().filter_map(|change| match change {
                     Change::Removed(line) => {

@@ -53,13 +53,8 @@ impl Turn {
     /// The whole page if it fits. Otherwise what lies over it, then from the viewport on, then what is above.
     pub(crate) async fn arranged_view(&self, budget: usize) -> Listing {
         let picture = &self.memory.current;
-        let mut size = 0;
-        let fits = picture.lines.iter().all(|line| {
-            size += line.size();
-            size < budget * 9 / 10
-        });
         let placement = match &picture.placement {
-            _ if fits => None,
+            _ if !picture.is_longer_than(budget * 9 / 10) => None,
             Some(known) => Some(known.clone()),
             None => self.call_top::<Placement>("placement", json!({})).await.ok(),
         };
