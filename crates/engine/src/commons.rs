@@ -10,10 +10,12 @@ use crate::{
 };
 use std::sync::{Arc, OnceLock};
 use tabwire_base::{Result, home::Home, settings::LiveSettings};
-use tokio::sync::watch;
+use tokio::{runtime::Handle, sync::watch};
 
 pub struct Commons {
     pub home: Home,
+    /// For work that begins on a browser's own thread.
+    pub runtime: Handle,
     pub settings: LiveSettings,
     pub ids: Arc<Ids>,
     pub browsers: Browsers,
@@ -53,6 +55,7 @@ impl Commons {
             changed: watch::Sender::new(()),
             offers: watch::Sender::new(()),
             settings: LiveSettings::new(home.clone()),
+            runtime: Handle::current(),
             home,
             ids,
             work,

@@ -77,7 +77,7 @@ impl Engine {
             presence.agent.take_up(run);
             // Its front connects with its next call, however late, so its process stands in for a connection.
             if is_lasting {
-                let runtime = tokio::runtime::Handle::current();
+                let runtime = engine.commons.runtime.clone();
                 std::thread::spawn(move || {
                     let _inside = runtime.enter();
                     Lock::outlast(&home, &key);

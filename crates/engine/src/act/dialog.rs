@@ -40,6 +40,7 @@ impl Agent {
         note(|notes| notes.dialog = Some(dialog.message.clone()));
         let mut action = turn.begin_unseen();
         action.followed.extend(document.clone());
+        tab.activity.send_modify(|activity| activity.is_let_go = accept && dialog.kind == "beforeunload");
         note_sending();
         tab.page.answer_dialog(accept, text.or(Some(&dialog.suggestion))).await?;
         let _ =

@@ -310,7 +310,6 @@ impl Tab {
         let is_free = self.obstacle(&self.activity.borrow()).is_none() && !self.is_asleep();
         let mut activity = self.activity.subscribe();
         if politely && is_free {
-            self.activity.send_modify(|activity| activity.is_asked_to_close = true);
             self.page.close(true);
             let _ =
                 timeout(PARTING, activity.wait_for(|activity| activity.is_closed || activity.dialog.is_some())).await;

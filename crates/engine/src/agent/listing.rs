@@ -56,6 +56,7 @@ impl Agent {
                 )
             }
             _ if profile.is_stopped() => "is closed to agents".into(),
+            _ if profile.is_connected() => "is slow to answer".into(),
             _ => "is not connected".into(),
         };
         Label::Browser.line(format!("{}, the user's own, {state}", profile.name()))

@@ -36,8 +36,8 @@ pub struct Activity {
     pub loads: u64,
     pub is_crashed: bool,
     pub is_closed: bool,
-    /// The page may put its question before it closes.
-    pub is_asked_to_close: bool,
+    /// The page asked before it was left, and was let go.
+    pub is_let_go: bool,
     pub has_lost_browser: bool,
     /// It has not closed, but the user has taken it back.
     pub is_revoked: bool,
@@ -108,7 +108,7 @@ impl Activity {
             loads: 0,
             is_crashed: false,
             is_closed: false,
-            is_asked_to_close: false,
+            is_let_go: false,
             has_lost_browser: false,
             is_revoked: false,
             is_asleep,
@@ -247,6 +247,7 @@ impl Activity {
             Event::NavigationStarted { frame, url } => self.start_navigation(&frame, Some(url)),
             Event::Navigated { frame, url, failed } => {
                 self.drop_frames_in(&frame);
+                self.is_let_go &= frame != self.main_frame;
                 self.loads += u64::from(frame == self.main_frame);
                 self.note_arrival(Site::of(&url));
                 self.find(frame.clone(), url.clone(), failed);

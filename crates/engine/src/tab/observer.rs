@@ -35,7 +35,7 @@ impl Observer for Follower {
             }
             (Event::DownloadEnded { download, file, name }, Some((tab, agent))) => {
                 // Copying a large file must not hold up the browser's other events.
-                drop(tokio::spawn(tab.audience().end_download(agent, download, file, name)))
+                drop(agent.commons.runtime.spawn(tab.audience().end_download(agent.clone(), download, file, name)))
             }
             (event, _) if let Some(tab) = &tab => tab.take_in(event),
             _ => {}

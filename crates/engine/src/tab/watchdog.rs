@@ -48,7 +48,7 @@ impl Tab {
         // Any other tab is far more likely to have been closed from outside, perhaps before the input arrived.
         let closes_itself = || {
             let activity = self.activity.borrow();
-            !activity.has_lost_browser && (activity.is_asked_to_close || self.is_popup())
+            !activity.has_lost_browser && (activity.is_let_go || self.is_popup())
         };
         matches!(error.code, Code::DialogOpen | Code::PageChanged | Code::Paused)
             || (error.code == Code::TabClosed && closes_itself())
