@@ -81,3 +81,8 @@ pip_install() {
   "target/$1/bin/pip" install --quiet --disable-pip-version-check "$2"
   echo "$2" >"target/$1/installed"
 }
+
+need_gitea() {
+  GITEA=${GITEA:-$(command -v gitea || echo "$(conda_install gitea gitea git)/gitea")}
+  export GITEA
+}

@@ -5,7 +5,7 @@ import { plain, suite } from "./support/tabwire.mjs";
 const w = suite();
 const read = async (args) => plain(await w.agent.ok("read", args));
 const ARTICLE = `<nav><a href=/a>Menu entry</a></nav><article><h1>On tides</h1>${"<p>The moon pulls the sea, and the sea, being water, gives way to it twice a day, as anyone on a coast will tell you, at length, if asked about the matter.".repeat(8)}
-  <p>See <a href=/more>the <b>tables</b></a>.<p hidden>Unseen</article><footer>Small print</footer>`;
+  <p>See <a href=/more>the <b>tables</b></a>.<img src="data:," width=9 height=9><p hidden>Unseen</article><footer>Small print</footer>`;
 
 test("Markdown is the main content, and the other formats are whole", async () => {
   await w.open(ARTICLE);

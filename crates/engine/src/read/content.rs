@@ -92,6 +92,8 @@ fn convert(html: &str, format: Format, is_whole_page: bool) -> Result<String> {
         Format::Tables => tables(&parsed()),
         Format::Markdown => {
             let page = parsed();
+            // Such a picture has neither words nor an address to tell.
+            page.select("img[src^='data:']:not([alt]), img[src^='data:'][alt='']").remove();
             let content = if is_whole_page { main_content(&page) } else { page.html().to_string() };
             let options = htmd::options::Options { ul_bullet_spacing: 1, ol_number_spacing: 1, ..Default::default() };
             htmd::HtmlToMarkdown::builder().options(options).build().convert(&content).map_err(Error::internal)?
