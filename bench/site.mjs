@@ -42,7 +42,7 @@ export const FORM = [
 ];
 
 /** An ordinary admin page: navigation, the part under test, and a table of `rows` orders. */
-function appPage(body, rows = 60) {
+export function appPage(body, rows = 60) {
   const links = ["Home", "Orders", "Customers", "Products", "Reports", "Settings"].map(
     (name) => `<li><a href="/${name}">${name}</a>`,
   );
@@ -78,14 +78,17 @@ function toolPage(library) {
     document.modelContext.registerTool({ ...tool, execute: repeat }); ${library ? byLibrary : ""}</script>`);
 }
 
-/** Serves the generated pages, and any other path from the first of `roots` that has it. */
-export async function startSite(roots = [import.meta.dirname]) {
+/** Serves what `route` gives, else the generated pages, and any other path from the first of `roots` that has it. */
+export async function startSite(roots = [import.meta.dirname], route = undefined) {
   const server = createServer(async (request, response) => {
-    const { pathname, searchParams } = new URL(request.url, "http://site");
+    const url = new URL(request.url, `http://${request.headers.host}`);
+    const { pathname, searchParams } = url;
     const path = normalize(decodeURIComponent(pathname));
     const send = (body, type = TYPES[".html"]) => response.setHeader("content-type", type).end(body);
     response.setHeader("cache-control", "no-store");
 
+    const routed = await route?.(url, request, response);
+    if (routed !== undefined) return send(routed, response.getHeader("content-type") ?? TYPES[extname(path)]);
     if (path === "/slow") return void setTimeout(() => send("ok"), Number(searchParams.get("ms"))).unref();
     if (path === "/tool") return send(toolPage(searchParams.get("library")));
     if (path === "/form") return send(formPage());

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { imageSize } from "image-size";
 import { getEncoding } from "js-tiktoken";
-import { SERVERS, SHELLS } from "./servers.mjs";
+import { SERVERS, serverNamed } from "./servers.mjs";
 import { FORM, OUTCOMES, startSite } from "./site.mjs";
 
 const { values: options } = parseArgs({
@@ -179,10 +179,7 @@ const names = options.servers.split(",");
 for (const part of options.parts.split(",")) {
   for (let round = 0; round < (part === "start" ? ROUNDS : 1); round++) {
     for (const name of names.filter((name) => ONLY_IN[name]?.includes(part) ?? true)) {
-      await (part === "start"
-        ? coldStart(SERVERS[name] ?? SHELLS[name])
-        : warm(SERVERS[name] ?? SHELLS[name], part)
-      ).catch((error) => {
+      await (part === "start" ? coldStart(serverNamed(name)) : warm(serverNamed(name), part)).catch((error) => {
         console.error(`${name} failed in ${part}: ${error.message}`);
         if (name.startsWith("tabwire")) process.exitCode = 1;
       });

@@ -2,22 +2,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { Home } from "../tests/support/tabwire.mjs";
-import { SERVERS } from "./servers.mjs";
+import { serverNamed } from "./servers.mjs";
 import { startSite } from "./site.mjs";
 import { compete, holds, play } from "./tasks.mjs";
-
-/** In a background tab of the user's Firefox, where input is simulated. */
-class FirefoxExtension extends SERVERS.tabwire {
-  name = "tabwire-firefox-extension";
-
-  async launch() {
-    this.user = new Home({ config: '[policy]\nsites = "all"' });
-    await (await this.user.startBrowser({ firefox: true })).connected();
-    return { ...super.launch(), env: { ...this.user.env, TABWIRE_BROWSER: undefined } };
-  }
-  shutDown = () => this.user.remove();
-}
 
 const { values: options } = parseArgs({
   options: {
@@ -31,15 +18,11 @@ const tasks = JSON.parse(readFileSync(join(options.folder, "tasks.json"), "utf8"
   .map((task) => ({ ...task, name: task.page }))
   .filter((task) => new RegExp(options.only).test(task.page));
 
-await compete(
-  options.servers.split(",").map((name) => ({ ...SERVERS, "tabwire-firefox-extension": FirefoxExtension })[name]),
-  tasks,
-  async (server, task) => {
-    await server.open(site.url(`/pages/${task.page}`));
-    if (!(await holds(server, `document.title === "ready"`, 10_000))) throw new Error("the page never became ready");
-    await play(server, task.steps, options.folder);
-    if (!(await holds(server, `answer() === ${JSON.stringify(task.answer)}`, 2000)))
-      throw new Error(`no error, but the answer is ${await server.evaluate("answer()")}`);
-  },
-);
+await compete(options.servers.split(",").map(serverNamed), tasks, async (server, task) => {
+  await server.open(site.url(`/pages/${task.page}`));
+  if (!(await holds(server, `document.title === "ready"`, 10_000))) throw new Error("the page never became ready");
+  await play(server, task.steps, options.folder);
+  if (!(await holds(server, `answer() === ${JSON.stringify(task.answer)}`, 2000)))
+    throw new Error(`no error, but the answer is ${await server.evaluate("answer()")}`);
+});
 site.close();
