@@ -4,7 +4,8 @@
 // `playwright`, `devtools`, `agentBrowser` and `floor`, or `every` for those of the first four that have none. A way
 // gets the server `s` and the context `c`: the size's amounts, the page's `url`, the `round`, a new `word`, a `path`
 // that ends in `file`, and an element for each name in `targets`. Only the way is timed, and with it the look that a
-// server needs until it has what the page then `shows`. `before` and `after` run once, and `each` and `check` around
+// server needs until it has what the page then `shows`, which is a whole view if it `isNewPage`.
+// `before` and `after` run once, and `each` and `check` around
 // each round. `needsWork` has the page log, store and fetch first, and `leaves` says that it must be loaded again.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
@@ -43,6 +44,7 @@ const tools = readFileSync(join(import.meta.dirname, "../docs/tools.md"), "utf8"
 const covered = new Set([...Object.values(CASES).map(({ tool }) => tool), ...Object.keys(UNTIMED)]);
 assert.deepEqual(covered, new Set(tools), "each tool needs a case, or a reason in UNTIMED");
 
+assert.ok(Promise.withResolvers, "chrome-devtools-mcp reads style rules only on Node.js 22 or later");
 const [names, site, model] = [namesIn(options.servers), await startPages(), await startModel()];
 const Servers = names.map(serverNamed);
 const settings = {
@@ -82,7 +84,7 @@ async function timeRound(server, one, context) {
   const [unseenMs, text] = [stop().ms, one.shows?.(context)];
   while (text && !reply.includes(text)) {
     assert.ok(server.family !== "floor" && stop().ms < unseenMs + OUTCOME_LIMIT_MS, `it never showed ${text}`);
-    reply = await server.lookFor(text, { text });
+    reply = await (one.isNewPage ? server.look() : server.lookFor({ text, targets: [] }));
   }
   const cost = stop();
   await one.check?.(server, context, reply);

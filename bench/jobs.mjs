@@ -43,7 +43,7 @@ for (const [name, start] of Object.entries(JOBS).filter(([name]) => new RegExp(o
   const [app, row] = [await start(), { name }];
   try {
     // Or the first server would pay for the application's own warming up. A failure here shows again below.
-    if (app.needsWarmUp) await attempt(Servers[0], app).catch(() => {});
+    if (app.needsWarmUp) await attempt(serverNamed("tabwire"), app).catch(() => {});
     for (const [at, Server] of Servers.entries())
       row[names[at]] = await sample(options, () => attempt(Server, app, options.verbose));
     rows.push(row);

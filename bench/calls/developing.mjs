@@ -62,7 +62,7 @@ export const DEVELOPING = {
     },
     playwright: (s, c) => s.call("browser_network_request", { index: Number(c.id), part: "response-body" }),
     devtools: (s, c) => s.onPage("get_network_request", { reqid: Number(c.id) }),
-    agentBrowser: (s, c) => s.tool("network_request", { requestId: c.id }),
+    agentBrowser: (s, c) => s.data("network_request", { requestId: c.id }),
   },
   "list local storage": {
     ...own("devtools_storage", (c) => ({ store: "local", limit: c.entries + 1 }), says("item-0", lastItem)),
@@ -133,8 +133,8 @@ export const DEVELOPING = {
     ...own("devtools_accessibility", {}, says(/\balt\b|image-alt/)),
     agentBrowser: (s) => s.tool("a11y", {}),
   },
-  "check security": own("devtools_security", {}, says(/http/i)),
-  "audit the page": own("devtools_audit", {}, says(/score/i, /\balt\b/)),
+  "check security": own("devtools_security", {}, says("not encrypted")),
+  "audit the page": own("devtools_audit", {}, says(/\d+\/100/, /\balt\b/)),
   "see what the tools keep": own("devtools_session", {}, says(/console|messages/)),
   "list capabilities": own("devtools_capabilities", {}, says(/chrom|firefox/i)),
   "send a raw command": {
@@ -200,7 +200,7 @@ export const DEVELOPING = {
     tool: "devtools_performance",
     leaves: true,
     tabwire: async (s, c) => (await s.visit(c.url)) + (await s.call("devtools_performance", {})),
-    agentBrowser: (s, { url }) => s.tool("vitals", { url }),
+    agentBrowser: (s, { url }) => s.data("vitals", { url }),
     check: says(/LCP\D{1,30}\d/i),
   },
   "trace a script": {

@@ -5,6 +5,7 @@ import { eventually } from "../../tests/support/eventually.mjs";
 import { saves, says } from "./checks.mjs";
 import { times } from "./page.mjs";
 
+const visit = (c) => `Visit ${c.round} of`;
 const visitUrl = (c) => `${c.url}?visit=${c.round}`;
 
 /** For each family: how to open a tab, list them all, and close the newest. */
@@ -22,10 +23,15 @@ const TABS = {
     close: (s, index) => s.call("browser_tabs", { action: "close", index }),
   },
   devtools: {
-    open: (s, url, more) => s.call("new_page", { url, ...more }),
+    async open(s, url, more) {
+      s.pageId = this.newest(await s.call("new_page", { url, ...more }));
+    },
     list: (s) => s.call("list_pages", {}),
     newest: (list) => Number(list.match(/^\d+(?=:)/gm).at(-1)),
-    close: (s, pageId) => s.call("close_page", { pageId }),
+    close(s, pageId) {
+      s.pageId = 1;
+      return s.call("close_page", { pageId });
+    },
   },
   agentBrowser: {
     open: (s, url) => s.tool("tab_new", { url }),
@@ -70,6 +76,8 @@ export const MANAGING = {
     // This one alone would return before its page has loaded.
     agentBrowser: async (s, c) => (await openTab(s, visitUrl(c))) + (await s.tool("wait_for_load", { state: "load" })),
     floor: (s, c) => openTab(s, visitUrl(c)),
+    shows: visit,
+    isNewPage: true,
     check: opened,
   },
   "list tabs": {
@@ -100,13 +108,17 @@ export const MANAGING = {
     },
     playwright: (s, c) => s.call("browser_tabs", { action: "new", url: visitUrl(c), isolatedContext: c.word }),
     devtools: (s, c) => openTab(s, visitUrl(c), { isolatedContext: c.word }),
+    shows: visit,
+    isNewPage: true,
     check: opened,
   },
   "save sign-ins": {
     tool: "browser_session",
     file: "json",
     needsWork: true,
-    tabwire: (s, { path }) => s.call("browser_session", { action: "save", path }),
+    async tabwire(s, c) {
+      c.path = (await s.call("browser_session", { action: "save", state: c.word })).match(/ as (.*\.json)/)[1];
+    },
     playwright: (s, c) => s.call("browser_storage_state", { filename: c.path }),
     agentBrowser: (s, { path }) => s.tool("state_save", { path }),
     check: saves((state, c) => state.includes("pref9") && state.includes(`item-${c.entries - 1}`)),
@@ -166,7 +178,7 @@ export const MANAGING = {
     tabwire: (s, c) =>
       s.call("browser_domains", { block: ["localhost", ...times(c.entries, (at) => `${c.word}${at}.example`)] }),
     async check(s, c) {
-      await assert.rejects(openTab(s, c.url.replace("127.0.0.1", "localhost")), /blocked/);
+      await assert.rejects(openTab(s, c.url.replace("127.0.0.1", "localhost")), /outside your own domain lists/);
       await s.call("browser_domains", { clear: true });
     },
   },

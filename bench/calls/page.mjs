@@ -19,7 +19,7 @@ export const SIZES = {
 
 export const times = (count, make) => Array.from({ length: count }, (_, at) => make(at));
 
-const controls = ({ fields }) => `<link rel=icon href="data:,"><link rel=stylesheet href=app.css>
+const controls = ({ fields }) => `<link rel=stylesheet href=app.css>
   <p id=out>Ready</p><p><button id=go>Go</button> <button id=tip>Tip</button> <button id=ask>Confirm</button>
   <button id=card draggable=true>Card</button> <button id=bin>Bin</button>
   <a id=report href=report.bin download>Report</a> <label>Attachment <input id=file type=file></label>
@@ -37,7 +37,7 @@ card.ondragstart = (event) => event.dataTransfer.setData("text/plain", "card");
 bin.ondragover = (event) => event.preventDefault();
 bin.ondrop = (event) => (event.preventDefault(), say("Dropped"));
 file.onchange = async () => say("Read " + (await file.files[0].arrayBuffer()).byteLength + " bytes");
-note.onkeydown = ({ key }) => key === "Enter" && say("Entered");
+note.onkeydown = ({ key }) => void (key === "Enter" && say("Entered"));
 class Parcel {}
 const parcels = Array.from({ length: ${functions * 20} }, () => new Parcel());
 function crunch() {
@@ -81,6 +81,7 @@ const FILES = {
 /** Each size has a folder, such as /small/. */
 export const startPages = () =>
   startSite(undefined, ({ pathname, searchParams }, _, response) => {
+    if (pathname === "/favicon.ico") return "";
     const [, size, file] = pathname.match(/^\/(small|large)\/(.*)/) ?? [];
     if (file?.startsWith("api/")) response.setHeader("content-type", "application/json");
     if (file === "report.bin") response.setHeader("content-type", "application/octet-stream");

@@ -41,6 +41,7 @@ export const READING = {
     every: (s, c) => s.visit(visitUrl(c)),
     floor: (s, c) => s.visit(visitUrl(c)),
     shows: visit,
+    isNewPage: true,
   },
   "go back": {
     tool: "browser_navigate",
@@ -56,6 +57,7 @@ export const READING = {
       return s.evaluate(`document.querySelector("h1").innerText`);
     },
     shows: visit,
+    isNewPage: true,
   },
   "see the page": {
     tool: "browser_snapshot",

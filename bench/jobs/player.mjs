@@ -1,21 +1,21 @@
 // Plays a job's steps on any server, knowing of a page only what that server's replies have shown.
 import { setTimeout as pause } from "node:timers/promises";
 
-const LIMIT_MS = 15_000;
+const LIMIT_MS = 30_000;
 const BETWEEN_LOOKS_MS = 20;
 
-/** A control with one of the roles, and a name that fits the pattern, which is as a rule just the name. */
+/** A control with one of the roles, whose name fits the pattern. Of several it is the first, unless it `isLast`. */
 const control = (roles) => (pattern, more) => ({ roles, pattern, ...more });
-export const link = control(/^link$/);
-export const button = control(/^button$/);
-export const field = control(/^(textbox|searchbox|spinbutton)$/);
-export const select = control(/^combobox$/);
-export const checkbox = control(/^checkbox$/);
+export const link = control("link");
+export const button = control("button");
+export const field = control("textbox|searchbox|spinbutton");
+export const select = control("combobox");
+export const checkbox = control("checkbox");
 
 const targetsOf = (step) => (step?.click ? [step.click] : (step?.fill?.map(([target]) => target) ?? []));
 /** Servers differ in the case and the marks that they leave around a name. */
-const fits = ({ roles, pattern }, { role, name }) =>
-  roles.test(role) && new RegExp(`^\\W*(${pattern})\\W*$`, "i").test(name);
+const isWhole = (pattern, text) => new RegExp(`^\\W*(${pattern})\\W*$`, "i").test(text);
+const fits = ({ roles, pattern }, { role, name }) => isWhole(roles, role) && isWhole(pattern, name);
 
 class Player {
   /** The page's elements, those of the newest reply first. */
@@ -32,6 +32,12 @@ class Player {
     return reply;
   }
 
+  /** What is left of a need for a `text` and `targets`, given the known elements and a reply. Nothing if it is met. */
+  unmet({ text, targets }, reply) {
+    const left = { text: reply.includes(text) ? undefined : text, targets: targets.filter((one) => !this.find(one)) };
+    return left.text || left.targets.length ? left : undefined;
+  }
+
   act(step, elements, andLook) {
     if (step.open) return this.server.visit(step.open);
     if (step.click) return this.server.click(elements[0], { andLook });
@@ -40,46 +46,37 @@ class Player {
   }
 
   async take(step, next) {
-    const [elements, targets] = [targetsOf(step).map(this.find), [...targetsOf(next), ...(step.brings ?? [])]];
+    const elements = targetsOf(step).map(this.find);
+    const need = { text: step.see, targets: [...targetsOf(next), ...(step.brings ?? [])] };
     if (step.open || step.loads) this.known = [];
-    if (step.renews) this.known = this.known.filter((element) => !targets.some((target) => fits(target, element)));
-    const lacking = (reply) => ({
-      text: step.see && !new RegExp(step.see, "i").test(reply) ? step.see : undefined,
-      names: targets.filter((target) => !this.find(target)).map(({ pattern }) => pattern),
-    });
-    const { text, names } = lacking("");
-    const reply = this.learn(await this.act(step, elements, Boolean(text || names.length)));
+    if (step.renews) this.known = this.known.filter((element) => !need.targets.some((one) => fits(one, element)));
+    const reply = this.learn(await this.act(step, elements, Boolean(this.unmet(need, ""))));
     // A reply may name what was clicked, which has gone with its page.
     if (step.loads) this.known = this.known.filter(({ ref }) => ref !== elements[0].ref);
-    await this.lookUntil((look) => lacking(`${reply}\n${look}`), step);
+    const left = this.unmet(need, reply);
+    if (left) await this.lookFor({ ...left, isFramed: step.isFramed });
   }
 
   /** A look that came too early costs only its time, since a model's own turn would have outlasted the page's work. */
-  async lookUntil(lacking, { isFramed }) {
-    const { server } = this;
-    const [isNewPage, calls, replies] = [!this.known.length, server.calls, server.transcript.length];
-    const deadline = performance.now() + LIMIT_MS;
-    for (let look = "", looks = 0; ; looks++) {
-      const { text, names } = lacking(look);
-      const pattern = [text ?? [], names].flat().join("|");
-      if (!pattern) return;
-      if (performance.now() > deadline) throw new Error(`it never showed /${pattern}/`);
-      if (looks) await pause(BETWEEN_LOOKS_MS);
-      if (isNewPage) this.known = [];
-      server.calls = calls;
-      server.transcript.length = replies;
-      const view =
-        isNewPage && names.length ? server.lookAtNewPage({ text }) : server.lookFor(pattern, { text, isFramed });
-      look = this.learn(await view.catch(() => ""));
+  async lookFor(need) {
+    const { server, known } = this;
+    const [calls, replies, deadline] = [server.calls, server.transcript.length, performance.now() + LIMIT_MS];
+    const isUnseen = !known.length && need.targets.length;
+    for (;;) {
+      const look = await (isUnseen ? server.lookAtNewPage(need) : server.lookFor(need)).catch(() => "");
+      const left = this.unmet(need, this.learn(look));
+      if (!left) return;
+      if (performance.now() > deadline) throw new Error(`it never showed ${left.text ?? left.targets[0].pattern}`);
+      [this.known, server.calls, server.transcript.length] = [known, calls, replies];
+      await pause(BETWEEN_LOOKS_MS);
     }
   }
 }
 
 /**
- * A step has `open`, `click` or `fill`. `see` is an outcome that the agent must have read before it goes on, and `isFramed`
- * puts it in a frame. `loads`
- * says that it leads to another page. `brings` has controls to wait for besides the next step's, and `renews` says
- * that the page makes all of those anew.
+ * A step has `open`, `click` or `fill`. Before it goes on, the agent must have the next step's targets, the controls
+ * that this one `brings`, and the text to `see`, which `isFramed` puts in a frame. A step that `loads` leads to another
+ * page, and one that `renews` has the page make those controls anew.
  */
 export async function play(server, steps) {
   const player = new Player(server);

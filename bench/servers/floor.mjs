@@ -94,7 +94,7 @@ export class Floor extends Server {
     return this.evaluate(`document.querySelector("h1")?.innerText`, tab);
   }
 
-  async evaluate(expression, { sessionId } = this.tab) {
+  async evaluate(expression, { sessionId = this.tab.sessionId } = {}) {
     const given = { expression, returnByValue: true, awaitPromise: true };
     return JSON.stringify((await this.client.send("Runtime.evaluate", given, sessionId)).result.value);
   }

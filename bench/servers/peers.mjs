@@ -40,8 +40,11 @@ export class PlaywrightMcp extends Server {
   elements = yamlElements;
   visit = (url) => this.call("browser_navigate", { url });
   open = async (url) => (await this.visit(url)) + (await this.look());
-  lookFor = async (pattern) =>
-    (await this.call("browser_find", { regex: `/${pattern}/i` })).replace(/^(Found \d+|No) match.*/m, "");
+  async lookFor({ text, targets }) {
+    const lines = targets.map(({ roles, pattern }) => `(${roles}) ${pattern ? `"(${pattern})` : "\\["}`);
+    const regex = `/${[text ?? [], lines].flat().join("|")}/i`;
+    return (await this.call("browser_find", { regex })).replace(/^(Found \d+|No) match.*/m, "");
+  }
   look = () => this.call("browser_snapshot", {});
   click = ({ ref }, { count, button } = {}) =>
     this.call("browser_click", { target: ref, doubleClick: count === 2, button });
@@ -75,6 +78,7 @@ export class PlaywrightMcp extends Server {
 export class ChromeDevtoolsMcp extends Server {
   name = "chrome-devtools-mcp";
   family = "devtools";
+  pageId = 1;
 
   launch({ pageTools }) {
     const quiet = ["--no-usage-statistics", "--no-performance-crux"];
@@ -92,7 +96,7 @@ export class ChromeDevtoolsMcp extends Server {
     return { command: process.execPath, args, env: { CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS: "1" } };
   }
   pageTool = (toolName, args) => this.onPage("execute_webmcp_tool", { toolName, input: JSON.stringify(args) });
-  onPage = (name, args) => this.call(name, { pageId: 1, ...args });
+  onPage = (name, args) => this.call(name, { pageId: this.pageId, ...args });
   elements(text) {
     const lines = text.matchAll(/^\s*uid=(\w+) (?:([\w-]+) ?)?(?:"(.*?)")?/gm);
     return [...lines].slice(1).map(([, ref, role = "text", name = ""]) => ({ ref, role, name }));
@@ -146,8 +150,8 @@ export class AgentBrowser extends Server {
   visit = (url) => this.tool("open", { url });
   lookAtNewPage = ({ text }) => this.tool("snapshot", { interactive: !text, compact: true });
   // Waiting for a text succeeds without repeating it, and does not reach into frames.
-  lookFor = async (pattern, { text, isFramed }) =>
-    pattern === text && !isFramed ? text + (await this.tool("wait_for_text", { text })) : this.lookAtNewPage({ text });
+  lookFor = async ({ text, targets, isFramed }) =>
+    !targets.length && !isFramed ? text + (await this.tool("wait_for_text", { text })) : this.lookAtNewPage({ text });
   // Its default snapshot leaves out the page's text; these are its smallest views that keep it.
   open = async (url) => (await this.visit(url)) + (await this.look());
   look = () => this.tool("snapshot", { interactive: false, compact: true });
@@ -167,6 +171,13 @@ export class AgentBrowser extends Server {
     }
     return "";
   };
+  /** For the tools whose text is only a URL. */
+  async data(name, args) {
+    await this.tool(name, args);
+    const { lifecycle: _, ...data } = this.structured.response.data;
+    this.transcript.push(JSON.stringify(data));
+    return this.transcript.at(-1);
+  }
   watchRequests = () => this.tool("network_requests", { clear: true });
   batch = (commands) => this.tool("batch", { commands, bail: true, omitCommand: true });
   press = (key) => this.tool("press", { key });

@@ -47,7 +47,7 @@ export class Server {
     this.transcript.push(result.text);
     if (this.options.verbose) console.error(`> ${this.name} ${name} ${JSON.stringify(args)}\n${result.text}`);
     if (result.isError) throw new Error(`${name}: ${result.text.slice(0, 300)}`);
-    this.images = result.images;
+    Object.assign(this, { images: result.images, structured: result.structuredContent });
     return result.text;
   }
 
@@ -76,9 +76,9 @@ export class Server {
     return this.look();
   }
 
-  /** The cheapest look that shows `pattern`, on a page that the agent has seen. Without `text`, it names controls. A search's echo of it is left out. */
+  /** The cheapest look, at a page that the agent has seen, for a `text` and `targets`. It leaves out any echo of those. */
   lookFor() {
-    return this.lookAgain();
+    return this.look();
   }
 
   /** The smallest view of a page's controls, with its `text` too if that is asked for. */

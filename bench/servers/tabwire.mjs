@@ -70,7 +70,10 @@ export class Tabwire extends Server {
     };
   }
   search = (pattern) => this.call("browser_find", { query: `/${pattern}/i` });
-  lookFor = async (pattern) => (await this.search(pattern)).replaceAll(`/${pattern}/i`, "");
+  async lookFor({ text, targets }) {
+    const pattern = [text ?? [], targets.map(({ pattern }) => pattern)].flat().join("|");
+    return (await this.search(pattern)).replaceAll(`/${pattern}/i`, "");
+  }
   visit = (url) => this.open(url);
   open = (url) => this.call("browser_navigate", { url });
   look = () => this.call("browser_snapshot", {});
