@@ -49,7 +49,8 @@ export const swagger = () =>
       { click: button("Close") },
       { click: button("POST.*Add to books") },
       { click: button("Try it out") },
-      { fill: [[field(""), BOOK]] },
+      // The body's box has no name. Some views then give it its value for one.
+      { fill: [[field("|.*title.*", { isUnnamed: true }), BOOK]] },
       { click: button("Execute"), see: "b7731" },
       { click: button("POST.*Add to books") },
       { click: button("GET.*Fetch from books"), renews: true },

@@ -41,7 +41,7 @@ export class PlaywrightMcp extends Server {
   visit = (url) => this.call("browser_navigate", { url });
   open = async (url) => (await this.visit(url)) + (await this.look());
   async lookFor({ text, targets }) {
-    const lines = targets.map(({ roles, pattern }) => `(${roles}) ${pattern ? `"(${pattern})` : "\\["}`);
+    const lines = targets.map(({ roles, pattern, isUnnamed }) => `(${roles}) ${isUnnamed ? "\\[" : `"(${pattern})`}`);
     const regex = `/${[text ?? [], lines].flat().join("|")}/i`;
     return (await this.call("browser_find", { regex })).replace(/^(Found \d+|No) match.*/m, "");
   }
