@@ -133,7 +133,10 @@ export const DEVELOPING = {
     ...own("devtools_accessibility", {}, says(/\balt\b|image-alt/)),
     agentBrowser: (s) => s.tool("a11y", {}),
   },
-  "check security": own("devtools_security", {}, says("not encrypted")),
+  "check security": own("devtools_security", {}, says("not encrypted"), {
+    leaves: true,
+    before: (s, c) => s.visit(c.url),
+  }),
   "audit the page": own("devtools_audit", {}, says(/\d+\/100/, /\balt\b/)),
   "see what the tools keep": own("devtools_session", {}, says(/console|messages/)),
   "list capabilities": own("devtools_capabilities", {}, says(/chrom|firefox/i)),

@@ -12,9 +12,9 @@ const PLAYWRIGHT_FIELDS = {
   slider: "slider",
 };
 
-/** Elements of an outline with one `- role "name" [ref=e1]: text` per line. */
+/** Elements of an outline with one `- role "name" [ref=e1]: text` per line, or those that a diff of it adds. */
 function yamlElements(text) {
-  const lines = text.matchAll(/^\s*- '?([\w-]+)(?: "((?:[^"\\]|\\.)*)")?.*?ref=(\w+)[^:\n]*(?:: ?(.*))?$/gm);
+  const lines = text.matchAll(/^\+?\s*- '?([\w-]+)(?: "((?:[^"\\]|\\.)*)")?.*?ref=(\w+)[^:\n]*(?:: ?(.*))?$/gm);
   return [...lines].map(([, role, name, ref, rest]) => ({ ref, role, name: name ?? rest ?? "" }));
 }
 

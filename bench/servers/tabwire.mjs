@@ -49,11 +49,6 @@ export class Tabwire extends Server {
   }
   run = (words, env = this.env) =>
     execFileSync(this.command, words, { env, cwd: this.folder, encoding: "utf8" }).trim();
-  /** Of the daemon, which a first call starts. */
-  url(...flags) {
-    this.run(["call", "browser_status"]);
-    return this.run(["url", ...flags]);
-  }
   async shutDown() {
     execFileSync(this.command, ["stop"], { env: this.env, stdio: "ignore", timeout: 10_000 });
   }
@@ -174,13 +169,13 @@ export class TabwireEndpoint extends Tabwire {
 export class TabwireHttp extends Tabwire {
   name = "tabwire-http";
 
-  connect = () => new HttpClient(this.url());
+  connect = () => new HttpClient(this.run(["url"]));
 }
 
 export class TabwireSse extends Tabwire {
   name = "tabwire-sse";
 
-  connect = () => new SseClient(this.url("--sse"));
+  connect = () => new SseClient(this.run(["url", "--sse"]));
 }
 
 export class TabwireShell extends Tabwire {
