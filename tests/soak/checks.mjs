@@ -12,7 +12,7 @@ const CODES = `browser_error cancelled crashed daemon_error disconnected navigat
 const NOTHING_TO_SAVE = /^not_found: .+; .+$/s;
 const DOUBT = /may or may not/;
 /** An error that has none of these says that nothing was done. */
-const ADMITS_EFFECT = /may or may not|may have|done before that|was sent|did arrive/;
+const ADMITS_EFFECT = /may or may not|may have|done before that|was sent|did arrive|came of entering/;
 const MORE_FILES = 2;
 const MORE_MEGABYTES = 3;
 

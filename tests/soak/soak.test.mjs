@@ -30,7 +30,7 @@ const SHOWN_COMPLAINTS = 10;
 
 async function startWorld(t) {
   const [port] = await freePorts(1);
-  const config = '[policy]\nsites = "all"\n[http]\ngrace_seconds = 3';
+  const config = '[policy]\nsites = "all"\n[http]\ngrace_seconds = 10';
   const home = new Home({ config, env: { TABWIRE_PORT: String(port) } });
   const world = { home, site: await new Site().start(), ledger: new Ledger(), processes: new Processes(home) };
   t.after(async () => {
@@ -62,14 +62,16 @@ async function startWorld(t) {
   return { ...world, mayhem: new Mayhem({ ...world, chance: new Chance(`${SEED} mayhem`) }) };
 }
 
-async function storm({ agents, mayhem }, kills, seconds) {
+async function storm({ agents, mayhem, ledger }, kills, seconds) {
   let isOver = false;
   const work = agents.map(async (agent) => {
     while (!isOver) await agent.step();
   });
   const end = performance.now() + seconds * 1000;
   try {
-    await until(() => agents.filter((agent) => !agent.tabs.length).map(({ name }) => `${name} has no tab`));
+    const lastOf = ({ name }) => ledger.calls.findLast((call) => call.agent === name);
+    const explain = (agent) => (lastOf(agent) ? ledger.describe(lastOf(agent)) : `${agent.name} has had no answer`);
+    await until(() => agents.filter((agent) => !agent.tabs.length).map(explain));
     await Promise.race([mayhem.rage(kills, end), ...work]);
   } finally {
     isOver = true;
