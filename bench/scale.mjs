@@ -211,12 +211,13 @@ async function scale(part) {
       const time = async (step, expected, work) => {
         const { result, ...figures } = await measured(world.pid, work);
         for (const reply of [result].flat()) assert.match(String(reply), expected);
+        console.error(`${part} at ${size}: ${step} took ${figures.ms.toFixed(0)} ms`);
         steps[step] = [...(steps[step] ?? []), figures];
         return result;
       };
       await job(size, time, world).catch((error) => {
         process.exitCode = 1;
-        console.error(`${part} failed at ${size}: ${error.message.slice(0, 500)}`);
+        console.error(`${part} failed at ${size}: ${error.message.slice(0, 500)} ${error.cause ?? ""}`);
       });
     });
   for (const [step, [small, large]] of Object.entries(steps)) {
