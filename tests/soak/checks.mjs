@@ -15,6 +15,8 @@ const DOUBT = /may or may not/;
 const ADMITS_EFFECT = /may or may not|may have|done before that|was sent|did arrive|came of entering/;
 const MORE_FILES = 2;
 const MORE_MEGABYTES = 3;
+/** In its first stretch a daemon fills what it keeps within bounds, such as the last actions of 16 ended agents. */
+const FILLING_MEGABYTES = 5;
 
 const eventsOf = (site, { page, control }) => [...(site.inputs.get(keyOf(page, control))?.values() ?? [])];
 const callsThat = (isWrong) => (world) =>
@@ -122,9 +124,9 @@ export async function unreadableFiles({ home, users }) {
 }
 
 /** Both are of one daemon, with no agent. */
-export function growth(first, now) {
+export function growth(first, now, isYoung) {
   if (now.pid !== first.pid) return ["the daemon ended although it was not killed"];
-  return Object.entries({ files: MORE_FILES, megabytes: MORE_MEGABYTES })
+  return Object.entries({ files: MORE_FILES, megabytes: MORE_MEGABYTES + (isYoung ? FILLING_MEGABYTES : 0) })
     .filter(([measure, slack]) => now[measure] > first[measure] + slack)
     .map(([measure]) => `from ${first[measure]} to ${now[measure]} ${measure}`);
 }

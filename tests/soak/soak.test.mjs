@@ -99,7 +99,7 @@ test(`eight agents come through ${SECONDS} s of kills, with seed ${SEED}`, async
   const world = await startWorld(t);
   const stretches = Math.max(2, Math.ceil(SECONDS / LONGEST_STRETCH_SECONDS));
   const complaints = { orphans: [], files: [], growth: [] };
-  let first;
+  let first, isYoung;
   for (let stretch = 0; stretch < stretches; stretch++) {
     const isDaemonKilled = stretch < Math.floor(stretches / 2);
     await storm(world, isDaemonKilled ? [...KILLS, "daemon"] : KILLS, SECONDS / stretches - REST_SECONDS);
@@ -108,8 +108,8 @@ test(`eight agents come through ${SECONDS} s of kills, with seed ${SEED}`, async
     complaints.orphans.push(...(await lasting(() => orphans(world, pid))));
     complaints.files.push(...damagedFiles(world), ...(await unreadableFiles(world)));
     const measure = () => ({ pid, ...usageOf(pid) });
-    if (isDaemonKilled) first = measure();
-    else complaints.growth.push(...(await lasting(() => growth(first, measure()))));
+    if (!isDaemonKilled) complaints.growth.push(...(await lasting(() => growth(first, measure(), isYoung))));
+    if (isDaemonKilled || isYoung) [first, isYoung] = [measure(), isDaemonKilled];
     t.diagnostic(`after ${world.ledger.calls.length} calls, the daemon has ${JSON.stringify(measure())}`);
   }
 
