@@ -8,7 +8,7 @@ import { test } from "node:test";
 import { freePorts } from "../support/site.mjs";
 import { CHROMIUM, FIREFOX, Home } from "../support/tabwire.mjs";
 import { SoakAgent } from "./agent.mjs";
-import { bounded, lasting, until } from "./bounded.mjs";
+import { bounded, lasting, PATIENCE_MS, until } from "./bounded.mjs";
 import { Chance } from "./chance.mjs";
 import { damagedFiles, growth, OF_CALLS, orphans, unreadableFiles } from "./checks.mjs";
 import { DOORS } from "./doors.mjs";
@@ -62,16 +62,21 @@ async function startWorld(t) {
   return { ...world, mayhem: new Mayhem({ ...world, chance: new Chance(`${SEED} mayhem`) }) };
 }
 
+/** Agents at full work would starve a browser that is still starting. */
+async function settleIn(agent, ledger) {
+  const limit = performance.now() + PATIENCE_MS;
+  while (!agent.tabs.length && performance.now() < limit) await agent.step();
+  assert.ok(agent.tabs.length, ledger.describe(ledger.calls.findLast((call) => call.agent === agent.name)));
+}
+
 async function storm({ agents, mayhem, ledger }, kills, seconds) {
+  const end = performance.now() + seconds * 1000;
+  await Promise.all(agents.map((agent) => settleIn(agent, ledger)));
   let isOver = false;
   const work = agents.map(async (agent) => {
     while (!isOver) await agent.step();
   });
-  const end = performance.now() + seconds * 1000;
   try {
-    const lastOf = ({ name }) => ledger.calls.findLast((call) => call.agent === name);
-    const explain = (agent) => (lastOf(agent) ? ledger.describe(lastOf(agent)) : `${agent.name} has had no answer`);
-    await until(() => agents.filter((agent) => !agent.tabs.length).map(explain));
     await Promise.race([mayhem.rage(kills, end), ...work]);
   } finally {
     isOver = true;
