@@ -233,12 +233,12 @@ async function scale(part) {
 /** Each gets to just past its limit, and resolves to the one call that is timed. */
 const LIMITS = {
   async "A view of 8 million characters"({ agent }) {
-    const url = site.page(`${`<p>${"word ".repeat(200)}`.repeat(8100)}<p>The end`);
+    const url = site.page(`${`<p>${"word ".repeat(200)}`.repeat(9000)}<p>The end`);
     await agent.ok("navigate", { url });
     return () => agent.call("find", { query: "The end" });
   },
   async "32 MiB of HTML to read"({ agent }) {
-    await agent.ok("navigate", { url: site.page(`<p>Text<div hidden>${"x".repeat(32 << 20)}</div>`) });
+    await agent.ok("navigate", { url: site.page(`<a href="/${"x".repeat(1 << 20)}">Link</a>`.repeat(33)) });
     return () => agent.call("read", { format: "html" });
   },
   async "500 matches"({ agent }) {
