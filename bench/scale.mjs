@@ -272,13 +272,13 @@ const LIMITS = {
   async "1,024 agents"({ home }) {
     const url = await home.url();
     const arrive = async (at) =>
-      (await home.connectTo(`${url}?agent=a${at}`, { isStateless: true })).call("session", { name: "job" });
+      (await home.connectTo(`${url}?agent=a${at}`, { isStateless: true })).call("domains", { allow: ["localhost"] });
     await inTurn(range(1023), arrive);
     return () => arrive(1023);
   },
   async "256 WebMCP tools of a page"(world) {
     await openTools(world, "WebMCP", 0, 257);
-    return () => world.agent.call("find_tools", { query: "shelf256" });
+    return () => world.agent.call("navigate", { url: "reload" });
   },
   async "256 registrations of a page"(world) {
     const tab = await openTools(world, "library", 0, 257);

@@ -160,12 +160,19 @@ test("clicks reach cross-origin frames all over a long page", async () => {
 });
 
 test("of many controls on a line, only those that changed are told", async () => {
-  await w.open("<p>Tools: <button>Cut</button><button onclick='this.disabled = true'>Save</button><button>Undo</button>");
+  await w.open(
+    "<p>Tools: <button>Cut</button><button onclick='this.disabled = true'>Save</button><button>Undo</button>",
+  );
   assert.equal(plain(await w.agent.click("Save")), 'clicked [e button "Save"]\n~ [e button "Save" disabled]');
 });
 
 test("a filter that leaves little of a long page shows what is left", async () => {
-  const rows = Array.from({ length: 900 }, (_, at) => `<p class=${at % 100 === 99 ? "kept" : "other"}>The row with number ${at}`);
-  await w.open(`<button onclick="for (const row of document.querySelectorAll('.other')) row.remove()">Filter</button>${rows.join("")}`);
+  const rows = Array.from(
+    { length: 900 },
+    (_, at) => `<p class=${at % 100 === 99 ? "kept" : "other"}>The row with number ${at}`,
+  );
+  await w.open(
+    `<button onclick="for (const row of document.querySelectorAll('.other')) row.remove()">Filter</button>${rows.join("")}`,
+  );
   assert.match(await w.agent.click("Filter"), /^The row with number 99\n.*^The row with number 899$/ms);
 });

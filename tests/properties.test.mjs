@@ -1,7 +1,7 @@
 // What must hold for any target and any history of a page. SEED and CASES widen the search.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { randomOf } from "./support/random.mjs";
+import { Chance } from "./support/chance.mjs";
 import { plain, suite } from "./support/tabwire.mjs";
 
 const w = suite();
@@ -15,7 +15,7 @@ const TARGET_PIECES = [
 ];
 
 test("any target is found or refused, with a reason", async () => {
-  const { below, pick } = randomOf(SEED);
+  const { below, pick } = new Chance(SEED);
   await w.open("<p>Go <b>on</b></p><button>Go</button><input aria-label=İß><!-- remark --><svg><text>1</text></svg>");
   const locator = () => `locator={${pick(['"name":"Go"', '"role":"button"', '"css":"p"'])}${pick(TARGET_PIECES)}}`;
   for (let count = 0; count < 150 * CASES; count++) {
@@ -71,8 +71,8 @@ function changeOf({ below, pick }) {
 test("the view after any changes is that of a page which had them from the start", async () => {
   const view = async () => plain(await w.agent.ok("snapshot", { scope: "page" }));
   for (let count = 0; count < 12 * CASES; count++) {
-    const random = randomOf(`${SEED} ${count}`);
-    const changes = Array.from({ length: 8 }, () => changeOf(random));
+    const chance = new Chance(`${SEED} ${count}`);
+    const changes = Array.from({ length: 8 }, () => changeOf(chance));
     await w.open(PAGE);
     for (const script of changes) await w.agent.ok("evaluate", { script: `void (${script})` });
     const followed = await view();

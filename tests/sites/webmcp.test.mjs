@@ -17,6 +17,12 @@ const SHOP = `<p id=cart>Empty</p><script>
 const prefixIn = (reply) => reply.match(/^page tools: (page_[0-9a-f]{6})__add_item, .*; see find_tools$/m)[1];
 
 function check(w) {
+  test("a page with too many tools is told to have them", async () => {
+    const many = `for (let at = 0; at < 257; at++) document.modelContext.registerTool({ name: "t" + at, description: "One", execute() {} })`;
+    const reply = await w.agent.ok("navigate", { url: w.site.page(`<p>Many<script>${many}</script>`) });
+    assert.match(reply + (await w.agent.ok("snapshot")), /^page tools: only the first 256 of 257 are offered$/m);
+  });
+
   test("its tools are mentioned once, found, checked and run, and never listed", async () => {
     const prefix = prefixIn(await w.agent.ok("navigate", { url: w.site.page(SHOP) }));
     const call = (name, args) => ["call_tool", { name: `${prefix}__${name}`, args }];

@@ -5,11 +5,11 @@
 // killed too. It lives through the others, and is measured between them, with no agent.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { Chance } from "../support/chance.mjs";
 import { freePorts } from "../support/site.mjs";
 import { CHROMIUM, FIREFOX, Home } from "../support/tabwire.mjs";
 import { SoakAgent } from "./agent.mjs";
 import { bounded, lasting, PATIENCE_MS, until } from "./bounded.mjs";
-import { Chance } from "./chance.mjs";
 import { damagedFiles, growth, OF_CALLS, orphans, unreadableFiles } from "./checks.mjs";
 import { DOORS } from "./doors.mjs";
 import { Ledger } from "./ledger.mjs";
@@ -57,6 +57,7 @@ async function startWorld(t) {
     const driver = drivers[at % drivers.length];
     const name = `${door}_${driver.name}_${at}`;
     const open = await DOORS[door](home, name, driver.browser);
+    // Each has its own chance, so that its choices do not depend on who is quicker.
     world.agents.push(new SoakAgent({ ...world, name, door, driver, open, chance: new Chance(`${SEED} ${at}`) }));
   }
   return { ...world, mayhem: new Mayhem({ ...world, chance: new Chance(`${SEED} mayhem`) }) };

@@ -58,11 +58,12 @@ function htmlOf(node, depth) {
   return tag === "slot" ? inner : `${startTag(node)}${inner}</${escapeHtml(tag)}>`;
 }
 
-/** @type {(given: { id?: number }) => string} */
-export function html({ id }) {
+/** @type {(given: { id?: number, most: number }) => string | null} Null if it is longer than `most`. */
+export function html({ id, most }) {
   currentLines();
   const top = id ? elementOf(id) : (document.body ?? document.documentElement);
-  return top ? htmlOf(top, 0) : "";
+  const text = top ? htmlOf(top, 0) : "";
+  return text.length > most ? null : text;
 }
 
 /** @type {(item: Element, field: string) => string | null} Reads `selector`, `selector@attribute` or `@attribute`. */

@@ -186,7 +186,9 @@ export function hintFor(element) {
     );
   }
   const parts = [element, ...descendants(element).slice(0, 6)];
-  const tooltip = element.getAttributeNames().filter((name) => /^data-.*(tip|title|label)(-content|-text)?$/.test(name));
+  const tooltip = element
+    .getAttributeNames()
+    .filter((name) => /^data-.*(tip|title|label)(-content|-text)?$/.test(name));
   const hint =
     tooltip.map((name) => attribute(name)).find((text) => text && !/^(true|false|#.*)$/.test(text)) ||
     parts.map(iconOf).find(Boolean) ||

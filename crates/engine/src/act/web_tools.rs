@@ -1,7 +1,7 @@
 //! The tools that a tab's page has registered by WebMCP: knowing of them, and running one.
 
 use super::{outcome::Silence, unless_given_up};
-use crate::{Agent, Intent, Tab, Turn, notes::note_sending, view::label::Label};
+use crate::{Agent, Intent, Tab, Turn, notes::note_sending, tab::activity::Notice, view::label::Label};
 use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -63,6 +63,11 @@ impl Tab {
                 .then(|| Arc::new(WebTool { name, origin: origin.clone(), given, document: document.clone() }))
         };
         let all: Vec<Value> = serde_json::from_slice(&list).unwrap_or_default();
+        let has_told = self.web_tools.lock().get(MOST_TOOLS - 1).is_some_and(|last| last.document == *document);
+        if all.len() > MOST_TOOLS && !has_told {
+            let line = Label::PageTools.line(format!("only the first {MOST_TOOLS} of {} are offered", all.len()));
+            self.activity.send_modify(|activity| activity.notify(Notice::Line(line)));
+        }
         *self.web_tools.lock() = all.into_iter().take(MOST_TOOLS).filter_map(read).collect();
     }
 

@@ -48,13 +48,6 @@ impl Turn {
         };
         // Masked first, since converting respells text.
         let html = self.agent.mask(&self.html_of(&document, id).await?);
-        if html.len() > MOST_HTML_BYTES {
-            return Err(Error::new(
-                Code::TooLarge,
-                "the page has over 32 MiB of HTML",
-                "read a part of it with target",
-            ));
-        }
         let (sender, converted) = tokio::sync::oneshot::channel();
         let work = move || {
             let texts = formats.iter().map(|format| convert(&html, *format, id.is_none())).collect::<Result<Vec<_>>>();
@@ -67,15 +60,23 @@ impl Turn {
 
     /// With each frame's content in place of its number.
     pub(crate) async fn html_of(&self, document: &DocumentId, id: Option<u32>) -> Result<String> {
-        let encoded: String = self.tab.call(document, "html", json!({ "id": id })).await?;
+        let too_large = || Error::new(Code::TooLarge, "the page has over 32 MiB of HTML", "read a part of it with target");
+        let encoded: Option<String> = self.tab.call(document, "html", json!({ "id": id, "most": MOST_HTML_BYTES })).await?;
+        let encoded = encoded.ok_or_else(too_large)?;
         let mut pieces = encoded.split(OPEN);
         let mut html = pieces.next().unwrap_or_default().to_owned();
         for (frame, rest) in pieces.filter_map(|piece| piece.split_once(CLOSE)) {
             let owner = Element { document: document.clone(), id: frame.parse().map_err(Error::internal)? };
             if let Some(content) = self.memory.mirrors.content_of(&owner) {
-                html += &Box::pin(self.html_of(content, None)).await.unwrap_or_default();
+                html += &match Box::pin(self.html_of(content, None)).await {
+                    Err(error) if error.code != Code::TooLarge => String::new(),
+                    inner => inner?,
+                };
             }
             html += rest;
+            if html.len() > MOST_HTML_BYTES {
+                return Err(too_large());
+            }
         }
         Ok(html)
     }

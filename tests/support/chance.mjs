@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 
-/** Choices that follow from a seed. Each agent has its own, so that they do not depend on who is quicker. */
+/** Choices that follow from a seed. */
 export class Chance {
   #drawn = 0;
 
