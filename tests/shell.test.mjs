@@ -31,6 +31,13 @@ test("tools are listed and explained without starting a daemon", async (t) => {
   assert.deepEqual(await home.status(), { running: false });
 });
 
+test("a variable that is set to nothing counts as unset", async (t) => {
+  const env = { TABWIRE_HEADLESS: "", TABWIRE_TOOLS: "", TABWIRE_AGENT: "", TABWIRE_CALL_SECONDS: "" };
+  const home = homeFor(t, { env });
+  assert.match(await (await home.connect()).ok("tabs"), /no tabs/);
+  assert.match((await home.run(["call", "tabs"])).out, /no tabs/);
+});
+
 test("bash completes commands, tools, parameters and their values", async (t) => {
   const home = homeFor(t);
   const complete = (line) =>

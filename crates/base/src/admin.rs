@@ -2,7 +2,7 @@
 
 use crate::{
     Result,
-    home::{Home, create_private_folder},
+    home::Home,
     link::{Answer, Ask, Link, Status},
     orders::Order,
     pairing::{Secret, random_word},
@@ -22,7 +22,6 @@ pub fn one_time_link(home: &Home) -> Result<String> {
     let ticket = random_word();
     match Link::open(home, &Ask::Order(Order::Admit { ticket: Secret(ticket.clone()) }))?.answer {
         Answer::Port(port) => Ok(format!("http://127.0.0.1:{port}/dashboard?ticket={ticket}")),
-        Answer::Failed(error) => Err(error),
         _ => Err(Link::lost()),
     }
 }
@@ -44,13 +43,11 @@ impl AdminToken {
 
     /// Makes one if there is none.
     pub fn give(home: &Home) -> Result<Secret> {
-        let token = Self::load(home)?.token.unwrap_or_else(|| Secret(format!("twa_{}", random_word())));
-        create_private_folder(&home.state)?;
-        store::save(&Self::path(home), &Self { token: Some(token.clone()) }).map(|()| token)
+        let fresh = || Secret(format!("twa_{}", random_word()));
+        store::update(&Self::path(home), |stored: &mut Self| Ok(stored.token.get_or_insert_with(fresh).clone()))
     }
 
     pub fn revoke(home: &Home) -> Result<()> {
-        create_private_folder(&home.state)?;
-        store::save(&Self::path(home), &Self::default())
+        store::update(&Self::path(home), |stored: &mut Self| Ok(stored.token.take())).map(drop)
     }
 }

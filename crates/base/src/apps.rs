@@ -1,6 +1,9 @@
 //! The origins whose pages may publish tools, and the names that those tools get.
 
-use crate::{site::is_loopback, text::quote};
+use crate::{
+    site::{is_loopback, is_web},
+    text::quote,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -18,7 +21,7 @@ pub struct Origin(String);
 impl Origin {
     /// Takes any address of one of its pages.
     pub fn parse(given: &str) -> Result<Self, String> {
-        let url = Url::parse(given.trim()).ok().filter(|url| url.scheme().starts_with("http") && !given.contains('*'));
+        let url = Url::parse(given.trim()).ok().filter(|url| is_web(url) && !given.contains('*'));
         let url = url.ok_or_else(|| format!("{} is no origin, such as https://notes.example", quote(given, 100)))?;
         // No browser keeps the unspecified address on this machine.
         let is_local = |host: Host<&str>| is_loopback(&host) && !matches!(&*host.to_string(), "0.0.0.0" | "[::]");
@@ -127,7 +130,7 @@ pub struct PageStatus {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use proptest::{prelude::*, test_runner::RngSeed};
+    use proptest::prelude::*;
 
     #[test]
     fn an_origin_is_exact_and_safe_from_the_network() {
@@ -138,6 +141,7 @@ mod tests {
             ("http://127.0.0.1.example", None),
             ("http://0.0.0.0", None),
             ("https://*.example", None),
+            ("httpss://localhost:3000", None),
             ("null", None),
         ] {
             assert_eq!(Origin::parse(given).ok().map(|origin| origin.0).as_deref(), origin, "{given}");
@@ -145,7 +149,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(crate::seeded())]
         #[test]
         fn names_are_valid_and_keep_their_prefix(host in "[a-z][a-z0-9]{0,30}", own in ".{1,128}") {
             let prefix = Origin::parse(&format!("https://{host}.example")).unwrap().prefix();

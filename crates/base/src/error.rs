@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use std::path::Path;
+use std::{io::ErrorKind, path::Path};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -85,6 +85,13 @@ impl Error {
 
     pub fn file(path: &Path, cause: impl std::fmt::Display) -> Self {
         Self::new(Code::FileError, format!("{}: {cause}", path.display()), "check the path and its permissions")
+    }
+
+    pub fn unwritten(path: &Path, cause: std::io::Error) -> Self {
+        let is_full =
+            matches!(cause.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge);
+        let error = Self::file(path, cause);
+        if is_full { Self { next: "make room on that disk, and try again".into(), ..error } } else { error }
     }
 
     /// For a request that fails outside any tool.

@@ -66,15 +66,17 @@ impl Folders {
     /// Saves to `given`, or under a fresh form of `name` if that is a folder or unset.
     /// Only a file with the ending of `name` is replaced, so that a picture cannot wipe out a document.
     pub fn save(&self, given: Option<&Path>, name: &str, bytes: &[u8]) -> Result<PathBuf> {
-        let path = match self.place(given)? {
-            Place::Folder(folder) => claim_name(&folder, name)?,
+        match self.place(given)? {
+            Place::Folder(folder) => {
+                let path = claim_name(&folder, name)?;
+                store::replace(&path, bytes).inspect_err(|_| drop(std::fs::remove_file(&path))).map(|()| path)
+            }
             Place::File(path) if path.exists() && path.extension() != Path::new(name).extension() => {
                 let what = format!("{} exists and is another kind of file", path.display());
-                return Err(Error::new(Code::Forbidden, what, "choose a new name"));
+                Err(Error::new(Code::Forbidden, what, "choose a new name"))
             }
-            Place::File(path) => path,
-        };
-        store::replace(&path, bytes).map(|()| path)
+            Place::File(path) => store::replace(&path, bytes).map(|()| path),
+        }
     }
 
     /// Creates an empty file for a download that a site calls `name`. It never takes the place of another.
@@ -118,7 +120,7 @@ pub fn claim_name(folder: &Path, name: &str) -> Result<PathBuf> {
     let name = Some(name.trim_start_matches(['.', ' '])).filter(|name| !name.is_empty()).unwrap_or("download");
     let (stem, ending) = name.split_at(name.rfind('.').filter(|dot| name.len() - dot < 12).unwrap_or(name.len()));
     let stem = &stem[..stem.floor_char_boundary(200)];
-    std::fs::create_dir_all(folder).map_err(|error| Error::file(folder, error))?;
+    std::fs::create_dir_all(folder).map_err(|error| Error::unwritten(folder, error))?;
     let mut path = folder.join(format!("{stem}{ending}"));
     for copy in 2.. {
         match File::create_new(&path) {
@@ -126,7 +128,7 @@ pub fn claim_name(folder: &Path, name: &str) -> Result<PathBuf> {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {
                 path = folder.join(format!("{stem}-{copy}{ending}"))
             }
-            Err(error) => return Err(Error::file(&path, error)),
+            Err(error) => return Err(Error::unwritten(&path, error)),
         }
     }
     Ok(path)
@@ -135,7 +137,7 @@ pub fn claim_name(folder: &Path, name: &str) -> Result<PathBuf> {
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
-    use proptest::{prelude::*, test_runner::RngSeed};
+    use proptest::prelude::*;
     use std::os::unix::fs::symlink;
 
     fn workplace() -> (tempfile::TempDir, PathBuf, Folders) {
@@ -144,6 +146,10 @@ mod tests {
         std::fs::create_dir_all(work.join("sub")).unwrap();
         symlink(root.path(), work.join("out")).unwrap();
         symlink(root.path().join("missing"), work.join("dangling")).unwrap();
+        for (folder, link) in [(".git", "hidden"), ("tabwire/state", "own")] {
+            std::fs::create_dir_all(work.join(folder)).unwrap();
+            symlink(work.join(folder), work.join(link)).unwrap();
+        }
         let folders = Folders::new(&Home::under(&work.join("tabwire")), Some(&*work), &[]);
         (root, work, folders)
     }
@@ -179,13 +185,30 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(crate::seeded())]
         #[test]
-        fn accepted_paths_stay_inside(path in r"((\.\.|\.|sub|out|work|dangling|new|\.git)/){0,5}a") {
+        fn saved_files_stay_inside(
+            path in r"((\.\.|\.|sub|out|work|dangling|new|\.git|hidden|own|tabwire|artifacts)//?){0,5}(a|\.a|dangling)?",
+            is_absolute: bool,
+        ) {
             let (_root, work, folders) = workplace();
-            if let Ok(real) = folders.confine(Path::new(&path)) {
-                std::fs::create_dir_all(&real).unwrap();
-                prop_assert!(real.canonicalize().unwrap().starts_with(&work));
+            let given = if is_absolute { work.join(path) } else { path.into() };
+            for saved in [folders.save(Some(&given), "a", b"a"), folders.claim_download(Some(&given), "a")].iter().flatten() {
+                let real = saved.canonicalize().unwrap();
+                let inside = real.strip_prefix(&work).unwrap();
+                prop_assert!(!format!("/{}", inside.display()).contains("/."), "{:?} is a dot-path", inside);
+                prop_assert!(!inside.starts_with("tabwire") || inside.starts_with("tabwire/artifacts"), "{:?}", inside);
+            }
+        }
+
+        #[test]
+        fn any_name_of_a_download_gives_a_new_file_in_its_folder(name in r"([./\\ :\x00\n]|\.\.|a|nul|😀{70}|\PC){0,8}") {
+            let folder = tempfile::tempdir().unwrap();
+            let [one, two] = [(); 2].map(|()| claim_name(folder.path(), &name).unwrap());
+            prop_assert_ne!(&one, &two);
+            for path in [one, two] {
+                prop_assert_eq!(path.parent(), Some(folder.path()));
+                prop_assert!(path.is_file() && !path.file_name().unwrap().as_encoded_bytes().starts_with(b"."));
             }
         }
     }

@@ -61,5 +61,5 @@ pub fn create_private_folder(folder: &Path) -> Result<()> {
     let mut builder = std::fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder).map_err(|error| Error::file(folder, error))
+    builder.recursive(true).create(folder).map_err(|error| Error::unwritten(folder, error))
 }

@@ -21,5 +21,23 @@ pub mod store;
 pub mod text;
 pub mod tokens;
 pub mod vault;
+pub mod written;
 
 pub use error::{Code, Error, Result};
+
+/// Writes a line to standard error. `eprintln!` would panic where that is a file on a full disk.
+pub fn log(line: impl std::fmt::Display) {
+    let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("{line}\n").as_bytes());
+}
+
+/// One of the environment. An empty one counts as unset.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// Property tests take the same cases in each run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

@@ -20,6 +20,7 @@ use crate::{
     pairing::{Invitation, Secret},
     settings::Choices,
     tokens::{Limits, Token, TokenOrder, TokenStatus},
+    variable,
 };
 use serde::{Deserialize, Serialize};
 use std::{
@@ -105,7 +106,6 @@ pub struct Client {
 impl Client {
     /// A client in this process's folder and environment.
     pub fn here(agent: String, name: String, choices: Choices) -> Self {
-        let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
         Self {
             only_subfolder: None,
             agent,

@@ -14,7 +14,10 @@ pub use http::{Auth, HostName, HttpSettings, TlsFiles};
 pub use live::LiveSettings;
 pub use profile::{Consent, Endpoint, Launch, ProfileSettings, Source};
 
-use crate::{Code, Error, Result, apps::AppSettings, home::Home, policy::Policy, ports::Ports, text::plain_name};
+use crate::{
+    Code, Error, Result, apps::AppSettings, home::Home, policy::Policy, ports::Ports, store::Version, text::plain_name,
+    variable, written,
+};
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, path::PathBuf};
@@ -54,6 +57,10 @@ pub struct Choices {
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
+    /// `Version` reads it.
+    #[serde(rename = "format")]
+    #[schemars(skip)]
+    _format: u32,
     /// The name or path of a browser to launch, or the name of a paired one or of a [profile](profiles.md). Unset: the
     /// paired one, else the first found of `chrome`, `chromium`, `brave`, `edge`, `firefox` and `zen`.
     pub browser: Option<String>,
@@ -101,6 +108,7 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self {
+            _format: 1,
             browser: None,
             headless: None,
             tools: vec![ToolSet::Browser],
@@ -146,9 +154,8 @@ impl Settings {
             ("connections", &mut http.connections, 8),
             ("sessions", &mut http.sessions, 1),
         ] {
-            let variable = format!("TABWIRE_{}", name.to_uppercase());
-            let given = std::env::var(&variable).ok().filter(|given| !given.is_empty());
-            let (source, given) = given.map_or_else(|| (name.into(), value.to_string()), |given| (variable, given));
+            let key = format!("TABWIRE_{}", name.to_uppercase());
+            let (source, given) = variable(&key).map_or_else(|| (name.into(), value.to_string()), |given| (key, given));
             *value = given.trim().parse().ok().filter(|number| *number >= least).ok_or_else(|| {
                 Error::new(
                     Code::BadSettings,
@@ -163,24 +170,27 @@ impl Settings {
     fn read(home: &Home) -> Result<Self> {
         let path = home.settings_file();
         let bad = |what: String, next| Error::new(Code::BadSettings, format!("{}: {what}", path.display()), next);
-        let text = match std::fs::read_to_string(&path) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Self::default()),
-            read => read.map_err(|error| bad(error.to_string(), "save it as readable UTF-8 text"))?,
-        };
+        let unfit = |error| Error { code: Code::BadSettings, ..error };
+        let Some(text) = written::read_if_there(&path).map_err(unfit)? else { return Ok(Self::default()) };
+        toml::from_str::<Version>(&text).map_or(Ok(()), |version| version.require_known(&path)).map_err(unfit)?;
         let mut settings: Self = toml::from_str(&text).map_err(|error| {
-            let line = error.span().map_or(0, |span| text[..span.start].matches('\n').count()) + 1;
+            let (number, line) = written::line_at(&text, error.span());
             // The value may be a secret, and agents see this.
             let expected =
                 error.message().strip_prefix("invalid type: ").and_then(|rest| rest.rsplit_once(", expected "));
             let cause =
                 expected.map_or_else(|| error.message().into(), |(_, kind)| format!("invalid type, expected {kind}"));
-            bad(format!("line {line}: {cause}"), "correct that line")
+            bad(format!("line {number}: {cause}"), written::remedy(line))
         })?;
         let tls_files = settings.tls.iter_mut().flat_map(|files| [&mut files.certificate, &mut files.key]);
         let of_profiles = settings.profiles.values_mut().flat_map(ProfileSettings::paths);
         for folder in settings.folders.iter_mut().chain(tls_files).chain(of_profiles) {
             if let (Ok(rest), Some(user_home)) = (folder.strip_prefix("~"), std::env::home_dir()) {
                 *folder = user_home.join(rest);
+            }
+            // Between double quotes, the `\n` of `C:\new` is a line break.
+            if folder.to_string_lossy().contains(char::is_control) {
+                return Err(bad(format!("the path {folder:?} holds an escape"), "write each backslash twice"));
             }
             if !folder.is_absolute() {
                 return Err(bad(format!("the path {} is relative", folder.display()), "give its full path"));
@@ -216,7 +226,7 @@ impl Settings {
 
     /// `TABWIRE_PORT`, or else the file's.
     pub fn ports(&self) -> Result<Ports> {
-        let Some(given) = std::env::var("TABWIRE_PORT").ok().filter(|given| !given.is_empty()) else {
+        let Some(given) = variable("TABWIRE_PORT") else {
             return Ok(self.port);
         };
         given.parse().map_err(|next| Error::new(Code::BadSettings, format!("TABWIRE_PORT is {given}"), next))

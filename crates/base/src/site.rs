@@ -66,6 +66,10 @@ pub fn is_loopback(host: &Host<&str>) -> bool {
     }
 }
 
+pub fn is_web(url: &Url) -> bool {
+    matches!(url.scheme(), "http" | "https")
+}
+
 /// The address without its path and query, which may hold a site's secrets.
 pub fn origin_only(address: &str) -> String {
     match Url::parse(address) {
@@ -76,10 +80,12 @@ pub fn origin_only(address: &str) -> String {
 
 fn lenient_url(given: &str) -> Option<Url> {
     let given = given.trim();
-    let address = if given.contains("://") { given.replace("://*.", "://") } else { format!("http://{given}") };
+    let address = if given.contains("://") { given.into() } else { format!("http://{given}") };
     let url = Url::parse(&address.replace("://*.", "://").replace("://.", "://")).ok()?;
-    let is_plain = url.host_str()?.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:[]".contains(c));
-    (is_plain && url.path() == "/" && url.username().is_empty() && url.scheme().starts_with("http")).then_some(url)
+    let is_plain =
+        |label: &str| !label.is_empty() && label.chars().all(|c| c.is_ascii_alphanumeric() || "-_:[]".contains(c));
+    let is_host = url.host_str()?.trim_end_matches('.').split('.').all(is_plain);
+    (is_host && is_web(&url) && url.path() == "/" && url.username().is_empty()).then_some(url)
 }
 
 fn is_within(host: &str, domain: &str) -> bool {
@@ -165,7 +171,7 @@ impl fmt::Display for Domains {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use proptest::{prelude::*, test_runner::RngSeed};
+    use proptest::prelude::*;
 
     #[test]
     fn a_site_is_a_registrable_domain_or_a_loopback_port() {
@@ -196,11 +202,47 @@ mod tests {
         for given in ["app.example.com", "example.com/app", "", "*"] {
             assert!(Site::parse(given).is_err(), "{given}");
         }
-        assert!(Domain::try_from("example.com:8080".to_owned()).is_err());
+        for given in ["example.com:8080", "..", "...example.com", "example..com", "httpx://EXAMPLE.com/"] {
+            assert!(Domain::try_from(given.to_owned()).is_err(), "{given}");
+        }
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(crate::seeded())]
+        #[test]
+        fn a_rule_covers_its_subdomains_and_no_lookalike(
+            domain in r"[a-c]{1,3}\.(com|co\.uk)",
+            opening in r"(https?://)?(\*?\.)?",
+            ending in r"\.?/?",
+            label in "[a-c][a-c-]?[a-c]",
+            scheme in "https?|wss?",
+            port in r"\.?(:8080)?",
+        ) {
+            let rule = vec![format!("{opening}{}{ending}", domain.to_uppercase())];
+            let (only, blocking) = (Domains::parse(rule.clone(), vec![]).unwrap(), Domains::parse(vec![], rule.clone()).unwrap());
+            let both = Domains::parse(rule.clone(), rule).unwrap();
+            for (host, is_covered) in [
+                (domain.clone(), true),
+                (format!("{label}.{domain}").to_uppercase(), true),
+                (format!("other.org@{domain}"), true),
+                (format!("{label}{domain}"), false),
+                (format!("{domain}.{label}.org"), false),
+                (format!("{domain}@other.org"), false),
+            ] {
+                let url = Url::parse(&format!("{scheme}://{host}{port}/{domain}?{domain}")).unwrap();
+                prop_assert_eq!([&only, &blocking, &both].map(|lists| lists.permits(&url)), [is_covered, !is_covered, false]);
+                prop_assert_eq!(Site::of(url.as_str()) == Some(Site(domain.clone())), is_covered, "{}", url);
+            }
+        }
+
+        /// Rules are stored, and one that could not be read again would keep the daemon from starting.
+        #[test]
+        fn a_rule_that_is_taken_reads_back_the_same(given in r"(https?x?://)?([aA1.*é:/]|\.|\[::1\]){0,5}") {
+            if let Ok(domain) = Domain::try_from(given) {
+                prop_assert_eq!(Domain::try_from(domain.to_string()), Ok(domain));
+            }
+        }
+
         #[test]
         fn joined_lists_permit_what_both_do(
             lists in prop::array::uniform4(prop::collection::vec(r"([ab]{1,2}\.){0,2}x", 0..3)),

@@ -2,7 +2,7 @@
 
 use crate::{
     Code, Error, Result,
-    home::{Home, create_private_folder},
+    home::Home,
     site::{Site, is_loopback},
     store,
     text::quote,
@@ -102,28 +102,27 @@ impl Vault {
                 format!("give 1 to {LONGEST_VALUE} bytes"),
             ));
         }
-        let mut stored = self.load()?;
-        stored.sites.entry(site_of(site)).or_default().insert(name.into(), value.into());
-        match site.scheme() {
-            "http" => stored.unencrypted.insert((site_of(site), name.into())),
-            _ => stored.unencrypted.remove(&(site_of(site), name.into())),
-        };
-        self.save(&stored)
+        store::update(&self.0, |stored: &mut Stored| {
+            stored.sites.entry(site_of(site)).or_default().insert(name.into(), value.into());
+            match site.scheme() {
+                "http" => stored.unencrypted.insert((site_of(site), name.into())),
+                _ => stored.unencrypted.remove(&(site_of(site), name.into())),
+            };
+            Ok(())
+        })
     }
 
     pub fn remove(&self, site: &Url, name: &str) -> Result<()> {
-        let (mut stored, site) = (self.load()?, site_of(site));
-        stored.sites.get_mut(&site).and_then(|values| values.remove(name)).ok_or_else(|| {
-            Error::new(Code::NotFound, format!("{site} has no secret {}", quote(name, 80)), "see `tabwire secret list`")
-        })?;
-        stored.unencrypted.remove(&(site, name.into()));
-        stored.sites.retain(|_, values| !values.is_empty());
-        self.save(&stored)
-    }
-
-    fn save(&self, stored: &Stored) -> Result<()> {
-        self.0.parent().map(create_private_folder).transpose()?;
-        store::save(&self.0, stored)
+        let site = site_of(site);
+        store::update(&self.0, |stored: &mut Stored| {
+            stored.sites.get_mut(&site).and_then(|values| values.remove(name)).ok_or_else(|| {
+                let what = format!("{site} has no secret {}", quote(name, 80));
+                Error::new(Code::NotFound, what, "see `tabwire secret list`")
+            })?;
+            stored.unencrypted.remove(&(site, name.into()));
+            stored.sites.retain(|_, values| !values.is_empty());
+            Ok(())
+        })
     }
 }
 

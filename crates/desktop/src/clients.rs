@@ -2,10 +2,10 @@
 
 use crate::places::{
     Place::{self, App, Home, LocalApp, Xdg},
-    Places, by_system, variable,
+    Places, by_system,
 };
 use std::path::{Path, PathBuf};
-use tabwire_base::{Error, Result};
+use tabwire_base::{Error, Result, variable};
 
 pub struct Client {
     pub name: &'static str,

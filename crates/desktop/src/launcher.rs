@@ -1,8 +1,7 @@
 //! The script that browsers start, since a manifest can carry neither arguments nor variables.
 
-use crate::places::variable;
 use std::path::PathBuf;
-use tabwire_base::home::Home;
+use tabwire_base::{home::Home, variable};
 
 const COMMAND: &str = "native-host";
 const NOTE: &str = "Written by `tabwire setup`. Browsers start this for the tabwire extension.";

@@ -60,7 +60,6 @@ impl Ledger {
 
     /// Also removes the folders that setup created and that are now empty.
     pub fn forget(&mut self, home: &Home, path: &Path) -> Result<()> {
-        create_private_folder(&home.state)?;
         self.records.retain(|known| known.target.path != path);
         for folder in self.folders.iter().rev() {
             // This fails for a folder that holds anything.

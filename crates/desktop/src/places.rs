@@ -53,8 +53,3 @@ pub const fn by_system<T: Copy>(linux: T, macos: T, windows: T) -> T {
         linux
     }
 }
-
-/// An empty variable counts as unset.
-pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
-}

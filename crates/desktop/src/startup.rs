@@ -2,10 +2,10 @@
 
 use crate::{
     disk,
-    places::{Place, Places, variable},
+    places::{Place, Places},
 };
 use std::{path::PathBuf, process::Command};
-use tabwire_base::{Code, Error, Result, home::Home};
+use tabwire_base::{Code, Error, Result, home::Home, variable};
 use uuid::Uuid;
 
 /// Those that launched browsers and the port depend on. A service manager gives few of the user's.

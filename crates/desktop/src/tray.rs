@@ -57,7 +57,7 @@ fn notify(title: &str, text: &str) {
     let escaped = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     let body = if cfg!(target_os = "linux") { &escaped } else { text };
     if let Err(cause) = notify_rust::Notification::new().appname("tabwire").summary(title).body(body).show() {
-        eprintln!("{title}: {text} (no notification: {cause})");
+        tabwire_base::log(format!("{title}: {text} (no notification: {cause})"));
     }
 }
 
@@ -98,8 +98,7 @@ impl Tray {
     }
 
     fn send(&self, ask: Ask) -> Result<Link> {
-        let link = Link::open(&self.home, &ask)?;
-        if let Answer::Failed(error) = link.answer { Err(error) } else { Ok(link) }
+        Link::open(&self.home, &ask)
     }
 
     fn obey(&mut self, command: Command) -> Result<()> {

@@ -1,6 +1,9 @@
 //! `tabwire apps`: the origins whose pages may publish tools.
 
-use crate::{orders, say};
+use crate::{
+    orders,
+    terminal::{self, say, say_all},
+};
 use clap::{Args, Subcommand};
 use tabwire_base::{
     Result,
@@ -40,7 +43,7 @@ enum Change {
 
 pub fn run(home: &Home, Apps { change, json }: Apps) -> Result<()> {
     let confirm =
-        |origin: Origin| orders::confirm(home, &format!("Let {origin} offer tools to every agent?")).map(|()| origin);
+        |origin: Origin| terminal::confirm(home, &format!("Let {origin} offer tools to every agent?")).map(|()| origin);
     let order = match change {
         None => AppOrder::List,
         Some(Change::Allow { origin }) => AppOrder::Allow(confirm(origin)?),
@@ -49,9 +52,7 @@ pub fn run(home: &Home, Apps { change, json }: Apps) -> Result<()> {
     };
     match orders::send(home, Ask::Apps(order))? {
         Answer::Apps(origins) if json => say(serde_json::json!(origins)),
-        Answer::Apps(origins) => {
-            orders::say_all(origins.iter().map(describe).collect(), "no origin is approved or connected")
-        }
+        Answer::Apps(origins) => say_all(origins.iter().map(describe).collect(), "no origin is approved or connected"),
         Answer::Secret(token) => say(token.0),
         _ => say("done"),
     }

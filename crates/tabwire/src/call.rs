@@ -2,7 +2,8 @@
 
 use crate::{
     cli::{Call, Cli},
-    manuals, say,
+    manuals,
+    terminal::{exit_code, say},
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
 use clap::CommandFactory;
@@ -35,7 +36,7 @@ pub fn run(home: &Home, call: Call) -> Result<ExitCode> {
     crate::control::mention_other_port(home);
     if call.json {
         say(as_mcp_result(&result));
-        return Ok(if result.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE });
+        return Ok(exit_code(result.is_err()));
     }
     let output = result?;
     let is_saved =
@@ -70,7 +71,6 @@ pub fn shell_client(agent: Option<String>, choices: Choices) -> Client {
 pub fn send(home: &Home, client: Client, tool: &str, args: Value) -> Result<Output> {
     match Link::open(home, &Ask::Call { client, tool: tool.into(), args })?.answer {
         Answer::Output(output) => Ok(output),
-        Answer::Failed(error) => Err(error),
         _ => Err(Link::lost()),
     }
 }

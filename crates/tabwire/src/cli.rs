@@ -1,7 +1,7 @@
 //! The command line. Flags override `TABWIRE_*` variables, which override `config.toml`.
 
 use crate::completions;
-use clap::{Args, Parser, Subcommand, builder::BoolishValueParser};
+use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand, builder::BoolishValueParser};
 use clap_complete::ArgValueCompleter;
 use tabwire_base::settings::{Choices, ToolSet};
 
@@ -14,6 +14,21 @@ pub struct Cli {
     pub home: Option<std::path::PathBuf>,
     #[command(subcommand)]
     pub command: Command,
+}
+
+impl Cli {
+    /// Ends the process if the command line is unfit.
+    pub fn read() -> Self {
+        let given = without_empty_variables(Self::command()).get_matches();
+        Self::from_arg_matches(&given).unwrap_or_else(|error| error.exit())
+    }
+}
+
+/// Clients' settings and container files often set a variable to nothing, and mean that it is unset.
+fn without_empty_variables(command: clap::Command) -> clap::Command {
+    let is_empty = |argument: &Arg| argument.get_env().and_then(std::env::var_os).is_some_and(|value| value.is_empty());
+    let mend = |argument: Arg| if is_empty(&argument) { argument.env(None::<&str>) } else { argument };
+    command.mut_args(mend).mut_subcommands(without_empty_variables)
 }
 
 #[derive(Subcommand)]

@@ -11,13 +11,9 @@ use tabwire_base::{
 };
 
 pub fn status(home: &Home, as_json: bool) -> Result<()> {
-    let status = match Link::to_running(home, &Ask::Status)?.map(|link| link.answer) {
-        Some(Answer::Status(status)) => status,
-        Some(Answer::Failed(error)) => return Err(error),
-        _ => {
-            say(if as_json { json!({ "running": false }).to_string() } else { "not running".into() });
-            return Ok(());
-        }
+    let Some(Link { answer: Answer::Status(status), .. }) = Link::to_running(home, &Ask::Status)? else {
+        say(if as_json { json!({ "running": false }).to_string() } else { "not running".into() });
+        return Ok(());
     };
     if as_json {
         let mut value = serde_json::to_value(status).map_err(Error::internal)?;
@@ -56,7 +52,7 @@ pub fn mention_other_port(home: &Home) {
         && !wanted.takes(status.port)
     {
         let kept = || format!("the daemon was started on port {}; `tabwire stop` lets it take {wanted}", status.port);
-        eprintln!("{}", status.port_problem.clone().unwrap_or_else(kept));
+        tabwire_base::log(status.port_problem.clone().unwrap_or_else(kept));
     }
 }
 

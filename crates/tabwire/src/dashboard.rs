@@ -1,6 +1,6 @@
 //! `tabwire dashboard` and `tabwire service`.
 
-use crate::{orders, say};
+use crate::terminal::{confirm, say};
 use clap::{Args, Subcommand};
 use tabwire_base::{
     Code, Error, Result,
@@ -36,7 +36,7 @@ pub fn run(home: &Home, Dashboard { print, token, revoke_token }: Dashboard) -> 
         return AdminToken::revoke(home).map(|()| say("revoked"));
     }
     if token {
-        orders::confirm(home, "Whoever has this token can answer for you and change the policy. Print it?")?;
+        confirm(home, "Whoever has this token can answer for you and change the policy. Print it?")?;
         return AdminToken::give(home).map(|token| say(token.0));
     }
     let link = one_time_link(home)?;

@@ -3,17 +3,13 @@
 mod remote;
 
 use crate::{
-    say,
-    setup::{exit_code, find_program, survey, watch_status},
+    orders,
+    setup::{find_program, survey, watch_status},
+    terminal::{exit_code, say},
 };
 use clap::Args;
 use std::{process::ExitCode, time::Duration};
-use tabwire_base::{
-    Error, Result,
-    home::Home,
-    link::{Answer, Ask, Link, Status},
-    settings::Settings,
-};
+use tabwire_base::{Error, Result, home::Home, link::Status, settings::Settings};
 use tabwire_desktop::doctor::{Finding, Health, Verdict, judge};
 
 /// How long extensions get to find a daemon that has just started.
@@ -62,11 +58,7 @@ fn daemon_status(home: &Home) -> Result<Status> {
     if let Some(status) = watch_status(home, Duration::ZERO, Some) {
         return Ok(status);
     }
-    let ask = || match Link::open(home, &Ask::Status)?.answer {
-        Answer::Status(status) => Ok(status),
-        Answer::Failed(error) => Err(error),
-        _ => Err(Error::internal("the daemon gave no status")),
-    };
+    let ask = || orders::status(home);
     ask()?;
     let all_back = |status: Status| status.paired.iter().all(|browser| browser.connected).then_some(status);
     watch_status(home, RECONNECT_TIME, all_back).map_or_else(ask, Ok)
@@ -81,7 +73,7 @@ fn check_extension(home: &Home) -> Verdict {
 }
 
 fn check_launching(settings: Settings, is_paired: bool) -> Verdict {
-    let wanted = std::env::var("TABWIRE_BROWSER").ok().filter(|name| !name.is_empty()).or(settings.browser);
+    let wanted = tabwire_base::variable("TABWIRE_BROWSER").or(settings.browser);
     match find_program(wanted.as_deref()) {
         Ok(program) => Verdict::ok(program.display()),
         // New tabs then open in the user's own browser.

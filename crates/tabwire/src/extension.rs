@@ -1,6 +1,6 @@
 //! Writing the extension out, and pairing it: by native messaging, or by a code.
 
-use crate::{orders, say};
+use crate::{orders, say, setup::find_program};
 use clap::Args;
 use std::{
     io::{Read, Write},
@@ -78,7 +78,6 @@ pub fn write_out(home: &Home, family: Family) -> Result<PathBuf> {
 fn invitation_in(link: &Link) -> Result<&Invitation> {
     match &link.answer {
         Answer::Invitation(invitation) => Ok(invitation),
-        Answer::Failed(error) => Err(error.clone()),
         _ => Err(Link::lost()),
     }
 }
@@ -126,9 +125,7 @@ fn open_tab(link: &str, browser: Option<&str>) -> Result<()> {
     let opened = match browser {
         None => open::that_detached(link),
         named => {
-            let folder = std::env::current_dir().unwrap_or_default();
-            let program = tabwire_driver::find_browser(named, std::env::var("PATH").ok().as_deref(), &folder)?;
-            let mut command = std::process::Command::new(program);
+            let mut command = std::process::Command::new(find_program(named)?);
             command.arg(link).stdout(std::process::Stdio::null()).stderr(std::process::Stdio::null()).spawn().map(drop)
         }
     };

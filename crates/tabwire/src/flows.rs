@@ -3,8 +3,7 @@
 use crate::{
     call,
     cli::{Call, Launch},
-    orders::confirm,
-    say,
+    terminal::{confirm, exit_code, say},
 };
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
@@ -103,7 +102,7 @@ pub fn run(home: &Home, command: Command) -> Result<ExitCode> {
         Command::List => {
             let (lines, are_sound) = describe_all(home)?;
             say(lines);
-            return Ok(crate::setup::exit_code(!are_sound));
+            return Ok(exit_code(!are_sound));
         }
         Command::Show { name } => load(&folder, &name).map(|(name, flow)| say(flow.listing(&name)))?,
         Command::Recent { caller } => return caller.call(home, json!({ "action": "recent" })),

@@ -17,7 +17,7 @@ use std::{
 use tabwire_base::{
     Error, Result,
     home::Home,
-    link::{Answer, Ask, Client, Link, Lock},
+    link::{Ask, Client, Link, Lock},
     settings::Choices,
 };
 
@@ -91,7 +91,7 @@ impl Front {
                 Ok(connection) if connection.send(message, Some(request.clone())) => {}
                 Ok(_) => refuse(&request, &Link::lost()),
                 Err(error) => {
-                    eprintln!("{error}");
+                    tabwire_base::log(&error);
                     refuse(&request, &error);
                 }
             }
@@ -102,10 +102,7 @@ impl Front {
     }
 
     fn connect(&mut self) -> Result<Arc<Connection>> {
-        let Link { answer, stream } = Link::open(&self.home, &self.ask)?;
-        if let Answer::Failed(error) = answer {
-            return Err(error);
-        }
+        let Link { stream, .. } = Link::open(&self.home, &self.ask)?;
         crate::control::mention_other_port(&self.home);
         let connection =
             Arc::new(Connection { stream, unanswered: Mutex::new(Some(Vec::new())), answered: Condvar::new() });

@@ -3,23 +3,21 @@
 use crate::{
     call,
     cli::{Call, Launch},
-    orders::say_all,
-    say,
+    terminal::{exit_code, read_input, say, say_all},
 };
 use clap::{Args, Subcommand};
 use serde_json::json;
 use std::{
-    fs::File,
     io::{IsTerminal, stdin},
     path::{Path, PathBuf},
     process::ExitCode,
 };
-use tabwire_base::{Error, Result, home::Home};
+use tabwire_base::{Error, Result, home::Home, written::read_file};
 use tabwire_desktop::doctor::{Finding, Verdict};
 use tabwire_sites::http::{
     EXPLAIN,
     adding::{self, FromCurl},
-    folder::{Export, Folder, Found, Survey, read_text},
+    folder::{Export, Folder, Found, Survey},
 };
 
 #[derive(Subcommand)]
@@ -128,12 +126,12 @@ pub fn findings(home: &Home) -> Vec<Finding> {
 
 fn read(file: &Path) -> Result<String> {
     if file != "-" {
-        return read_text(File::open(file).map_err(|cause| Error::file(file, cause))?, file);
+        return read_file(file);
     }
     if stdin().is_terminal() {
         eprintln!("Paste it, then press {} on a new line.", if cfg!(windows) { "Ctrl-Z and Enter" } else { "Ctrl-D" });
     }
-    read_text(stdin(), Path::new("standard input"))
+    read_input()
 }
 
 fn line(found: &Found) -> String {
@@ -150,7 +148,7 @@ fn list(folder: &Folder, as_json: bool) -> ExitCode {
         say_all(tools.iter().map(line).collect(), &format!("there is no tool in {}", folder.0.display()));
         problems.iter().for_each(|problem| eprintln!("{problem}"));
     }
-    crate::setup::exit_code(!problems.is_empty())
+    exit_code(!problems.is_empty())
 }
 
 fn add(home: &Home, Add { name, file, group, description, params, select, direct }: Add) -> Result<()> {

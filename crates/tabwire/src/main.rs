@@ -22,21 +22,22 @@ mod run;
 mod secrets;
 mod serve;
 mod setup;
+mod terminal;
 mod tls;
 mod tools;
 mod url;
 
-use clap::Parser;
 use cli::{Cli, Command};
-use std::{io::Write, process::ExitCode};
+use std::process::ExitCode;
 use tabwire_base::{Error, Result, home::Home};
+use terminal::say;
 
 fn main() -> ExitCode {
     completions::answer_shell();
     #[expect(deprecated, reason = "ring has no post-quantum key exchange, but it builds quickly and everywhere")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    run(Cli::parse()).unwrap_or_else(|error| {
-        eprintln!("{error}");
+    run(Cli::read()).unwrap_or_else(|error| {
+        tabwire_base::log(error);
         ExitCode::FAILURE
     })
 }
@@ -79,9 +80,4 @@ fn run(Cli { home, command }: Cli) -> Result<ExitCode> {
         Command::Reference { page } => say(page.text().trim_end()),
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// Prints a line. A reader that has gone, as with `| head`, is no error.
-fn say(text: impl std::fmt::Display) {
-    let _ = writeln!(std::io::stdout(), "{text}");
 }

@@ -19,7 +19,6 @@ pub fn all(home: &Home, client: Client) -> Result<Vec<Manual>> {
     let link = if Folder::of(home).exists() { Some(Link::open(home, &ask)?) } else { Link::to_running(home, &ask)? };
     match link.map(|link| link.answer) {
         Some(Answer::Tools(manuals)) => Ok(manuals),
-        Some(Answer::Failed(error)) => Err(error),
         _ => Ok(crate::tools::all().iter().map(|tool| tool.manual()).collect()),
     }
 }

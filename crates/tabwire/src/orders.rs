@@ -1,14 +1,12 @@
 //! The commands with which the user answers agents, stops them, and looks after the paired browsers.
 
-use crate::say;
+use crate::terminal::{confirm, say, say_all};
 use clap::Subcommand;
-use std::io::IsTerminal;
 use tabwire_base::{
-    Code, Error, Result,
+    Result,
     home::Home,
     link::{Answer, Ask, Link, Status},
     orders::{Approval, Decision, Order, Question},
-    settings::Settings,
     site::Site,
 };
 
@@ -121,10 +119,7 @@ pub fn run(home: &Home, command: Command) -> Result<()> {
 }
 
 pub fn send(home: &Home, ask: Ask) -> Result<Answer> {
-    match Link::open(home, &ask)?.answer {
-        Answer::Failed(error) => Err(error),
-        answer => Ok(answer),
-    }
+    Ok(Link::open(home, &ask)?.answer)
 }
 
 /// Starts the daemon if none runs.
@@ -135,7 +130,6 @@ pub fn status(home: &Home) -> Result<Status> {
 fn approvals(home: &Home) -> Result<Vec<Approval>> {
     match Link::to_running(home, &Ask::Order(Order::ListApprovals))?.map(|link| link.answer) {
         Some(Answer::Approvals(open)) => Ok(open),
-        Some(Answer::Failed(error)) => Err(error),
         _ => Ok(Vec::new()),
     }
 }
@@ -148,21 +142,4 @@ fn list(open: &[Approval], as_json: bool) {
     if open.iter().any(|approval| matches!(approval.question, Question::Help { .. })) {
         eprintln!("`tabwire dashboard` shows the tab, also a headless one, and gives you its mouse and keyboard.");
     }
-}
-
-pub fn say_all(lines: Vec<impl std::fmt::Display>, if_none: &str) {
-    if lines.is_empty() { say(if_none) } else { lines.iter().for_each(say) }
-}
-
-/// Keeps an agent that has a shell from answering for the user by accident.
-pub fn confirm(home: &Home, question: &str) -> Result<()> {
-    if !std::io::stdin().is_terminal() {
-        let refusal =
-            || Error::new(Code::Forbidden, "only the user decides this, at a terminal or in the extension", "ask them");
-        return Settings::load(home)?.policy.shell_approvals.then_some(()).ok_or_else(refusal);
-    }
-    eprint!("{question} [y/N] ");
-    let answer = std::io::stdin().lines().next().transpose().map_err(Error::internal)?.unwrap_or_default();
-    let is_yes = matches!(answer.trim().to_lowercase().as_str(), "y" | "yes");
-    is_yes.then_some(()).ok_or_else(|| Error::new(Code::Cancelled, "nothing was changed", "answer y to go ahead"))
 }

@@ -1,19 +1,21 @@
 //! `tabwire run`: a task for the built-in agent, with its steps as they happen. `tabwire key`: its model's key.
 
-use crate::{call::shell_client, cli::Launch, say};
+use crate::{
+    call::shell_client,
+    cli::Launch,
+    terminal::{read_secret, say},
+};
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
-use std::{
-    io::{IsTerminal, Write, stderr, stdin},
-    path::PathBuf,
-    process::ExitCode,
-};
+use std::{io::IsTerminal, path::PathBuf, process::ExitCode};
 use tabwire_agent::{Address, Report, Status, key};
 use tabwire_base::{
     Error, Result,
     home::Home,
     link::{Answer, Ask, Link},
+    log,
     settings::Settings,
+    written::{read_file, remedy},
 };
 use tabwire_engine::defuse_lines;
 
@@ -66,26 +68,25 @@ pub enum Key {
 /// Only the answer goes to standard output.
 pub fn task(home: &Home, run: Run) -> Result<ExitCode> {
     let schema = run.schema.map(|path| {
-        let text = std::fs::read_to_string(&path).map_err(|cause| Error::file(&path, cause))?;
-        serde_json::from_str::<Value>(&text)
-            .map_err(|cause| Error::bad_argument(format!("{}: {cause}", path.display()), "give a JSON Schema"))
+        let text = read_file(&path)?;
+        serde_json::from_str::<Value>(&text).map_err(|cause| {
+            let line = text.lines().nth(cause.line().saturating_sub(1)).unwrap_or_default();
+            Error::bad_argument(format!("{} is no JSON: {cause}", path.display()), remedy(line))
+        })
     });
     let args = json!({
         "goal": run.goal, "url": run.url, "schema": schema.transpose()?, "mode": run.mode, "domains": run.domains,
         "files": run.files, "keep_tabs": run.keep_tabs, "max_steps": run.max_steps,
     });
     let client = shell_client(run.agent, run.launch.choices(None));
-    let tell = |line: String| drop(writeln!(stderr(), "{line}"));
-    let structured = match Link::open(home, &Ask::Follow { client, tool: "run_task".into(), args })?.follow(tell)? {
-        Answer::Output(output) => output.structured.unwrap_or_default(),
-        Answer::Failed(error) => return Err(error),
-        _ => return Err(Link::lost()),
-    };
+    let link = Link::open(home, &Ask::Follow { client, tool: "run_task".into(), args })?;
+    let Answer::Output(output) = link.follow(log)? else { return Err(Link::lost()) };
+    let structured = output.structured.unwrap_or_default();
     let report: Report = serde_json::from_value(structured.clone()).map_err(Error::internal)?;
     if run.json {
         say(structured);
     } else {
-        tell(format!("\n{}", [report.verdict()].into_iter().chain(report.grounds()).collect::<Vec<_>>().join("\n")));
+        log(format!("\n{}", [report.verdict()].into_iter().chain(report.grounds()).collect::<Vec<_>>().join("\n")));
         match &report.answer {
             Some(Value::String(text)) if std::io::stdout().is_terminal() => say(defuse_lines(text)),
             Some(Value::String(text)) => say(text),
@@ -106,11 +107,7 @@ pub fn manage_key(home: &Home, command: Key) -> Result<()> {
     let origin = address.origin();
     match command {
         Key::Set => {
-            let given = match stdin().is_terminal() {
-                true => rpassword::prompt_password(format!("Key for {origin}: ")),
-                false => std::io::read_to_string(stdin()),
-            };
-            key::store(&address, given.map_err(Error::internal)?.trim())?;
+            key::store(&address, read_secret(&format!("Key for {origin}"))?.trim())?;
             say(format!("stored the key for {origin}"));
         }
         Key::Remove => key::remove(&address).map(|()| say(format!("removed the key for {origin}")))?,

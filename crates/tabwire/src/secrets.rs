@@ -1,16 +1,9 @@
 //! `tabwire secret`: the values behind `{{secret:NAME}}`.
 
-use crate::{orders::say_all, say};
+use crate::terminal::{read_secret, say, say_all};
 use clap::Subcommand;
-use std::{
-    io::{IsTerminal, stdin},
-    path::Path,
-};
-use tabwire_base::{Error, Result, home::Home, vault::Vault};
-use tabwire_sites::http::{
-    folder::read_text,
-    spec::{Place, site_of},
-};
+use tabwire_base::{Result, home::Home, vault::Vault};
+use tabwire_sites::http::spec::{Place, site_of};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -31,11 +24,7 @@ pub fn run(home: &Home, command: Command) -> Result<()> {
     match command {
         Command::Set { site, name } => {
             let site = Place::parse(&site)?.url;
-            let value = match stdin().is_terminal() {
-                true => rpassword::prompt_password(format!("{name}: ")).map_err(Error::internal)?,
-                false => read_text(stdin(), Path::new("standard input"))?,
-            };
-            vault.set(&site, &name, value.trim_end_matches('\n'))?;
+            vault.set(&site, &name, &read_secret(&name)?)?;
             say(format!("stored {name} for {}", site_of(&site)));
         }
         Command::List => {

@@ -1,9 +1,12 @@
 //! `tabwire setup`: registers with the clients and browsers on this machine, then sees the extension connect.
 
-use crate::{extension::write_out, say};
+use crate::{
+    extension::write_out,
+    terminal::{exit_code, require_yes, say},
+};
 use clap::{Args, builder::PossibleValuesParser};
 use std::{
-    io::{IsTerminal, Write},
+    io::IsTerminal,
     path::PathBuf,
     process::ExitCode,
     time::{Duration, Instant},
@@ -61,9 +64,8 @@ pub fn run(home: &Home, setup: &Setup) -> Result<ExitCode> {
         if !std::io::stdin().is_terminal() {
             return Err(Error::bad_argument("nothing was changed, as there is no terminal to ask at", "add --yes"));
         }
-        if plan.changed && !is_confirmed()? {
-            say("Nothing was changed.");
-            return Ok(ExitCode::FAILURE);
+        if plan.changed {
+            require_yes("Go ahead?")?;
         }
     }
     let done = report(&targets, direction, true, |target| desktop.apply(target, direction));
@@ -84,10 +86,6 @@ pub fn survey(home: &Home) -> Result<Desktop> {
 /// The browser that a client started from this shell would launch.
 pub fn find_program(wanted: Option<&str>) -> Result<PathBuf> {
     find_browser(wanted, std::env::var("PATH").ok().as_deref(), &std::env::current_dir().unwrap_or_default())
-}
-
-pub fn exit_code(failed: bool) -> ExitCode {
-    if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
 /// Prints a line for each target. One that fails does not stop the others.
@@ -127,16 +125,6 @@ fn report(
         _ => {}
     }
     tally
-}
-
-fn is_confirmed() -> Result<bool> {
-    let mut answer = String::new();
-    let mut out = std::io::stdout();
-    write!(out, "Go ahead? [y/N] ")
-        .and_then(|()| out.flush())
-        .and_then(|()| std::io::stdin().read_line(&mut answer))
-        .map_err(Error::internal)?;
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
 fn guide_extension(home: &Home, has_firefox: bool, may_wait: bool) -> Result<()> {

@@ -7,37 +7,45 @@ use rcgen::{
 };
 use std::{
     net::{Ipv4Addr, Ipv6Addr},
+    path::Path,
     time::{Duration, SystemTime},
 };
-use tabwire_base::{Error, Result, home::Home, settings::TlsFiles, store};
+use tabwire_base::{Error, Result, home::Home, settings::TlsFiles, store, written::read_file};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const AUTHORITY_DAYS: u32 = 3650;
 /// Browsers take no more.
 const CERTIFICATE_DAYS: u32 = 397;
 
-/// Run again, it renews the certificate under the same authority.
+/// Run again, it renews the certificate under the same authority. The key stays too, so that the files fit
+/// together whichever write fails.
 pub fn run(home: &Home) -> Result<()> {
     let files = TlsFiles::made_in(home);
     let [authority_file, key_file] = ["authority.pem", "authority-key.pem"].map(|name| files.key.with_file_name(name));
     let authority = authority();
-    let authority_key = if authority_file.exists() {
-        let pem = std::fs::read_to_string(&key_file).map_err(|error| Error::file(&key_file, error))?;
-        KeyPair::from_pem(&pem).map_err(|error| Error::file(&key_file, error))?
-    } else {
-        let key = KeyPair::generate().map_err(Error::internal)?;
-        store::replace(&key_file, key.serialize_pem().as_bytes())?;
-        store::replace(&authority_file, authority.self_signed(&key).map_err(Error::internal)?.pem().as_bytes())?;
-        key
-    };
-    let key = KeyPair::generate().map_err(Error::internal)?;
+    let authority_key = if authority_file.exists() { read_key(&key_file)? } else { make_key(&key_file)? };
+    if !authority_file.exists() {
+        store::replace(
+            &authority_file,
+            authority.self_signed(&authority_key).map_err(Error::internal)?.pem().as_bytes(),
+        )?;
+    }
+    let key = if files.key.exists() { read_key(&files.key)? } else { make_key(&files.key)? };
     let certificate = loopback()?.signed_by(&key, &Issuer::new(authority, authority_key)).map_err(Error::internal)?;
-    store::replace(&files.key, key.serialize_pem().as_bytes())?;
     store::replace(&files.certificate, certificate.pem().as_bytes())?;
     say(authority_file.display());
     eprintln!("The daemon now takes wss:// too, for {CERTIFICATE_DAYS} days. No trust store was touched: import that");
     eprintln!("authority where your browser keeps them. It can vouch only for localhost, 127.0.0.1 and ::1.");
     Ok(())
+}
+
+fn read_key(file: &Path) -> Result<KeyPair> {
+    KeyPair::from_pem(&read_file(file)?).map_err(|error| Error::file(file, error))
+}
+
+fn make_key(file: &Path) -> Result<KeyPair> {
+    let key = KeyPair::generate().map_err(Error::internal)?;
+    store::replace(file, key.serialize_pem().as_bytes()).map(|()| key)
 }
 
 fn named(name: &str, days: u32, mut params: CertificateParams) -> CertificateParams {

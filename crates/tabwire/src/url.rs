@@ -1,6 +1,10 @@
 //! `tabwire url` and `tabwire tokens`: letting clients in over HTTP, and out again.
 
-use crate::{cli::Launch, orders, say};
+use crate::{
+    cli::Launch,
+    orders,
+    terminal::{say, say_all},
+};
 use clap::Args;
 use tabwire_base::{
     Result,
@@ -75,7 +79,7 @@ pub fn manage(home: &Home, Tokens { revoke, json }: Tokens) -> Result<()> {
         say(serde_json::json!(tokens));
     } else {
         let lines = tokens.iter().map(|token| format!("{}: {}", token.name, token.limits));
-        orders::say_all(lines.collect(), "there is no token; `tabwire url` makes one");
+        say_all(lines.collect(), "there is no token; `tabwire url` makes one");
     }
     Ok(())
 }

@@ -11,7 +11,7 @@ use std::{
 
 const ATTEMPTS: usize = 3;
 
-/// A connection that the daemon has answered.
+/// A connection that the daemon has answered. Its refusal comes as an error, never as an answer.
 pub struct Link {
     pub answer: Answer,
     /// The daemon says nothing after its answer until it is asked, so nothing has been read ahead.
@@ -39,6 +39,7 @@ impl Link {
                 let _ = std::io::copy(&mut &stream, &mut std::io::sink());
                 Ok(None)
             }
+            Ok(Answer::Failed(error)) => Err(error),
             Ok(answer) => Ok(Some(Self { answer, stream })),
             Err(error) => Err(daemon_error(home, format!("its answer is unreadable: {error}"))),
         }
@@ -60,13 +61,11 @@ impl Link {
 
     /// Runs the call of an [`Ask::Follow`], and gives its last answer.
     pub fn follow(self, mut tell: impl FnMut(String)) -> Result<Answer> {
-        if !matches!(self.answer, Answer::Ready) {
-            return Ok(self.answer);
-        }
         (&self.stream).write_all(b"\n").map_err(|_| Self::lost())?;
         for line in BufReader::new(&self.stream).lines().map_while(std::io::Result::ok) {
             match serde_json::from_str(&line).map_err(|_| Self::lost())? {
                 Answer::Progress(message) => tell(message),
+                Answer::Failed(error) => return Err(error),
                 last => return Ok(last),
             }
         }

@@ -57,10 +57,10 @@ impl Lock {
         !held.is_empty()
     }
 
-    fn take(path: &Path) -> Result<Self> {
+    pub(crate) fn take(path: &Path) -> Result<Self> {
         create_private_folder(path.parent().unwrap_or(path))?;
         let file = File::create(path).and_then(|file| file.lock().map(|()| file));
-        Ok(Self { _file: file.map_err(|error| Error::file(path, error))? })
+        Ok(Self { _file: file.map_err(|error| Error::unwritten(path, error))? })
     }
 }
 

@@ -21,3 +21,30 @@ pub fn read_message(bytes: &mut [u8]) -> Result<Value> {
     }
     Ok(message)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    const PIECES: &str =
+        r#"(\{"params":|\{"arguments":|[\[\]{}",:\\]|null|1e999|"\{\}"|\\u|\\ud83d|\\ude00|é|\x{feff}){0,12}"#;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+        #[test]
+        fn any_bytes_give_an_object_or_a_refusal(text in PIECES, noise in prop::collection::vec(any::<u8>(), 0..2)) {
+            match read_message(&mut [text.into_bytes(), noise].concat()) {
+                Ok(message) => prop_assert!(message.is_object()),
+                Err(error) => prop_assert!(error.what.starts_with("the message is no ")),
+            }
+        }
+
+        #[test]
+        fn any_text_of_javascript_arrives(units in prop::collection::vec(prop_oneof![0x5bu16..0x5e, 0xdbfeu16..0xdc02], 0..8)) {
+            let escaped: String = units.iter().map(|unit| format!("\\u{unit:04x}")).collect();
+            let message = read_message(&mut format!(r#"{{"a":"{escaped}\\ud83d"}}"#).into_bytes()).unwrap();
+            prop_assert_eq!(&message["a"], &Value::from(String::from_utf16_lossy(&units) + r"\ud83d"));
+        }
+    }
+}

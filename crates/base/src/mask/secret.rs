@@ -27,6 +27,20 @@ fn is_word(c: char) -> bool {
     c.is_ascii_alphanumeric()
 }
 
+/// Places that overlap become one mask, since a secret may hold another or a part of it.
+pub(super) fn cover(text: &str, mut places: Vec<Range<usize>>) -> String {
+    places.sort_unstable_by_key(|place| place.start);
+    let (mut out, mut copied) = (String::with_capacity(text.len()), 0);
+    for place in places {
+        if place.start >= copied {
+            out += &text[copied..place.start];
+            out += MASK;
+        }
+        copied = copied.max(place.end);
+    }
+    out + &text[copied..]
+}
+
 impl Secret {
     /// With `only_whole`, the same characters inside a longer word, such as a number in a ref, are another thing.
     pub fn new(text: &str, only_whole: bool) -> Self {
@@ -34,24 +48,14 @@ impl Secret {
         Self { text: words.join(" "), only_whole }
     }
 
-    /// The longest first, since a secret may hold another.
+    /// Drops those that are repeated.
     pub fn sort(all: &mut Vec<Self>) {
-        all.sort_by(|one, other| other.text.len().cmp(&one.text.len()).then(one.text.cmp(&other.text)));
+        all.sort_by(|one, other| one.text.cmp(&other.text));
         all.dedup();
     }
 
     pub fn mask_all<'a>(all: impl IntoIterator<Item = &'a Self>, text: &str) -> String {
-        all.into_iter().fold(text.into(), |text, secret| secret.mask(text))
-    }
-
-    fn mask(&self, text: String) -> String {
-        let (mut out, mut copied) = (String::new(), 0);
-        for place in self.places(&text) {
-            out += &text[copied..place.start];
-            out += MASK;
-            copied = place.end;
-        }
-        if copied == 0 { text } else { out + &text[copied..] }
+        cover(text, all.into_iter().flat_map(|secret| secret.places(text)).collect())
     }
 
     pub fn places(&self, text: &str) -> Vec<Range<usize>> {

@@ -2,13 +2,11 @@
 
 use super::Edit;
 use serde_json::Value;
+use tabwire_base::written::line_at;
 use toml_edit::{DocumentMut, Item, Table};
 
 pub fn read(text: &str) -> Result<Value, String> {
-    toml::from_str(text).map_err(|error| {
-        let line = error.span().map_or(0, |span| text[..span.start].matches('\n').count()) + 1;
-        format!("{} on line {line}", error.message())
-    })
+    toml::from_str(text).map_err(|error| format!("{} on line {}", error.message(), line_at(text, error.span()).0))
 }
 
 pub fn edit(text: &str, edits: &[Edit]) -> Option<String> {

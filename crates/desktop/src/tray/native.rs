@@ -51,7 +51,7 @@ pub fn run(sender: Sender<Command>, serve: impl FnOnce(&dyn Fn(Look)) + Send + '
         match event {
             Event::UserEvent(News::Look(look)) => match show(&mut tray, &look) {
                 Ok(shown) => commands = shown,
-                Err(error) => eprintln!("{error}"),
+                Err(error) => tabwire_base::log(error),
             },
             Event::UserEvent(News::Chosen(id)) => _ = commands.get(&id).map(|command| sender.send(command.clone())),
             Event::UserEvent(News::Ended) => (tray, *flow) = (None, ControlFlow::Exit),

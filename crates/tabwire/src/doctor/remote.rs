@@ -4,7 +4,7 @@ use reqwest::{RequestBuilder, StatusCode, Url};
 use serde_json::{Value, json};
 use std::{error::Error as _, path::Path, time::Duration};
 use tabwire_base::{
-    site::is_loopback,
+    site::{is_loopback, is_web},
     text::{clip, quote},
 };
 use tabwire_desktop::doctor::{Finding, Verdict};
@@ -23,7 +23,7 @@ enum Place {
 
 impl Place {
     fn here() -> Option<Self> {
-        let has = |variable| std::env::var_os(variable).is_some_and(|value| !value.is_empty());
+        let has = |name| tabwire_base::variable(name).is_some();
         let is_container =
             has("container") || ["/.dockerenv", "/run/.containerenv"].iter().any(|mark| Path::new(mark).exists());
         let places =
@@ -56,7 +56,7 @@ pub fn check_place() -> Option<Finding> {
 
 /// Stops at the first link that is broken. No finding holds the token.
 pub async fn examine(address: &str) -> Vec<Finding> {
-    let Some(url) = Url::parse(address.trim()).ok().filter(|url| url.scheme().starts_with("http")) else {
+    let Some(url) = Url::parse(address.trim()).ok().filter(is_web) else {
         return vec![Verdict::broken("it is no http or https URL", "give what `tabwire url` prints").on("url")];
     };
     let (origin, is_local) = (url.origin().ascii_serialization(), url.host().is_some_and(|host| is_loopback(&host)));

@@ -34,6 +34,7 @@ impl Request {
 
     fn salvaged_from(message: impl Read) -> Self {
         let Envelope { id, method } = serde_json::from_reader(BufReader::new(message)).unwrap_or_default();
+        let id = fit_id(id);
         Self { is_tool_call: !id.is_null() && method.as_deref() == Some("tools/call"), id }
     }
 }
@@ -57,8 +58,33 @@ pub fn read(input: &mut impl BufRead) -> Option<Incoming> {
         );
         return Some(Incoming::Refused(request, error));
     }
-    let refuse = |line: &[u8], error| Incoming::Refused(Request::salvaged_from(line), error);
-    Some(read_message(&mut line).map_or_else(|error| refuse(&line, error), Incoming::Message))
+    let message = match read_message(&mut line) {
+        Ok(message) => message,
+        Err(error) => return Some(Incoming::Refused(Request::salvaged_from(line.as_slice()), error)),
+    };
+    let Some(flaw) = flaw_of_request(&message) else { return Some(Incoming::Message(message)) };
+    let error = Error::bad_argument(format!("the request's {flaw}"), "send a JSON-RPC 2.0 request");
+    Some(Incoming::Refused(Request { id: fit_id(message["id"].clone()), is_tool_call: false }, error))
+}
+
+/// The daemon's protocol layer would refuse these without their id, and so leave the client waiting.
+fn flaw_of_request(message: &Value) -> Option<&'static str> {
+    let id = message.get("id")?;
+    let is_answer = message.get("method").is_none() && message.get("result").or(message.get("error")).is_some();
+    let is_object = |part: &Value| part.is_object() || part.is_null();
+    let rules = [
+        (message["jsonrpc"] == "2.0", r#"jsonrpc is not "2.0""#),
+        (id.is_string() || id.is_i64(), "id is no string or whole number"),
+        (message["method"].is_string(), "method is no string"),
+        (is_object(&message["params"]), "params are no object"),
+        (is_object(&message["params"]["_meta"]), "_meta is no object"),
+    ];
+    rules.into_iter().find(|(holds, _)| !holds && !is_answer).map(|(_, flaw)| flaw)
+}
+
+/// No answer may carry an id of another kind.
+fn fit_id(id: Value) -> Value {
+    if id.is_string() || id.is_number() { id } else { Value::Null }
 }
 
 struct RestOfLine<'a, R> {
