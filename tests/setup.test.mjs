@@ -120,6 +120,23 @@ test("refuses files that it cannot parse, and goes on", async (t) => {
   ]);
 });
 
+test("takes an empty file and trailing commas, and refuses UTF-16 and curly quotes by their cause", async (t) => {
+  const { home, at, write, read } = machine(t);
+  for (const [text, error] of [
+    [""],
+    ["\ufeff\r\n"],
+    ['{ "mcpServers": { "a": {}, }, }'],
+    [Buffer.from("\ufeff{}", "utf16le"), /is not UTF-8; save it as UTF-8/],
+    ["{\n“mcpServers”: {} }", /line 2/],
+  ]) {
+    write(CURSOR, text);
+    const { code, err } = await home.run(["setup", "--yes"]);
+    assert.equal(code, error ? 1 : 0, err);
+    assert.match(error ? err : read(CURSOR), error ?? /"tabwire": ?\{/);
+    if (error) assert.deepEqual(fs.readFileSync(at(CURSOR)), Buffer.from(text));
+  }
+});
+
 test("writes nothing in a dry run, or with neither a terminal nor --yes", async (t) => {
   const { home, setup, read, all } = machine(t, { [CURSOR]: "{}", ".config/chromium/Local State": "" });
   const before = all();
