@@ -17,7 +17,7 @@ pub const SHORTEST_WORD: usize = 3;
 /// URLs keep their parentheses, so one ends the value only if it closes something that was opened before the URL.
 static PARAMETER: LazyLock<Regex> = LazyLock::new(|| {
     let plain = r#"[^&#\s"'<>()\\]"#;
-    let value = format!(r"(?:\({plain}*\)|{plain}|\(|\)[!*~.%()-]*\w)+");
+    let value = format!(r"(?:\({plain}*\)|{plain}|\(|\)[!*~.%@()-]*\w)+");
     Regex::new(&format!(r"^([?&#](?:amp;|#38;)?[\w.%\[\]-]{{1,60}}=)({value})")).expect("a valid pattern")
 });
 /// As in a browser, the last `@` ends it.
