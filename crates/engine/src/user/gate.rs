@@ -54,10 +54,7 @@ impl Gate {
     pub fn always_allow(&self, commons: &Commons, site: &Site, with_scripts: bool) -> Result<()> {
         let allow = |sites: &mut BTreeMap<Site, bool>| *sites.entry(site.clone()).or_default() |= with_scripts;
         match self {
-            Self::Paired(profile) => {
-                allow(&mut profile.record.lock().sites);
-                commons.profiles.save()
-            }
+            Self::Paired(profile) => commons.profiles.change_record(profile, |record| allow(&mut record.sites)),
             Self::Named(name) => {
                 commons.grants.change(|stored| allow(stored.profiles.entry(name.to_string()).or_default()))
             }

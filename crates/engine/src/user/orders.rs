@@ -34,8 +34,7 @@ impl Engine {
             }
             Order::Decide { id, decision } => self.decide(&id, decision)?,
             Order::Halt => {
-                // The stop holds even if it cannot be saved.
-                let saved = profiles.change(|choices| choices.is_halted = true);
+                let saved = profiles.insist(|choices| choices.is_halted = true);
                 commons.note_change();
                 self.end_all();
                 saved?;

@@ -56,12 +56,26 @@ impl Profiles {
         Ok(Self { path, all: Mutex::new(all), choices: Mutex::new(choices), ids: ids.clone(), work: work.clone() })
     }
 
-    /// Also saves the profiles' records.
+    /// Also saves the profiles' records. A change that cannot be saved is not made.
     pub fn change(&self, change: impl FnOnce(&mut Choices)) -> Result<()> {
         let mut choices = self.choices.lock();
-        change(&mut choices);
         let browsers = self.all().iter().map(|profile| profile.record.lock().clone()).collect();
-        store::save(&self.path, &Stored { browsers, choices: choices.clone() })
+        let mut stored = Stored { browsers, choices: choices.clone() };
+        change(&mut stored.choices);
+        store::save(&self.path, &stored).map(|()| *choices = stored.choices)
+    }
+
+    /// The same, for one profile's record.
+    pub fn change_record(&self, profile: &Profile, change: impl FnOnce(&mut Record)) -> Result<()> {
+        let before = profile.record.lock().clone();
+        change(&mut profile.record.lock());
+        self.save().inspect_err(|_| *profile.record.lock() = before)
+    }
+
+    /// For what takes rights away, and so holds even if it cannot be saved.
+    pub fn insist(&self, change: impl FnOnce(&mut Choices)) -> Result<()> {
+        change(&mut self.choices.lock());
+        self.save()
     }
 
     pub fn save(&self) -> Result<()> {
@@ -130,7 +144,7 @@ impl Profiles {
             all.push_mut(Profile::new(record, self.ids.clone(), self.work.clone())).clone()
         });
         profile.record.lock().key = key;
-        self.change(|choices| choices.codes.retain(|(known, _)| known != code)).map(|()| profile)
+        self.insist(|choices| choices.codes.retain(|(known, _)| known != code)).map(|()| profile)
     }
 
     pub fn rename(&self, profile: &Arc<Profile>, name: &str) -> Result<()> {
@@ -139,8 +153,7 @@ impl Profiles {
         if is_taken || BRANDS.iter().any(|brand| brand.name.eq_ignore_ascii_case(name)) {
             return Err(Error::bad_argument(format!("{name} already means another browser"), "choose another name"));
         }
-        profile.record.lock().name = name.into();
-        self.save()
+        self.change_record(profile, |record| record.name = name.into())
     }
 
     pub fn forget(&self, profile: &Arc<Profile>) -> Result<()> {
@@ -150,7 +163,7 @@ impl Profiles {
         }
         profile.link.send_modify(|link| link.is_forgotten = true);
         self.work.change(|work| drop(work.browsers.remove(&profile.install)));
-        self.change(|choices| drop(choices.default.take_if(|install| *install == profile.install)))
+        self.insist(|choices| drop(choices.default.take_if(|install| *install == profile.install)))
     }
 }
 
