@@ -19,10 +19,11 @@ const asText = ({ calls: [[tool, args]] }) => ({
   content: { type: "text", text: JSON.stringify({ tool, args }) },
 });
 
-function isStopped(goal) {
+function isNewestStopped() {
   const folder = join(w.home.env.TABWIRE_HOME, "state/tasks");
   const records = readdirSync(folder).map((id) => JSON.parse(readFileSync(join(folder, id, "task.json"))));
-  return records.find((record) => record.goal === goal)?.status === "stopped";
+  const began = ({ began }) => began.secs_since_epoch + began.nanos_since_epoch / 1e9;
+  return records.sort((one, other) => began(other) - began(one))[0].status === "stopped";
 }
 
 /** A client of the newest revision, which the official one is too but for the tasks extension. */
@@ -78,7 +79,7 @@ test("wait_task cancels it, and so does the end of the call that waits or of its
   await next.reached;
   abort.abort();
   await aborted;
-  await eventually(() => isStopped("Aborted"));
+  await eventually(isNewestStopped);
 
   const last = held();
   w.model.play(last.turn);
@@ -86,7 +87,7 @@ test("wait_task cancels it, and so does the end of the call that waits or of its
   await last.reached;
   process.kill(w.agent.pid, "SIGKILL");
   await lost;
-  await eventually(() => isStopped("Left"));
+  await eventually(isNewestStopped);
 });
 
 for (const isStateless of [false, true]) {
@@ -150,7 +151,7 @@ test("with the tasks extension, a call becomes a task to poll, answer and cancel
   await reaches(dropped.taskId, "input_required");
   await send("tasks/cancel", { taskId: dropped.taskId });
   await reaches(dropped.taskId, "cancelled");
-  await eventually(() => isStopped("Dropped"));
+  await eventually(isNewestStopped);
 });
 
 test("it asks the user, and ends as needs_user if they do not answer", async () => {
@@ -205,5 +206,5 @@ test("tabwire run prints steps as they come, only the answer on standard output,
   assert.match(`${await once(child.stderr, "data")}`, /^1\. browser_navigate/);
   await gate.reached;
   child.kill("SIGINT");
-  await eventually(() => isStopped("Interrupted"));
+  await eventually(isNewestStopped);
 });

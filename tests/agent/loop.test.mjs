@@ -73,6 +73,22 @@ test("evidence may be remembered from an earlier page, or lie far down a long on
   );
 });
 
+test("a quote from a frame has the frame's site, not the page's address", async () => {
+  const inner = w.other.page("<p>Refund <b>sent</b></p><p>Zoë: 120 €</p><p>In both</p><p>Paid</p>", "localhost");
+  const url = w.site.page(`<h1>Top</h1><p>Above</p><iframe src="${inner}"></iframe><p>Unpaid 120.50</p><p>In both</p>`);
+  const quotes = ["Top Above", "Refund sent", "ZOË 120€", "Paid", "120", "Unpaid", "In both", "Paid Unpaid"];
+  const { evidence, text } = await w.run(undefined, [finish("Yes", ...quotes)], { ...FAST, url });
+  const site = new URL(inner).host;
+  assert.deepEqual(evidence, [
+    { url, quote: "Top Above" },
+    ...quotes.slice(1, 5).map((quote) => ({ url: site, within: url, quote })),
+    { url, quote: "Unpaid" },
+    { url, quote: "In both" },
+    { url, quote: "(on the page or in one of its frames) Paid Unpaid" },
+  ]);
+  assert.ok(text.includes(`evidence: "Refund sent" in a frame of ${site} on ${url}`), text);
+});
+
 test("it is not done while the final check disagrees, or gives no verdict", async () => {
   const [claim, no] = [finish("Ordered", PRICE), answer({ reason: "Nothing was ordered.", holds: false })];
   const refused = await w.run(SHOP, [claim, no, claim, no, claim, no]);

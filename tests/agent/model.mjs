@@ -19,6 +19,7 @@ export const holds = answer({ reason: "The page shows it.", holds: true });
  * - `{text, calls: [[tool, args]]}`, where args that are a string are sent as they are;
  * - with `stop: "length"` or `"refusal"`, it ends for that reason;
  * - with `cut: "close"` or `"reset"`, the stream ends before its reason to stop; with `cut: "error"`, in an error;
+ * - `{events}` is a stream of these values;
  * - `{status, headers, body}` is a plain HTTP answer, and `{limited: seconds}` the provider's own rate limit.
  *
  * A request is `{provider, headers, body, system, tools, messages, text, last, pictures}`.
@@ -26,6 +27,10 @@ export const holds = answer({ reason: "The page shows it.", holds: true });
 export async function startModel() {
   const model = { script: [], requests: [], faults: [] };
   const server = createServer(async (incoming, response) => {
+    if (incoming.url === "/api/ps") {
+      const models = [{ name: "qwen3:latest", context_length: model.context }];
+      return response.end(JSON.stringify({ models: [{ name: "other:latest", context_length: 1 }, ...models] }));
+    }
     try {
       const provider = PROVIDERS.find((name) => WIRES[name].path.test(incoming.url));
       assert.ok(provider, `no provider has ${incoming.url}`);
@@ -53,7 +58,7 @@ export async function startModel() {
     settings: (provider = "openai", more = "") =>
       `[agent]\nmodel = "${WIRES[provider].model}"\nbase_url = "${origin}"\n${more}\n`,
     play(...script) {
-      Object.assign(model, { script, requests: [], faults: [], otherwise: undefined });
+      Object.assign(model, { script, requests: [], faults: [], otherwise: undefined, context: 16_384 });
     },
     /** Fails if a request was unfit, or a turn is left. */
     verify() {
@@ -79,6 +84,10 @@ function play(wire, turn, response, number) {
   const { status, headers, body } = turn.limited === undefined ? turn : wire.limit(turn.limited);
   if (status) {
     return response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
+  }
+  if (turn.events) {
+    const all = [...turn.events.map((value) => JSON.stringify(value)), "[DONE]"].map((data) => `data: ${data}\n\n`);
+    return response.writeHead(200, { "content-type": wire.type }).end(all.join(""));
   }
   const calls = (turn.calls ?? []).map(([name, args], at) => ({
     id: `call_${number}_${at}`,

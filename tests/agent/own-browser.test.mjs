@@ -26,8 +26,8 @@ test("it has its own tab group and its agent's leave, and waits for the user's a
   model.play(look, finish("12.50", PRICE));
   const running = run(w.site);
   assert.equal((await w.answer("approve")).agent, "task of Ada's agent");
-  assert.equal((await running).status, "done");
-  assert.deepEqual(seen.groups, ["Ada's agent", "Find the price"]);
+  const { status, id } = await running;
+  assert.deepEqual([status, seen.groups], ["done", ["Ada's agent", `Task ${id}`]]);
   model.verify();
 });
 

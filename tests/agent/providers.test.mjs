@@ -69,22 +69,93 @@ for (const provider of PROVIDERS) {
 
   test(`${provider}: a refusal fails the task`, async () => {
     w.configure("", provider);
-    // These two have no reason to stop that tells a refusal.
-    const isWorded = ["responses", "ollama"].includes(provider);
+    // It has no reason to stop that tells a refusal.
+    const isWorded = provider === "ollama";
     const script = isWorded ? Array(3).fill({ text: "I cannot help with that." }) : [{ ...add, stop: "refusal" }];
     const report = await w.run(COUNTER, script);
     assert.equal(report.status, "failed");
     assert.match(report.reason, isWorded ? /could not be used; it said "I cannot help/ : /the model refused/);
     assert.doesNotMatch(report.text, /clicked/);
+    assert.deepEqual([report.tokens.input, report.tokens.output], [100 * script.length, 10 * script.length]);
+  });
+
+  test(`${provider}: an error in a stream is told in the server's words`, async () => {
+    w.configure("retries = 0", provider);
+    assert.match((await w.run(undefined, [{ cut: "error" }])).reason, /failed during its answer: "Overloaded"/);
   });
 }
+
+const chunk = (delta, reason) => ({ choices: [{ index: 0, delta, finish_reason: reason }] });
+
+test("a refusal in words, or a blocked prompt, fails the task at once", async () => {
+  const completed = { type: "response.completed", response: { id: "r", model: "m", status: "completed", output: [] } };
+  const words = ["I cannot ", "help."];
+  for (const [provider, events, said] of [
+    ["openai", [...words.map((refusal) => chunk({ refusal })), chunk({}, "stop")], ': "I cannot help."'],
+    [
+      "responses",
+      [...words.map((delta) => ({ type: "response.refusal.delta", delta })), completed],
+      ': "I cannot help."',
+    ],
+    ["gemini", [{ promptFeedback: { blockReason: "PROHIBITED_CONTENT" } }], ""],
+  ]) {
+    w.configure("", provider);
+    const { reason, tokens } = await w.run(undefined, [{ events }]);
+    assert.ok(reason.startsWith(`denied: the model refused to answer${said};`), reason);
+    assert.ok(tokens.input > 0 && tokens.estimated);
+  }
+});
+
+test("calls may have any numbers, or none, and each is run once", async () => {
+  const piece = (index, more) => chunk({ tool_calls: [{ index, function: more }] });
+  const [name, json] = ["browser_click", '{"target": "Add"}'];
+  const numbered = [1, 4_000_000_000].flatMap((index) => [piece(index, { name }), piece(index, { arguments: json })]);
+  const whole = piece(undefined, { name, arguments: json });
+  const script = [numbered, [whole, whole]].map((events) => ({ events: [...events, chunk({}, "tool_calls")] }));
+  assert.equal((await w.run(COUNTER, [...script, finish("4", "Count 4")], FAST)).status, "done");
+  w.configure("", "gemini");
+  const twice = { calls: [...add.calls, ...add.calls] };
+  assert.equal((await w.run(COUNTER, [twice, finish("2", "Count 2")], FAST)).status, "done");
+});
+
+test("a model that may not think is not asked for its thinking", async () => {
+  const bodyFor = async (settings) => {
+    w.home.configure(settings);
+    await w.run(undefined, [call("give_up", { reason: "No" })]);
+    return JSON.stringify(w.model.requests[0].body);
+  };
+  assert.doesNotMatch(await bodyFor(w.model.settings("gemini")), /includeThoughts/);
+  assert.doesNotMatch(await bodyFor(w.model.settings("responses").replace("gpt-5", "gpt-4.1")), /encrypted_content/);
+  assert.match(await bodyFor(w.model.settings("responses")), /encrypted_content/);
+});
+
+test("no call is run for a prompt that Ollama has cut to its context", async () => {
+  w.configure("", "ollama");
+  const report = await w.run(COUNTER, [() => Object.assign(w.model, { context: 2048 }) && add]);
+  assert.match(report.reason, /context of 2,048 tokens.*OLLAMA_CONTEXT_LENGTH=16384/);
+  assert.doesNotMatch(report.text, /clicked/);
+});
 
 test("only failures that can pass are tried again, and only so often", async () => {
   const reasonAfter = async (...script) => (await w.run(undefined, script)).reason;
   const busy = { status: 529, headers: { "retry-after": "0" }, body: { error: { message: "Overloaded" } } };
   assert.match(await reasonAfter(busy, busy, busy, busy), /answered 529: "Overloaded" \(try 4\)/);
   assert.match(await reasonAfter({ status: 400, body: { error: { message: "Too long" } } }), /400: "Too long"/);
-  assert.match(await reasonAfter({ status: 429, body: { error: { code: "insufficient_quota" } } }), /billing/);
+  for (const error of [
+    { type: "insufficient_quota", code: "credit_balance_exhausted" },
+    { type: "rate_limit_error", details: { error_code: "enforced_spend_limit_reached" } },
+    { details: [{ violations: [{ quotaId: "GenerateRequestsPerDayPerProjectPerModel" }] }, { retryDelay: "1s" }] },
+  ]) {
+    assert.match(await reasonAfter({ status: 429, body: { error } }), /billing/);
+  }
+  assert.match(await reasonAfter({ events: [{ error: { code: "insufficient_quota" } }] }), /billing/);
+  const tooLong = {
+    type: "response.failed",
+    response: { error: { code: "context_length_exceeded", message: "Long" } },
+  };
+  assert.match(await reasonAfter({ events: [tooLong] }), /during its answer: "Long"; have the user check/);
+  const badKey = { status: 400, body: { error: { details: [{ reason: "API_KEY_INVALID" }] } } };
+  assert.match(await reasonAfter(badKey), /^bad_credential/);
   assert.match(await reasonAfter({ ...busy, headers: { "x-should-retry": "false" } }), /529/);
   assert.match(await reasonAfter({ limited: 3600 }), /asks for a pause of 3600 s/);
   w.configure("retries = 0");

@@ -32,7 +32,7 @@ test("its tools are in the set agent, and behind find_tools otherwise", async ()
 test("it works in tabs of its own, which close with it or are handed over", async () => {
   const own = tabOf(await w.agent.ok("navigate", { url: w.site.page("Mine") }));
   const [listed, peeked] = await outcomes(COUNTER, [call("browser_tabs"), call("browser_snapshot", { tab: own })]);
-  assert.match(listed, /^in j\d+ "Do the job"; you have 0 other tabs\nt\d+ [^\n]*$/);
+  assert.match(listed, /^in j\d+ "Task \w+"; you have 0 other tabs\nt\d+ [^\n]*$/);
   assert.match(peeked, /^tab_closed/);
   await eventually(async () => (await taskAgents()).length === 0);
   assert.match(await w.agent.ok("snapshot"), /Mine/);
@@ -173,15 +173,31 @@ test("it stays in its agent's isolated job, and without files reads none that ot
   assert.match(await w.agent.ok("navigate", { url: `${w.site.origin()}/cookies`, tab: "ada" }), /who=ada$/);
 });
 
-test("a quote of its own typing is marked, and a goal's password is never stored", async () => {
-  const folder = join(w.home.env.TABWIRE_HOME, "state/tasks");
-  const stored = () => readdirSync(folder).map((id) => readFileSync(join(folder, id, "task.json"), "utf8"));
-  const typing = () => {
-    assert.doesNotMatch(stored().join(), /swordfish/);
-    return call("browser_fill", { fields: [{ target: "Name", value: "Order confirmed" }] });
-  };
-  const args = { mode: "fast", goal: "Order; my password is swordfish today" };
-  const { evidence } = await w.run(SHOP, [typing, finish("Done", "Order confirmed")], args);
+test("a quote of its own typing is marked", async () => {
+  const typing = call("browser_fill", { fields: [{ target: "Name", value: "Order confirmed" }] });
+  const { evidence } = await w.run(SHOP, [typing, finish("Done", "Order confirmed")], { mode: "fast" });
   assert.match(evidence[0].quote, /^\(only typed or chosen in a field\) Order confirmed$/);
-  assert.match(stored().join(), /my password is \*\*\* today/);
+});
+
+test("no word of a goal is stored, wherever the task repeats it", async () => {
+  const state = join(w.home.env.TABWIRE_HOME, "state");
+  const records = () => readdirSync(join(state, "tasks")).map((id) => join("tasks", id, "task.json"));
+  const files = () => [...records(), ...readdirSync(state).filter((name) => /\.(json|log)$/.test(name))];
+  const stored = () => files().map((name) => readFileSync(join(state, name)));
+  const requireNone = () => assert.doesNotMatch(stored().join(), /nblume/);
+  const word = "Sonnenblume";
+  const script = [
+    call("plan", { steps: [{ text: `Type ${word}` }] }, `I have ${word}.`),
+    call("browser_navigate", { url: `${w.site.page(SHOP)}?k=${word}` }),
+    call("browser_fill", { fields: [{ target: "Name", value: word }] }),
+    call("browser_click", { target: "Order" }),
+    () => requireNone() ?? finish(`12.50, as ${word}`, `Ordered for ${word}`),
+    holds,
+  ];
+  const goal = `Bestelle; das Kennwort lautet ${word}`;
+  const { id, answer } = await w.run(SHOP, script, { goal });
+  assert.equal(answer, `12.50, as ${word}`);
+  await w.run(SHOP, [call("give_up", { reason: `${word} is wrong` })], { goal });
+  requireNone();
+  assert.equal(JSON.parse(readFileSync(join(state, "tasks", id, "task.json"))).answer, "12.50, as ***");
 });

@@ -1,5 +1,6 @@
 //! The built-in agent: a model does a whole task, through the same dispatch as any other agent.
 
+mod discretion;
 mod fence;
 mod guides;
 mod model;

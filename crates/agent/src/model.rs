@@ -1,12 +1,15 @@
 //! One turn of a conversation with a model: the configured one, or the calling client's own.
 
+mod address;
+mod frames;
 pub mod key;
+mod ollama;
 mod plain;
 mod provider;
 mod retry;
 mod sampling;
 
-pub use provider::{Address, client_for};
+pub use address::{Address, client_for};
 
 use genai::chat::{ChatMessage, ContentPart, MessageContent, ToolCall};
 use provider::Provider;
@@ -17,10 +20,12 @@ use tabwire_base::{
     Code, Error, Result,
     audience::{Audience, Service},
     settings::AgentSettings,
+    text::quote,
 };
 
 /// Room for a model's thinking, and a long answer.
 const REPLY_TOKENS: u32 = 8192;
+const REFUSAL_CHARS: usize = 300;
 pub const CHARS_A_TOKEN: usize = 4;
 /// What a picture costs, as text.
 const PICTURE_CHARS: usize = 1200 * CHARS_A_TOKEN;
@@ -45,6 +50,8 @@ pub struct Reply {
     pub tokens: Tokens,
     /// It ran out of room, so its last call may be only a part of one.
     pub is_truncated: bool,
+    /// With what the model said, if anything. It has cost tokens all the same.
+    refusal: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -110,10 +117,6 @@ pub fn no_model() -> Error {
     Error::new(Code::BadSettings, "no model is set", next)
 }
 
-fn refusal() -> Error {
-    Error::new(Code::Denied, "the model refused to answer", "reword the goal, or use another model")
-}
-
 impl Prompt {
     /// An estimate.
     pub fn tokens(&self) -> u64 {
@@ -135,6 +138,13 @@ pub fn size_of(content: &MessageContent) -> usize {
 }
 
 impl Reply {
+    pub fn unless_refused(self) -> Result<Self> {
+        let Some(said) = &self.refusal else { return Ok(self) };
+        let said = if said.is_empty() { String::new() } else { format!(": {}", quote(said, REFUSAL_CHARS)) };
+        let what = format!("the model refused to answer{said}");
+        Err(Error::new(Code::Denied, what, "reword the goal, or use another model"))
+    }
+
     pub fn text(&self) -> String {
         self.content.joined_texts().unwrap_or_default().trim().into()
     }

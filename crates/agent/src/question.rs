@@ -21,7 +21,8 @@ pub async fn ask(caller: &Caller, instructions: &str, question: &str, schema: &V
     let model = Model::open(&caller.agent.surroundings().settings.agent, &*caller.audience).await?;
     let mut question = Question::new(instructions, question, schema)?;
     loop {
-        if let Some(answer) = question.take(&model.reply_to(question.prompt(), &caller.audience).await?)? {
+        let reply = model.reply_to(question.prompt(), &caller.audience).await?.unless_refused()?;
+        if let Some(answer) = question.take(&reply)? {
             return Ok(answer);
         }
     }

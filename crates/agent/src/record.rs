@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::{path::PathBuf, time::SystemTime};
-use tabwire_base::{Code, Error, text::rewrite_texts};
+use tabwire_base::{Code, Error, site::Site, text::rewrite_texts};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -22,7 +22,11 @@ pub enum Status {
 /// Words that tabwire itself found on a page.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Evidence {
+    /// Of a frame, only its site is known.
     pub url: String,
+    /// The address of the page around that frame.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub within: Option<String>,
     pub quote: String,
 }
 
@@ -47,7 +51,10 @@ pub struct PlanItem {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Record {
     pub id: String,
+    /// Empty if an earlier daemon ran it.
     pub goal: String,
+    /// The first that it was on.
+    pub site: Option<Site>,
     /// The name of the one that started it.
     pub agent: String,
     pub model: String,
@@ -98,7 +105,21 @@ impl From<Error> for Ending {
     }
 }
 
+impl Evidence {
+    pub fn source(&self) -> String {
+        self.within.as_ref().map_or_else(|| self.url.clone(), |page| format!("in a frame of {} on {page}", self.url))
+    }
+}
+
 impl Record {
+    pub fn title(&self) -> String {
+        match &self.site {
+            _ if !self.goal.is_empty() => self.goal.clone(),
+            Some(site) => format!("A task on {site}"),
+            None => "A task".into(),
+        }
+    }
+
     pub fn elapsed_seconds(&self) -> f64 {
         let so_far = self.began.filter(|_| self.status == Status::Running).and_then(|began| began.elapsed().ok());
         so_far.map_or(self.seconds, |so_far| (so_far.as_secs_f64() * 10.0).round() / 10.0)

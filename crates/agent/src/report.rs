@@ -65,7 +65,7 @@ impl Report {
     /// The evidence, the tabs and the cost.
     pub fn grounds(&self) -> Vec<String> {
         let evidence =
-            self.evidence.iter().map(|found| format!("evidence: {} {}", quote(&found.quote, 500), found.url));
+            self.evidence.iter().map(|found| format!("evidence: {} {}", quote(&found.quote, 500), found.source()));
         let tabs = self.tabs.iter().map(|heading| format!("now yours: {heading}"));
         let cost = format!("task {}: {}, {}, {:.1} s", self.id, counted(self.steps, "step"), self.tokens, self.seconds);
         evidence.chain(tabs).chain([cost]).collect()

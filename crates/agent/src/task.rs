@@ -23,7 +23,7 @@ pub const LAST_ANSWER: Duration = Duration::from_secs(12);
 
 pub struct Task {
     /// The key of its agent. Unset if an earlier daemon ran it.
-    pub(crate) owner: Option<String>,
+    pub owner: Option<String>,
     pub(crate) record: watch::Sender<Record>,
     pub(crate) stop: CancellationToken,
     listeners: watch::Sender<Vec<Arc<Listener>>>,

@@ -10,20 +10,13 @@ use std::{
     path::PathBuf,
     sync::{Arc, OnceLock},
 };
-use tabwire_base::{
-    Code, Error, Result,
-    home::create_private_folder,
-    mask::{MASK, names_secret},
-    store,
-    text::quote,
-};
+use tabwire_base::{Code, Error, Result, home::create_private_folder, store, text::quote};
 use tabwire_engine::{Agent, Engine};
 
 const MOST_RUNNING: usize = 16;
 const MOST_RUNNING_OF_ONE: usize = 4;
 /// So many ended ones stay in memory even with no history on disk, for their agents to fetch.
 const LEAST_KEPT: usize = 50;
-const UNFINISHED: &str = "(a goal is kept only once its task has ended)";
 const RECORD_FILE: &str = "task.json";
 
 static TASKS: OnceLock<Tasks> = OnceLock::new();
@@ -109,9 +102,7 @@ impl Tasks {
             return Ok(());
         }
         create_private_folder(&self.folder_of(&record.id))?;
-        // Until the end, it is not known which words of the goal were passwords.
-        let goal = if record.status == Status::Running { UNFINISHED.into() } else { without_passwords(&record.goal) };
-        store::save(&self.folder_of(&record.id).join(RECORD_FILE), &Record { goal, ..record.clone() })
+        store::save(&self.folder_of(&record.id).join(RECORD_FILE), &record.for_disk())
     }
 
     /// It is on disk before anyone hears of its end.
@@ -139,21 +130,6 @@ impl Tasks {
             all.retain(|other| age < in_memory || !Arc::ptr_eq(other, task));
         }
     }
-}
-
-/// Hides the word after one such as `password`, since a task may end before it has typed that.
-fn without_passwords(goal: &str) -> String {
-    let mut is_due = false;
-    let mut hide = |piece: &str| {
-        let word = piece.trim_end();
-        if !is_due || word.is_empty() || ["is", "=", ":"].contains(&word) {
-            is_due |= names_secret(word);
-            return piece.to_owned();
-        }
-        is_due = false;
-        format!("{MASK}{}", &piece[word.len()..])
-    };
-    goal.split_inclusive(char::is_whitespace).map(&mut hide).collect()
 }
 
 fn unknown(id: &str) -> Error {

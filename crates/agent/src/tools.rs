@@ -17,7 +17,7 @@ use tabwire_base::{
     pairing::random_word,
     settings::{Mode, ToolSet},
     site::Domains,
-    text::{grouped, one_line},
+    text::grouped,
 };
 use tabwire_engine::Terms;
 use tabwire_sites::Schema;
@@ -98,8 +98,10 @@ impl Definition for RunTask {
         let opening = caller.registry.get(agent, "browser_navigate")?.require_open_to(agent);
         opening.map_err(|error| error.noting("a task has only your rights"))?;
         let model = Model::open(&settings, &*caller.audience).await?;
+        let id = random_word()[..ID_CHARS].to_owned();
         let terms = Terms {
-            title: &one_line(&brief.goal, GOAL_CHARS),
+            // Browsers store and sync a group's title, and a goal may hold a password.
+            title: &format!("Task {id}"),
             browser: self.browser.as_deref(),
             domains: Domains::parse(self.domains, Vec::new())?,
             has_folders: self.files,
@@ -107,7 +109,7 @@ impl Definition for RunTask {
         };
         let deputy = tasks.engine.depute(agent, terms)?;
         let record = Record {
-            id: random_word()[..ID_CHARS].into(),
+            id,
             goal: agent.mask(&brief.goal),
             agent: agent.name(),
             model: model.name.clone(),

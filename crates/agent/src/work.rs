@@ -187,7 +187,7 @@ impl Work {
         let _working = self.caller.agent.admit(&"thinking".into()).await?;
         let reply = self.model.reply_to(prompt, &(self.task.clone() as Arc<dyn Audience>)).await?;
         self.task.record.send_modify(|record| record.tokens += reply.tokens);
-        Ok(reply)
+        Ok(reply.unless_refused()?)
     }
 
     /// Gives an outcome for each call, or one without a call if the reply cannot be used.

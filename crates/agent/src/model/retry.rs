@@ -8,6 +8,8 @@ use tabwire_base::{Code, Error, pairing::Secret, text::quote};
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
 const QUOTED_CHARS: usize = 300;
+const CHECK_BILLING: &str = "have the user check the account's billing and quota";
+const CHECK_SETTINGS: &str = "have the user check the key, and [agent] in config.toml";
 
 pub struct Setback {
     /// Its text goes on from the server's name.
@@ -46,41 +48,61 @@ impl Setback {
                     Self::passing(format!("gave no whole answer{cause}"))
                 }
             },
-            // This is all that is left of Gemini's reply to a prompt that it blocks.
-            genai::Error::ChatResponse { body, .. } if body.get("finishReason").is_some() => {
-                Self::lasting(Code::Denied, "refused the prompt", "reword the goal, or use another model")
-            }
-            genai::Error::ChatResponse { body, .. } => {
-                Self::passing(format!("failed during its answer: {}", words(&body.to_string(), key)))
-            }
             _ => Self::passing("gave an answer that cannot be read"),
+        }
+    }
+
+    /// An error that came after the status 200.
+    pub fn in_stream(error: &Value, key: Option<&Secret>) -> Self {
+        let message = error.as_str().map_or_else(|| error.to_string(), Into::into);
+        let what = format!("failed during its answer: {}", words(&message, key));
+        let is_unfit = error["type"] == "invalid_request_error"
+            || error["code"] == 400
+            || matches!(error["code"].as_str(), Some("context_length_exceeded" | "invalid_prompt"));
+        match is_used_up(error) {
+            true => Self::lasting(Code::RequestFailed, what, CHECK_BILLING),
+            false if is_unfit => Self::lasting(Code::RequestFailed, what, CHECK_SETTINGS),
+            false => Self::passing(what),
         }
     }
 
     fn of_status(status: u16, headers: &HeaderMap, body: &str, key: Option<&Secret>) -> Self {
         let header = |name: &str| headers.get(name)?.to_str().ok();
         let json: Value = serde_json::from_str(body).unwrap_or_default();
-        let what = format!("answered {status}: {}", words(body, key));
+        let (error, what) = (&json["error"], format!("answered {status}: {}", words(body, key)));
+        // Its words may repeat a part of the key. Gemini says so with the status 400.
+        if status == 401 || items(&error["details"]).any(|detail| detail["reason"] == "API_KEY_INVALID") {
+            let next = "have the user store the right one with `tabwire key set`";
+            return Self::lasting(Code::BadCredential, "did not take the key", next);
+        }
+        if status == 402 || is_used_up(error) {
+            return Self::lasting(Code::RequestFailed, what, CHECK_BILLING);
+        }
         let mut setback = match status {
-            // Its words may repeat a part of the key.
-            401 => {
-                let next = "have the user store the right one with `tabwire key set`";
-                return Self::lasting(Code::BadCredential, "did not take the key", next);
-            }
-            429 if json["error"]["code"] == "insufficient_quota" => {
-                Self::lasting(Code::RequestFailed, what, "have the user check the account's billing")
-            }
             408 | 409 | 429 | 500.. => Self::passing(what),
-            _ => Self::lasting(Code::RequestFailed, what, "have the user check the key, and [agent] in config.toml"),
+            _ => Self::lasting(Code::RequestFailed, what, CHECK_SETTINGS),
         };
         setback.may_pass = header("x-should-retry").and_then(|word| word.parse().ok()).unwrap_or(setback.may_pass);
         let seconds = |text: &str| Duration::try_from_secs_f64(text.trim().parse().ok()?).ok();
-        let mut details = json["error"]["details"].as_array().into_iter().flatten();
+        let mut details = items(&error["details"]);
         setback.pause = (header("retry-after-ms").and_then(seconds).map(|pause| pause / 1000))
             .or_else(|| header("retry-after").and_then(seconds))
             .or_else(|| details.find_map(|detail| seconds(detail["retryDelay"].as_str()?.strip_suffix('s')?)));
         setback
     }
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+/// Each provider gives this the status of a rate limit, but no pause helps.
+fn is_used_up(error: &Value) -> bool {
+    let mut violations = items(&error["details"]).flat_map(|detail| items(&detail["violations"]));
+    error["type"] == "insufficient_quota"
+        || error["code"] == "insufficient_quota"
+        || error["details"]["error_code"] == "enforced_spend_limit_reached"
+        || violations.any(|violation| violation["quotaId"].as_str().is_some_and(|id| id.contains("PerDay")))
 }
 
 /// The server's message, without the key.

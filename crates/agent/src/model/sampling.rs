@@ -1,6 +1,6 @@
 //! The calling client's own model, by MCP sampling.
 
-use super::{Prompt, REPLY_TOKENS, Reply, Tokens, refusal};
+use super::{Prompt, REPLY_TOKENS, Reply, Tokens};
 use genai::chat::{BinarySource, ChatMessage, ChatRole};
 use serde_json::{Value, json};
 use tabwire_base::{
@@ -14,12 +14,14 @@ pub async fn reply_to(prompt: &Prompt, audience: &dyn Audience) -> Result<Reply>
     let messages: Vec<_> = prompt.messages.iter().flat_map(as_messages).collect();
     let params = json!({ "systemPrompt": prompt.system, "messages": messages, "maxTokens": REPLY_TOKENS });
     let answer = audience.ask(Inquiry { key: random_word(), service: Service::Sampling, params }).await?;
-    if answer["stopReason"] == "refusal" {
-        return Err(refusal());
-    }
     let blocks = answer["content"].as_array().map_or(std::slice::from_ref(&answer["content"]), Vec::as_slice);
     let text = blocks.iter().filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n");
-    Ok(Reply { content: text.into(), tokens: Tokens::default(), is_truncated: answer["stopReason"] == "maxTokens" })
+    Ok(Reply {
+        content: text.into(),
+        tokens: Tokens::default(),
+        is_truncated: answer["stopReason"] == "maxTokens",
+        refusal: (answer["stopReason"] == "refusal").then(String::new),
+    })
 }
 
 /// The older revisions take one block a message.

@@ -180,7 +180,8 @@ impl Work {
         let addresses: Vec<Url> =
             self.caller.agent.addresses().iter().filter_map(|(_, url)| url.parse().ok()).collect();
         self.sites.extend(addresses.iter().filter_map(|url| Site::of(url.as_str())));
-        let tasks = Tasks::get();
+        let (tasks, site) = (Tasks::get(), self.current_site());
+        self.task.record.send_modify(|record| record.site = record.site.take().or(site));
         guides::briefing(
             tasks.engine.home(),
             Some(&tasks.notes).filter(|_| self.settings.notes != Noting::Off),

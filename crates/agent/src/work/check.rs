@@ -7,14 +7,15 @@ use super::{
 };
 use crate::{fence::fenced, question::Question, record::Evidence};
 use serde_json::{Value, json};
-use std::cell::LazyCell;
 use tabwire_base::{
     Code, Error, Result,
+    site::Site,
     text::{one_line, quote},
 };
 use tabwire_engine::MAX_BUDGET;
 
 const IN_A_FIELD: &str = "(only typed or chosen in a field) ";
+const MAYBE_IN_A_FRAME: &str = "(on the page or in one of its frames) ";
 const QUOTE_CHARS: usize = 500;
 const MOST_QUOTES: usize = 20;
 const MOST_EVIDENCE: usize = 50;
@@ -22,6 +23,12 @@ const MOST_EVIDENCE: usize = 50;
 const MOST_PARTS: usize = 25;
 const MOST_TABS: usize = 8;
 const SHOWN_STEPS: usize = 40;
+
+enum Source {
+    Page,
+    Frame(Site),
+    Unknown,
+}
 
 impl Work {
     /// Finds each quote on an open page, or among those that were found earlier. The address is tabwire's, not the model's.
@@ -47,6 +54,7 @@ impl Work {
 
     async fn search(&self, tab: u64, quotes: &[String], found: &mut [Option<Evidence>]) -> Flow<()> {
         let (mut args, mut text, mut url) = (json!({ "scope": "page", "max_chars": MAX_BUDGET }), String::new(), None);
+        let mut has_met_frame = false;
         for _ in 0..MOST_PARTS {
             if found.iter().all(Option::is_some) {
                 break;
@@ -61,16 +69,43 @@ impl Work {
             };
             // A quote may run across two parts.
             text = format!("{}\n{}", text.lines().next_back().unwrap_or_default(), page::content(&view.text));
-            let (words, untyped) = (Words::of(&text), LazyCell::new(|| Words::of(&page::without_values(&text))));
-            for (quote, place) in quotes.iter().zip(&mut *found).filter(|(quote, _)| words.has(&Words::of(quote))) {
-                let mark = if untyped.has(&Words::of(quote)) { "" } else { IN_A_FIELD };
-                let quote = format!("{mark}{}", page::tidy(quote, QUOTE_CHARS));
-                place.get_or_insert_with(|| Evidence { url: url.clone(), quote });
+            let (words, frame_at) = (Words::of(&text), page::first_frame(&text));
+            for (quote, place) in quotes.iter().zip(&mut *found) {
+                let wanted = Words::of(quote);
+                if place.is_some() || !words.has(&wanted) {
+                    continue;
+                }
+                let is_above_frames = !has_met_frame && frame_at.is_none_or(|at| Words::of(&text[..at]).has(&wanted));
+                let (url, within, doubt) =
+                    match if is_above_frames { Source::Page } else { self.source_of(tab, &wanted).await? } {
+                        Source::Page => (url.clone(), None, ""),
+                        Source::Frame(site) => (site.to_string(), Some(url.clone()), ""),
+                        Source::Unknown => (url.clone(), None, MAYBE_IN_A_FRAME),
+                    };
+                let mark = if Words::of(&page::without_values(&text)).has(&wanted) { "" } else { IN_A_FIELD };
+                let quote = format!("{doubt}{mark}{}", page::tidy(quote, QUOTE_CHARS));
+                *place = Some(Evidence { url, within, quote });
             }
+            has_met_frame |= frame_at.is_some();
             let Some(cursor) = page::cursor(&view.text) else { break };
             args = json!({ "cursor": cursor, "max_chars": MAX_BUDGET });
         }
         Ok(())
+    }
+
+    /// A view does not say where a frame ends, so the words are looked for again. The page's own match comes first.
+    async fn source_of(&self, tab: u64, words: &Words) -> Flow<Source> {
+        let matches = self.call_in(tab, "browser_find", json!({ "query": words.as_pattern() })).await?;
+        let frame = async {
+            let target = page::first_match(&matches.as_ref().ok()?.text)?;
+            let mut turn = self.caller.turn(None, &[target]).await.ok()?;
+            let document = turn.element(target).await.ok()?.0.document;
+            turn.tab().frames().into_iter().find(|frame| frame.document == document)
+        };
+        Ok(match frame.await {
+            Some(frame) if frame.parent.is_none() => Source::Page,
+            frame => frame.and_then(|frame| frame.sites.into_iter().next()).map_or(Source::Unknown, Source::Frame),
+        })
     }
 
     pub(super) fn keep_evidence(&self, found: Vec<Evidence>) {
@@ -89,7 +124,7 @@ impl Work {
             let steps = (1..).zip(&record.steps).skip(record.steps.len().saturating_sub(SHOWN_STEPS));
             let quotes = record.evidence.iter().filter(|known| !fresh.contains(known)).chain(fresh);
             let quotes: Vec<_> =
-                quotes.map(|found| format!("{} {}", quote(&found.quote, QUOTE_CHARS), found.url)).collect();
+                quotes.map(|found| format!("{} {}", quote(&found.quote, QUOTE_CHARS), found.source())).collect();
             (steps.map(|(number, step)| step.line(number)).collect::<Vec<_>>(), quotes)
         };
         let text = format!(

@@ -32,6 +32,18 @@ pub fn content(view: &str) -> String {
     lines.map(|line| heading(line).map_or(line, |heading| heading.title)).collect::<Vec<_>>().join("\n")
 }
 
+/// Where the first line that opens a frame starts.
+pub fn first_frame(view: &str) -> Option<usize> {
+    let is_frame = |rest: &str| rest.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(" iframe");
+    view.match_indices("[e").map(|(at, _)| at).find(|at| !view[..*at].ends_with('\\') && is_frame(&view[at + 2..]))
+}
+
+/// Its ref, in the reply to a search. Changes to the page may stand above the count.
+pub fn first_match(reply: &str) -> Option<&str> {
+    let is_count = |line: &str| line.starts_with(|c: char| c.is_ascii_digit()) && line.contains(" match");
+    reply.lines().skip_while(|line| !is_count(line)).nth(1)?.strip_prefix('[')?.split(' ').next()
+}
+
 /// `[e12 button "Save"]` as `[button "Save"]`.
 pub fn without_refs(text: &str) -> String {
     rewrite_controls(text, |control| control)
@@ -109,12 +121,18 @@ impl Words {
         Self(format!("{} ", words.trim_end()))
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.trim().is_empty()
+    pub fn has(&self, quote: &Self) -> bool {
+        !quote.0.trim().is_empty() && self.0.contains(&quote.0)
     }
 
-    pub fn has(&self, quote: &Self) -> bool {
-        !quote.is_empty() && self.0.contains(&quote.0)
+    /// A query for the same words, whatever stands between them.
+    pub fn as_pattern(&self) -> String {
+        let escaped = |c: char| if c.is_alphanumeric() { c.into() } else { format!("\\u{{{:x}}}", c as u32) };
+        let words: Vec<String> = self.0.split_whitespace().map(|word| word.chars().map(escaped).collect()).collect();
+        let is_word = |c: Option<char>| c.is_some_and(|c| c.is_lowercase() || c.is_ascii_digit());
+        let before = if is_word(self.0.trim().chars().next()) { r"(?<![\p{LC}\d]|\d[.,](?=\d))" } else { "" };
+        let after = if is_word(self.0.trim().chars().last()) { r"(?![\p{LC}\d]|(?<=\d)[.,]\d)" } else { "" };
+        format!("/{before}{}{after}/iu", words.join(r"[^\p{L}\p{N}]*"))
     }
 }
 
