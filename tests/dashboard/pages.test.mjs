@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { HandPage } from "../support/app.mjs";
+import { startEndpoint } from "../support/remote.mjs";
 import { eventually } from "../support/tabwire.mjs";
 import { assertAccessible, dashboardSuite, MARKUP } from "./support.mjs";
 
@@ -317,4 +318,20 @@ test("it says when the daemon has gone, and is locked once another runs", async 
   await home.run(["tokens"]);
   await page.shows("The dashboard is locked");
   await assertAccessible(page, "locked");
+});
+
+test("a shared tab of an attached browser offers to stop its agent, and stays open", async () => {
+  const { page, home, site } = world;
+  const url = site.page("Theirs");
+  const endpoint = await startEndpoint(home, url);
+  home.configure(`[profiles.attached]\ndisposable = true\n${endpoint.keys()}`);
+  const agent = await home.connect({ name: "attacher", env: { TABWIRE_BROWSER: "attached" } });
+  const tab = await eventually(async () => (await agent.ok("tabs")).match(/^t\d+(?= )/m)?.[0]);
+  await agent.ok("navigate", { tab, url });
+  await page.visit("tabs");
+  await page.press(`Stop the agent of ${tab}`);
+  await eventually(async () => (await agent.call("snapshot", { tab })).text.startsWith("stopped"));
+  assert.deepEqual(await endpoint.urls(), [url]);
+  await page.visit("overview");
+  await page.press("Resume attacher");
 });

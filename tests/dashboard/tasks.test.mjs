@@ -70,6 +70,23 @@ test("a note reaches later tasks only once the user keeps it, and Stop ends a ta
   await page.press("Stop the task Afterwards");
 });
 
+test("a task that is done is saved as a flow, which runs with other values", async () => {
+  const { page, home } = world;
+  const fill = call("browser_fill", { fields: [{ target: "Name", value: "Ada" }] });
+  await run("Order", fill, call("browser_click", { target: "Order" }), finish("Done", "Ordered for Ada"), holds);
+  await page.getByLabel("Name").fill("order");
+  await page.getByLabel("Values that may vary").fill("who");
+  await page.getByLabel("A text that must show").fill("Ordered for Ada");
+  await page.press("Save the flow");
+  await page.shows("write name=value");
+  await page.getByLabel("Values that may vary").fill("who = Ada\n");
+  await page.press("Save the flow");
+  await page.shows('saved the flow order(who="Ada"): 4 steps');
+  await assertAccessible(page, "a saved flow");
+  const agent = await home.connect();
+  assert.match(await agent.ok("flow", { action: "run", name: "order", params: { who: "Bo" } }), /Ordered for Bo/);
+});
+
 test("the history outlasts the daemon, and can be cleared", async () => {
   const { home, viewer } = world;
   const gate = held();
@@ -78,7 +95,19 @@ test("the history outlasts the daemon, and can be cleared", async () => {
   await world.page.close();
   await home.run(["stop"]);
   const page = await openDashboard(viewer, home, "tasks");
-  assert.deepEqual(await page.locator("#page .row .status").allInnerTexts(), ["Stopped", "Stopped", "Stopped", "Done"]);
+  assert.deepEqual(await page.locator("#page .row .status").allInnerTexts(), [
+    "Stopped",
+    "Done",
+    "Stopped",
+    "Stopped",
+    "Done",
+  ]);
+  await page
+    .getByRole("link", { name: /^A task on 127/ })
+    .first()
+    .click();
+  await page.shows("none of its words was stored");
+  await page.visit("tasks");
   await page.press("Clear");
   await page.locator("#question-yes").click();
   await page.shows("No task yet");

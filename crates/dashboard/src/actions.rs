@@ -2,20 +2,24 @@
 
 mod http_tools;
 mod settings;
-mod tasks;
+pub mod tasks;
 
-use crate::{Dashboard, Refusal, State, as_json};
+use crate::{Dashboard, Refusal, State, as_json, clipboard};
 use axum::{extract, response::Response};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use std::sync::Arc;
 use tabwire_base::{
     Error, Result,
     apps::{AppOrder, Origin},
-    link::Answer,
+    audience::Silent,
+    link::{Answer, Client},
     orders::{Decision, Order},
     settings::ToolSet,
     tokens::{Limits, TokenOrder},
 };
+use tabwire_engine::{Presence, Stay};
+use tabwire_tools::Caller;
 
 #[derive(Deserialize)]
 #[serde(tag = "do", rename_all = "snake_case")]
@@ -83,6 +87,14 @@ pub async fn perform(extract::State(dashboard): State, body: String) -> Result<R
 }
 
 impl Dashboard {
+    /// An agent of the dashboard's own, under every rule that binds the others.
+    fn join(&self, key: String, name: &str, stay: Stay) -> Result<(Presence, Caller)> {
+        let client = Client { folder: None, ..Client::here(key, name.into(), Default::default()) };
+        let presence = self.engine.join(client, stay)?;
+        let caller = Caller::new(self.registry.clone(), presence.agent.clone(), Arc::new(Silent));
+        Ok((presence, caller))
+    }
+
     async fn perform(&self, action: Action) -> Result<Reply> {
         let (engine, apps) = (&self.engine, &self.registry.sites.apps);
         let answer = match action {
@@ -110,7 +122,12 @@ impl Dashboard {
         let copied = |text, notice| Reply { copy: Some(text), ..Reply::notice(notice) };
         Ok(match answer {
             Answer::Token(token) => {
-                copied(token.url("/mcp"), "Copied the URL. It carries a token, so keep it private.")
+                let url = token.url("/mcp");
+                let notice = match clipboard::clear_later(url.clone(), engine.occupy()) {
+                    true => "Copied the URL. It carries a token, so the clipboard is cleared in a minute.",
+                    false => "Copied the URL. It carries a token, so clear the clipboard once you have pasted it.",
+                };
+                copied(url, notice)
             }
             Answer::Secret(token) => copied(token.0, "Copied a token that lets one page in within two minutes."),
             Answer::Invitation(invitation) => copied(invitation.text(), "Copied a code. Paste it in the extension."),

@@ -2,6 +2,7 @@
 
 mod actions;
 mod assets;
+mod clipboard;
 mod config;
 mod exports;
 mod live;

@@ -4,11 +4,8 @@ use super::Reply;
 use crate::Dashboard;
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use std::sync::Arc;
 use tabwire_base::{
     Code, Error, Result,
-    audience::Silent,
-    link::Client,
     text::{counted, quote},
     vault::Vault,
 };
@@ -19,7 +16,6 @@ use tabwire_sites::http::{
     folder::{Export, Folder},
     spec::Place,
 };
-use tabwire_tools::Caller;
 
 #[derive(Deserialize)]
 #[serde(tag = "change", rename_all = "snake_case")]
@@ -126,16 +122,13 @@ impl Dashboard {
         Ok(reply)
     }
 
-    /// It runs as an agent of its own, under every rule that binds the others.
     async fn test(&self, name: &str, mut args: Map<String, Value>) -> Result<Reply> {
         if !self.registry.sites.http.tools().iter().any(|tool| *tool.name == *name) {
             return Err(Error::bad_argument(format!("{} is no HTTP tool that is on", quote(name, 60)), "switch it on"));
         }
         args.retain(|_, value| *value != "");
         args.insert(EXPLAIN.into(), true.into());
-        let client = Client { folder: None, ..Client::here("dashboard".into(), "Test run".into(), Default::default()) };
-        let presence = self.engine.join(client, Stay::ByLease)?;
-        let caller = Caller::new(self.registry.clone(), presence.agent.clone(), Arc::new(Silent));
+        let (_presence, caller) = self.join("dashboard".into(), "Test run", Stay::ByLease)?;
         Ok(Reply { output: Some(caller.call(name, args.into()).await?.text), ..Reply::default() })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     View,
-    parts::{back, card, empty, icon, paged, problem, switch, tile},
+    parts::{back, card, empty, icon, input, paged, problem, switch, tile},
 };
 use maud::{Markup, html};
 use serde_json::{Value, json};
@@ -25,15 +25,6 @@ fn action(change: &str, mut more: Value) -> Value {
 
 fn power(found: &Found) -> Markup {
     switch(&found.name, found.is_enabled, false, action("switch", json!({ "name": found.name })))
-}
-
-fn input(label: &str, name: &str, example: &str, is_required: bool) -> Markup {
-    html! {
-        label.labelled {
-            span { (label) @if !is_required { span.hint { " (optional)" } } }
-            input type="text" name=(name) placeholder=(example) required[is_required] autocomplete="off" spellcheck="false";
-        }
-    }
 }
 
 pub fn list(view: &View) -> Markup {

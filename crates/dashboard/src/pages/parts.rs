@@ -68,6 +68,15 @@ pub fn switch(label: &str, is_on: bool, is_locked: bool, action: Value) -> Marku
     }
 }
 
+pub fn input(label: &str, name: &str, example: &str, is_required: bool) -> Markup {
+    html! {
+        label.labelled {
+            span { (label) @if !is_required { span.hint { " (optional)" } } }
+            input type="text" name=(name) placeholder=(example) required[is_required] autocomplete="off" spellcheck="false";
+        }
+    }
+}
+
 pub fn search(place: &Place, label: &str) -> Markup {
     html! {
         label.search { (icon("search")) input type="search" name="q" value=(place.get("q")) placeholder=(label) aria-label=(label); }

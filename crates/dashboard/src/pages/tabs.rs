@@ -68,6 +68,9 @@ fn taking_back(tab: &TabView) -> Markup {
         @if tab.own {
             button.small.danger type="button" aria-label={ (words) " t" (tab.id) }
                 data-act=(order(Order::TakeBack { tab: tab.id }).to_string()) { (words) }
+        } @else if let Some(id) = tab.holder.clone().filter(|_| tab.shared) {
+            button.small.danger type="button" aria-label={ "Stop the agent of t" (tab.id) }
+                data-act=(order(Order::StopAgent { id }).to_string()) { "Stop its agent" }
         }
     }
 }

@@ -2,8 +2,9 @@
 
 use super::{
     View,
-    parts::{back, card, empty, icon, paged, problem, short_path},
+    parts::{back, card, empty, icon, input, paged, problem, short_path},
 };
+use crate::actions::tasks::recorder_of;
 use maud::{Markup, html};
 use serde_json::{Value, json};
 use std::time::Duration;
@@ -104,7 +105,7 @@ fn history(view: &View) -> Markup {
                 @let record = task.record();
                 li.row data-key=(record.id) {
                     div.grow {
-                        a.strong.clip href={ "#task/" (record.id) } { (clip(&record.goal, 200)) }
+                        a.strong.clip href={ "#task/" (record.id) } { (clip(&record.title(), 200)) }
                         p.hint.clip {
                             (age(&record)) " · " (counted(record.steps.len(), "step")) " · " (tokens(&record)) " tokens · " bdi { (record.agent) }
                         }
@@ -146,6 +147,7 @@ pub fn draw_one(view: &View) -> Markup {
         let more = back("tasks", "All tasks");
         return html! { div.card data-key="gone" { (empty("tasks", "This task is not in the history", "", more)) } };
     };
+    let can_be_saved = recorder_of(&task).is_some();
     let record = task.record();
     let took = humantime::format_duration(Duration::from_secs(record.elapsed_seconds().round() as u64));
     let figures = [("Steps", record.steps.len().to_string()), ("Tokens", tokens(&record)), ("Time", took.to_string())];
@@ -157,11 +159,15 @@ pub fn draw_one(view: &View) -> Markup {
                 (stop(&record))
             }
             section.card data-key="goal" {
-                div.card-head { h2.grow.goal tabindex="0" { (record.goal) } (status(&record)) }
+                div.card-head { h2.grow.goal tabindex="0" { (record.title()) } (status(&record)) }
                 dl.figures { @for (name, value) in figures { div { dt.hint { (name) } dd { (value) } } } }
+                @if record.goal.is_empty() {
+                    p.padded.hint { "A goal may hold a password, so none of its words was stored." }
+                }
                 p.card-foot.hint { span { bdi { (record.agent) } " · " (record.model) " · " (record.tokens) } }
             }
             (result(&record)) (plan(&record)) (steps(&record))
+            @if can_be_saved { (saving(&record)) }
         }
     }
 }
@@ -180,10 +186,26 @@ fn result(record: &Record) -> Markup {
         div.padded.stack {
             @if answer.is_string() { p.answer { (text) } } @else { pre tabindex="0" { (text) } }
             h3 { "Evidence" }
-            @for found in &record.evidence { blockquote tabindex="0" { p { (found.quote) } p.hint { (found.url) } } }
+            @for found in &record.evidence { blockquote tabindex="0" { p { (found.quote) } p.hint { (found.source()) } } }
         }
     };
     card("Answer", hint, copy, body)
+}
+
+fn saving(record: &Record) -> Markup {
+    let body = html! {
+        form.padded.stack data-act=(action("save_flow", json!({ "id": record.id }))) {
+            (input("Name", "name", "orders", true))
+            label.labelled {
+                span { "Values that may vary, one a line" span.hint { " (optional)" } }
+                textarea name="params" rows="2" placeholder="customer=Ada" spellcheck="false" {}
+            }
+            (input("A text that must show at the end", "expect", "Saved", false))
+            div.buttons { button.primary { "Save the flow" } }
+            output {}
+        }
+    };
+    card("Save as a flow", "`tabwire flow run NAME` then does these steps again, without a model.", html! {}, body)
 }
 
 fn plan(record: &Record) -> Markup {
@@ -212,7 +234,7 @@ fn steps(record: &Record) -> Markup {
                 div.grow {
                     p.line { code.name { (step.tool) } @if step.failed { span.badge.bad { "Failed" } } }
                     @if !step.remark.is_empty() { p.reason { (step.remark) } }
-                    p.hint { (step.summary) }
+                    @if !step.summary.is_empty() { p.hint { (step.summary) } }
                 }
             }
         }
