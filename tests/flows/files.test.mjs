@@ -174,6 +174,7 @@ test("DEV-32: the export passes under Playwright, and a page's text stays text i
   await w.agent.ok("extract", { items: "li" });
   await w.agent.ok("evaluate", { script: "log.length" });
   await flow(w.agent, "save", "odd", { params: { who: "Ada" }, description: odd, expect: "Picked" });
+  await flow(w.agent, "edit", "odd", { step: 4, set: { text: odd.replace("{{", "{{}}{") } });
   await flow(w.agent, "run", "odd");
   assert.match(await flow(w.agent, "export", "odd"), /^saved .*odd\.spec\.js$/);
   const env = { FLOW_WHO: "Bo", SECRET_PASSWORD: "other" };

@@ -2,6 +2,7 @@
 
 mod helpers;
 mod locators;
+mod results;
 mod secrets;
 
 pub use locators::selector_of;
@@ -9,6 +10,7 @@ pub use locators::selector_of;
 use crate::{
     Flow,
     params::text_of,
+    render::{Spelling, is_only_text},
     step::{Slot, Step, Verb, entry_of},
     template::{self, Piece},
 };
@@ -30,18 +32,20 @@ fn variable(prefix: &str, name: &str) -> String {
 /// The expression that gives a template's text.
 fn expression(slot: Slot, template: &str) -> String {
     let mut terms = Vec::new();
-    for piece in template::pieces(template) {
+    let pieces = template::pieces(template);
+    for (index, piece) in pieces.iter().enumerate() {
         match piece {
-            Piece::Parameter(name) if slot == Slot::Url && !terms.is_empty() => {
-                terms.push(format!("encodeURIComponent(params.{name})"))
-            }
-            Piece::Parameter(name) if slot == Slot::Target && template.starts_with("css=") => {
-                terms.push(format!("inCss(params.{name})"))
-            }
-            Piece::Parameter(name) => terms.push(format!("params.{name}")),
+            Piece::Parameter(name) => terms.push(match Spelling::at(slot, template, &pieces[..index]) {
+                Spelling::Plain => format!("params.{name}"),
+                Spelling::Url => format!("inUrl(params.{name})"),
+                Spelling::Css => format!("inCss(params.{name})"),
+                Spelling::XPath => format!("inXPath(params.{name}, false)"),
+                Spelling::XPathString => format!("inXPath(params.{name}, true)"),
+                Spelling::Pattern => format!("inPattern(params.{name})"),
+            }),
             Piece::Text(text) => {
                 let mut copied = 0;
-                for (place, name) in vault::placeholders(&text).filter(|_| slot == Slot::Typed) {
+                for (place, name) in vault::placeholders(text).filter(|_| slot == Slot::Typed) {
                     terms.extend((copied < place.start).then(|| literal(&text[copied..place.start])));
                     terms.push(format!("required({})", literal(variable("SECRET", name))));
                     copied = place.end;
@@ -50,7 +54,9 @@ fn expression(slot: Slot, template: &str) -> String {
             }
         }
     }
-    if terms.is_empty() { literal("") } else { terms.join(" + ") }
+    let whole = if terms.is_empty() { literal("") } else { terms.join(" + ") };
+    let must_stay_text = slot == Slot::Query && is_only_text(template) && template::names(template).next().is_some();
+    if must_stay_text { format!("onlyText({whole})") } else { whole }
 }
 
 fn page_of(step: &Step) -> String {
@@ -80,7 +86,14 @@ pub fn export(name: &str, flow: &Flow) -> Result<String> {
         if has_typed && step.verb == Verb::Keys && step.targets().is_empty() {
             lines.push(format!("await settled({page});"));
         }
-        lines.extend(statements(flow, step, &page, index + 1)?);
+        let number = index + 1;
+        lines.extend(match step.verb.has_result() {
+            true => results::statements(flow, step, &page, number).ok_or_else(|| unfit_for_export(step, number))?,
+            false => actions(step, &page).into_iter().map(|call| format!("await {call};")).collect(),
+        });
+    }
+    if flow.steps.iter().any(|step| step.verb == Verb::Download && step.text("action") == Some("wait")) {
+        lines.insert(0, "const downloads = followDownloads(page);".into());
     }
     if lines.iter().any(|line| line.starts_with("await settled(") || line.starts_with("await typeInto(")) {
         lines.insert(0, "await followWork(page);".into());
@@ -98,6 +111,12 @@ pub fn export(name: &str, flow: &Flow) -> Result<String> {
     Ok(format!("{opening}\ntest({title}, async ({{ page }}) => {{\n{body}}});\n{}", helpers::used_by(&body)))
 }
 
+fn unfit_for_export(step: &Step, number: usize) -> Error {
+    let needs = if step.verb == Verb::Ask { "a person" } else { "tabwire" };
+    let what = format!("step {number} ({}) needs {needs}, so it has no form in a Playwright test", step.verb);
+    Error::new(Code::Unsupported, what, "export a copy of the flow without it")
+}
+
 fn answer_of(step: &Step) -> String {
     let texts = ["text", "message"]
         .into_iter()
@@ -105,16 +124,11 @@ fn answer_of(step: &Step) -> String {
     format!("{{ accept: {}{} }}", step.is_set("accept"), texts.collect::<String>())
 }
 
-fn statements(flow: &Flow, step: &Step, page: &str, number: usize) -> Result<Vec<String>> {
+fn actions(step: &Step, page: &str) -> Vec<String> {
     let text = |key, slot| step.text(key).map(|template| expression(slot, template));
     let found = |key| step.args.get(key).map(|target| locator(page, target, step.verb.acts()));
     let target = found("target").unwrap_or_else(|| format!("{page}.locator(\"body\")"));
-    let path = text("path", Slot::Plain).map(|path| format!("path: {path}")).unwrap_or_default();
-    let result = |value: String| {
-        let label = literal(step.label.clone().unwrap_or_else(|| format!("step {number}")));
-        vec![format!("test.info().attach({label}, {{ body: {value} }})")]
-    };
-    let awaited = match step.verb {
+    match step.verb {
         Verb::Navigate | Verb::Open => vec![match step.text("url").map(str::trim) {
             Some("back") => format!("{page}.goBack()"),
             Some("forward") => format!("{page}.goForward()"),
@@ -152,28 +166,9 @@ fn statements(flow: &Flow, step: &Step, page: &str, number: usize) -> Result<Vec
             vec![format!("upload({target}, [{}])", paths.collect::<Vec<_>>().join(", "))]
         }
         Verb::Wait | Verb::Expect => conditions(step, page, found("target")),
-        Verb::Dialog | Verb::Checkpoint => Vec::new(),
-        Verb::Read if !step.args.contains_key("url") => result(format!("await {target}.innerText()")),
-        Verb::Extract => {
-            let shape = ["items", "fields", "limit"].map(|key| literal(step.args.get(key))).join(", ");
-            result(format!("JSON.stringify(await extract({page}, {shape}))"))
-        }
-        Verb::Evaluate => {
-            let script = step.text("script").unwrap_or_default();
-            let params = if flow.gives_values_to(step) { "params" } else { "null" };
-            result(format!("JSON.stringify((await runScript({target}, {}, {params})) ?? null)", literal(script)))
-        }
-        Verb::Screenshot => vec![match found("target") {
-            Some(target) => format!("{target}.screenshot({{ {path} }})"),
-            None => format!("{page}.screenshot({{ fullPage: {}, {path} }})", step.is_set("full_page")),
-        }],
-        Verb::Pdf => vec![format!("{page}.pdf({{ landscape: {}, {path} }})", step.is_set("landscape"))],
-        Verb::Read | Verb::Download | Verb::Ask | Verb::Call => {
-            let what = format!("step {number} ({}) has no form in a Playwright test", step.verb);
-            return Err(Error::new(Code::Unsupported, what, "export a copy of the flow without it"));
-        }
-    };
-    Ok(awaited.into_iter().map(|call| format!("await {call};")).collect())
+        // A checkpoint does nothing, and a dialog's answer is ready before its turn.
+        _ => Vec::new(),
+    }
 }
 
 /// Playwright takes no address without a scheme.
@@ -184,19 +179,8 @@ fn address(template: &str) -> String {
         || template.starts_with("data:");
     let host = template.split(['/', ':']).next().unwrap_or_default();
     let is_local = !host.contains('.') || host.ends_with(".localhost") || host.parse::<std::net::Ipv4Addr>().is_ok();
-    expression(
-        Slot::Url,
-        &format!(
-            "{}{template}",
-            if is_whole {
-                ""
-            } else if is_local {
-                "http://"
-            } else {
-                "https://"
-            }
-        ),
-    )
+    let scheme = if is_local { "http://" } else { "https://" };
+    expression(Slot::Url, &format!("{}{template}", if is_whole { "" } else { scheme }))
 }
 
 fn pointer_options(step: &Step) -> String {
@@ -235,7 +219,8 @@ fn fill(step: &Step, page: &str) -> Vec<String> {
 fn conditions(step: &Step, page: &str, target: Option<String>) -> Vec<String> {
     let seconds = step.args.get("seconds").and_then(Value::as_f64);
     let timeout = (seconds.unwrap_or(WAIT_SECONDS) * 1000.0).max(1.0) as u64;
-    let text = |key| step.text(key).map(|template| expression(Slot::Query, template));
+    let text = |key, slot| step.text(key).map(|template| expression(slot, template));
+    let shows = |query: String| format!("shows({page}, {query}, {})", step.verb == Verb::Expect);
     let state = match step.text("state") {
         Some("loaded") => Some(format!("{page}.waitForLoadState()")),
         Some("hidden") => target.map(|target| format!("expect({target}).toBeHidden({{ timeout: {timeout} }})")),
@@ -243,11 +228,10 @@ fn conditions(step: &Step, page: &str, target: Option<String>) -> Vec<String> {
         _ => target.map(|target| format!("expect({target}).toBeVisible({{ timeout: {timeout} }})")),
     };
     let all = [
-        text("text")
-            .map(|text| format!("until(() => shows({page}, {text}, {}), {timeout})", step.verb == Verb::Expect)),
-        text("gone").map(|text| format!("until(async () => !(await shows({page}, {text})), {timeout})")),
-        text("url").map(|url| format!("until(() => fits({url}, {page}.url()), {timeout})")),
-        text("request").map(|request| format!("until(() => hasRequested({page}, {request}), {timeout})")),
+        text("text", Slot::Query).map(|text| format!("until(() => {}, {timeout})", shows(text))),
+        text("gone", Slot::Query).map(|text| format!("until(async () => !(await {}), {timeout})", shows(text))),
+        text("url", Slot::Plain).map(|url| format!("until(() => fits({url}, {page}.url()), {timeout})")),
+        text("request", Slot::Plain).map(|part| format!("until(() => hasRequested({page}, {part}), {timeout})")),
         state,
     ];
     let all: Vec<_> = all.into_iter().flatten().collect();

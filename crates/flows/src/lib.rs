@@ -6,7 +6,10 @@ mod export;
 mod flow;
 mod folder;
 mod params;
+#[cfg(test)]
+mod properties;
 mod record;
+mod render;
 mod repair;
 mod replay;
 mod step;

@@ -1,18 +1,15 @@
-//! Parameters: making them of values, and putting values in their places.
+//! Parameters: making them of recorded values, and giving each its value for a run.
 
 use crate::{
     Flow,
+    render::{in_url, is_only_text},
     step::{Slot, Step, flaw},
-    template::{self, Piece},
+    template,
 };
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use std::ops::{Not, RangeInclusive};
 use tabwire_base::{Error, Result, text::quote};
-use tabwire_engine::is_selector;
-
-const IN_URL: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -128,6 +125,7 @@ impl Flow {
             for step in self.steps[numbers.start() - 1..*numbers.end()].iter_mut().filter(|_| !text.is_empty()) {
                 let before = step.clone();
                 step.rewrite(&mut |slot, template| with_parameter(slot, template, name, &text));
+                step.args.get_mut("args").into_iter().for_each(|args| replace_number(args, name, &text));
                 step.targets_mut().into_iter().zip(before.targets()).for_each(|(new, old)| generalize(new, old));
                 is_used |= *step != before;
             }
@@ -144,7 +142,7 @@ impl Flow {
 fn with_parameter(slot: Slot, template: &str, name: &str, value: &str) -> String {
     match slot {
         Slot::Label => template.into(),
-        Slot::Target | Slot::Query if is_selector(template) || is_pattern(template) => template.into(),
+        Slot::Target | Slot::Query if !is_only_text(template) => template.into(),
         Slot::Url if value.contains("://") => match template.strip_prefix(value) {
             Some(rest) if !rest.starts_with(char::is_alphanumeric) || value.ends_with('/') => {
                 template::placeholder(name) + rest
@@ -154,12 +152,22 @@ fn with_parameter(slot: Slot, template: &str, name: &str, value: &str) -> String
         Slot::Url => {
             let host = template.find("://").map_or(0, |at| at + 3);
             let path = template[host..].find(['/', '?', '#']).map_or(template.len(), |at| host + at);
-            let encoded = utf8_percent_encode(value, IN_URL).to_string();
+            let encoded = in_url(value);
             let spellings = [encoded.replace("%20", "+"), encoded].into_iter();
             let spellings = spellings.chain((!value.contains(['/', '?', '&', '#'])).then(|| value.into()));
             spellings.fold(template.into(), |url, spelling| template::with_parameter(&url, name, &spelling, path))
         }
         _ => template::with_parameter(template, name, value, 0),
+    }
+}
+
+/// In the arguments of a site's tool, whose schema makes a number of the text again.
+fn replace_number(args: &mut Value, name: &str, value: &str) {
+    match args {
+        Value::Number(number) if number.to_string() == value => *args = template::placeholder(name).into(),
+        Value::Array(items) => items.iter_mut().for_each(|item| replace_number(item, name, value)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| replace_number(field, name, value)),
+        _ => {}
     }
 }
 
@@ -177,69 +185,4 @@ fn generalize(new: &mut Value, old: &Value) {
         key => matches!(key, "or" | "href" | "id" | "test_id" | "field"),
     };
     locator.retain(|key, _| !goes(key));
-}
-
-pub fn is_pattern(query: &str) -> bool {
-    let closing = query.strip_prefix('/').and_then(|rest| rest.rsplit_once('/'));
-    closing.is_some_and(|(source, flags)| !source.is_empty() && flags.chars().all(|flag| "dgimsuvy".contains(flag)))
-}
-
-fn as_pattern(text: &str) -> String {
-    text.chars().map(|c| if "\\^$.*+?()[]{}|/".contains(c) { format!("\\{c}") } else { c.into() }).collect()
-}
-
-/// A value never changes what kind of thing its place holds.
-fn render(slot: Slot, template: &str, values: &Values) -> Result<String> {
-    let is_search = matches!(slot, Slot::Query | Slot::Target);
-    let mut out = String::new();
-    for (index, piece) in template::pieces(template).into_iter().enumerate() {
-        let (name, value) = match piece {
-            Piece::Text(text) => {
-                out += &text;
-                continue;
-            }
-            Piece::Parameter(name) => (name, values.get(name).map(text_of).unwrap_or_default()),
-        };
-        let unfit = || flaw(format!("the value of {name} cannot stand in {}", quote(template, 100)));
-        out += &match slot {
-            Slot::Url if index > 0 && matches!(&*value, "." | "..") => return Err(unfit()),
-            Slot::Url if index > 0 => utf8_percent_encode(&value, IN_URL).to_string(),
-            _ if is_search && template.starts_with("css=") => value
-                .chars()
-                .map(|c| if c.is_alphanumeric() { c.into() } else { format!("\\{:x} ", c as u32) })
-                .collect(),
-            _ if is_search && is_selector(template) && value.contains(['"', '\'']) => return Err(unfit()),
-            Slot::Query if is_pattern(template) => as_pattern(&value),
-            _ => value,
-        };
-    }
-    match slot {
-        Slot::Query if out.trim().is_empty() => Err(flaw(format!("{} comes out empty", quote(template, 100)))),
-        Slot::Query if !is_selector(template) && !is_pattern(template) && (is_selector(&out) || is_pattern(&out)) => {
-            Ok(format!("/{}/i", as_pattern(&out)))
-        }
-        _ => Ok(out),
-    }
-}
-
-impl Step {
-    /// With the values in their places.
-    pub(crate) fn rendered(&self, values: &Values) -> Result<Self> {
-        let (mut step, mut failure) = (self.clone(), None);
-        // A name becomes a locator first, so that no value can make a selector or a ref of it.
-        let acts = step.verb.acts();
-        for target in step.targets_mut() {
-            let has_values = target.as_str().is_some_and(|text| template::names(text).count() > 0);
-            if let Some(locator) = crate::step::as_locator(target).filter(|_| acts || has_values) {
-                *target = json!(locator);
-            }
-        }
-        step.rewrite(&mut |slot, template| {
-            render(slot, template, values).unwrap_or_else(|error| {
-                failure = Some(error);
-                String::new()
-            })
-        });
-        failure.map_or(Ok(step), Err)
-    }
 }

@@ -174,7 +174,7 @@ impl Step {
 
     /// Rewrites each text that may hold parameters.
     pub fn rewrite(&mut self, change: &mut dyn FnMut(Slot, &str) -> String) {
-        let is_waiting = matches!(self.verb, Verb::Wait | Verb::Expect);
+        let is_waiting = matches!(self.verb, Verb::Wait | Verb::Expect) || self.text("action") == Some("wait");
         for (key, value) in &mut self.args {
             match key.as_str() {
                 "target" | "to" => rewrite_target(value, self.verb == Verb::Keys, change),

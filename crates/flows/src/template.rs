@@ -87,13 +87,6 @@ mod tests {
     use super::*;
 
     #[test]
-    fn escaped_text_stays_text() {
-        for text in ["{{a}}", "{{}}", "{{{a}}}", "{{{{}}}}", "é{{ a }}{", "{{secret:a}}"] {
-            assert_eq!(pieces(&escape(text)), [Piece::Text(text.into())]);
-        }
-    }
-
-    #[test]
     fn only_whole_words_become_parameters() {
         let template = with_parameter("ada, adam {{ada}} {{secret:ada}} {ada}", "who", "ada", 0);
         assert_eq!(template, "{{who}}, adam {{ada}} {{secret:ada}} {{{who}}}");

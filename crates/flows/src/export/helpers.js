@@ -1,9 +1,11 @@
 // Copied into exported tests one by one, so none has an empty line in it.
 
-/** @import { FrameLocator, Locator, Page } from "@playwright/test" */
-import { expect } from "@playwright/test";
+/** @import { Download, FrameLocator, Locator, Page } from "@playwright/test" */
+import { expect, test } from "@playwright/test";
 
-const { process } = /** @type {any} */ (globalThis);
+/** @typedef {{ name: string, body: any }} SavedFile */
+
+const { Buffer, process } = /** @type {any} */ (globalThis);
 
 /** @type {(name: string) => string} */
 export function required(name) {
@@ -15,6 +17,29 @@ export function required(name) {
 /** @type {(text: string) => string} */
 export function inCss(text) {
   return text.replace(/[^\p{L}\p{N}]/gu, (sign) => `\\${sign.codePointAt(0)?.toString(16)} `);
+}
+
+/** @type {(text: string) => string} */
+export function inUrl(text) {
+  if (/^\.\.?$/.test(text)) throw new Error(`${text} cannot stand in an address`);
+  return encodeURIComponent(text);
+}
+
+/** @type {(text: string, isInString: boolean) => string} */
+export function inXPath(text, isInString) {
+  if ((isInString ? /["']/ : /[^\p{L}\p{N}]/u).test(text)) throw new Error("a value cannot stand in its XPath");
+  return text;
+}
+
+/** @type {(text: string) => string} */
+export function inPattern(text) {
+  return text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+}
+
+/** @type {(text: string) => string} */
+export function onlyText(text) {
+  if (!text.trim()) throw new Error("a text to look for is empty");
+  return /^(css=|xpath=|\/.+\/[dgimsuvy]*$)/s.test(text) ? `/${inPattern(text)}/i` : text;
 }
 
 /** @type {(root: Page | FrameLocator | Locator, text: string) => Locator} */
@@ -202,7 +227,7 @@ export function wholeWords(text) {
 export async function shows(page, query, isStated) {
   // What a page states is whole words, and not what a field was given.
   const [, source, flags] = query.match(/^\/(.+)\/([dgimsuvy]*)$/s) ?? [];
-  const plain = isStated ? wholeWords(query) : new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
+  const plain = isStated ? wholeWords(query) : new RegExp(inPattern(query), "i");
   const pattern = source ? new RegExp(source, flags) : plain;
   for (const frame of page.frames()) {
     const holders = frame.locator(
@@ -274,4 +299,57 @@ export async function extract(page, items, fields, limit) {
 export function runScript(target, script, params) {
   const run = `(element, [script${params ? ", params" : ""}]) => eval(/\\bawait\\b/.test(script) ? "(async () => (" + script + "))()" : script)`;
   return target.evaluate(new Function(`return ${run}`)(), [script, params]);
+}
+
+/** @type {(label: string, file: SavedFile, path?: string) => Promise<void>} */
+export async function keepFile(label, { name, body }, path = `${test.info().outputPath()}/`) {
+  const files = await import(/** @type {string} */ ("node:fs/promises"));
+  const isFolder = /[\\/]$/.test(path) || (await files.stat(path).catch(() => {}))?.isDirectory();
+  const file = isFolder ? `${path}/${name.replace(/[\\/]|^\./g, "_") || "download"}` : path;
+  await files.mkdir(file.replace(/[^\\/]*$/, "") || ".", { recursive: true });
+  await files.writeFile(file, body);
+  await test.info().attach(label, { path: file });
+}
+
+/** @type {(page: Page) => Download[]} */
+export function followDownloads(page) {
+  const downloads = Array.of();
+  page.on("download", (download) => downloads.push(download));
+  page.context().on("page", (other) => other.on("download", (download) => downloads.push(download)));
+  return downloads;
+}
+
+/** @type {(downloads: Download[], part: string, timeout: number) => Promise<SavedFile>} */
+export async function downloaded(downloads, part, timeout) {
+  const newest = () => downloads.findLastIndex((one) => `${one.url()}\n${one.suggestedFilename()}`.includes(part));
+  await until(() => newest() >= 0, timeout);
+  const [download] = downloads.splice(newest(), 1);
+  const files = await import(/** @type {string} */ ("node:fs/promises"));
+  return { name: download.suggestedFilename(), body: await files.readFile(await download.path()) };
+}
+
+/** @type {(page: Page, url: string) => Promise<SavedFile>} */
+export async function fetchFile(page, url) {
+  if (/^(blob|data):/.test(url)) {
+    const bytes = await page.evaluate(async (url) => new Uint8Array(await (await fetch(url)).arrayBuffer()), url);
+    return { name: "download", body: Buffer.from(bytes) };
+  }
+  const response = await page.request.get(url, { failOnStatusCode: true });
+  const given = response.headers()["content-disposition"]?.match(/filename="?([^";]+)/)?.[1];
+  return { name: given ?? new URL(url).pathname.replace(/.*\//, ""), body: await response.body() };
+}
+
+/** @type {(target: Locator) => Promise<SavedFile>} */
+export async function mediaOf(target) {
+  const url = await target.evaluate((outer) =>
+    [outer, ...outer.querySelectorAll("*")]
+      .map((one) => {
+        if (one instanceof HTMLImageElement || one instanceof HTMLMediaElement) return one.currentSrc || one.src;
+        if (one instanceof HTMLCanvasElement) return one.toDataURL();
+        return one instanceof HTMLAnchorElement ? one.href : getComputedStyle(one).backgroundImage.split('"')[1];
+      })
+      .find(Boolean),
+  );
+  if (!url) throw new Error("the target is no image, video, audio or link");
+  return fetchFile(target.page(), url);
 }

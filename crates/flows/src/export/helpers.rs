@@ -14,7 +14,7 @@ pub fn used_by(body: &str) -> String {
             return used;
         }
         for (_, helper) in needed {
-            let code = helper.lines().filter(|line| !line.starts_with("/** @type"));
+            let code = helper.lines().filter(|line| !line.starts_with("/** @type "));
             used += &format!("\n{}\n", code.collect::<Vec<_>>().join("\n").replacen("export ", "", 1));
         }
     }

@@ -3,7 +3,7 @@
 use crate::{
     params::{Param, Values, text_of},
     step::{Slot, Step, Verb},
-    template::{fresh, placeholder},
+    template::{escape, fresh, placeholder},
 };
 use serde_json::Value;
 use std::{collections::BTreeMap, ops::Range, sync::Arc};
@@ -113,8 +113,12 @@ impl Hidden {
     }
 
     fn parameter(&mut self, stem: &str) -> String {
+        self.declare(stem, Param { private: true, ..Param::default() })
+    }
+
+    fn declare(&mut self, stem: &str, param: Param) -> String {
         let name = fresh(stem, |name| self.params.contains_key(name) || self.wanted.contains_key(name));
-        self.params.insert(name.clone(), Param { private: true, ..Param::default() });
+        self.params.insert(name.clone(), param);
         placeholder(&name)
     }
 
@@ -155,6 +159,16 @@ impl Hidden {
         Some(vault::placeholder(&name))
     }
 
+    /// Whatever a prompt's words, it may ask for a password, so its answer is saved only as a parameter's default.
+    fn stand_in_for_answer(&mut self, step: &Step) -> Option<String> {
+        let text = step.text("text").filter(|text| step.verb == Verb::Dialog && !text.is_empty())?;
+        if step.text("message").is_some_and(asks_for_secret) || self.holds_secret(Slot::Plain, text) {
+            return Some(self.parameter_for(text, "answer"));
+        }
+        let is_named = self.wanted.values().any(|value| escape(&text_of(value)) == text);
+        (!is_named).then(|| self.declare("answer", Param::default()))
+    }
+
     /// `marks` are those of the step's deed.
     pub(super) fn clear(&mut self, step: &mut Step, marks: &[Mark]) -> Result<()> {
         let refusal =
@@ -167,9 +181,7 @@ impl Hidden {
         }
         let mut typed =
             marks.iter().filter(|_| matches!(step.verb, Verb::Fill | Verb::Keys)).collect::<Vec<_>>().into_iter();
-        let is_private = step.verb == Verb::Dialog && step.text("message").is_some_and(asks_for_secret);
-        let answer = step.text("text").filter(|text| is_private && !text.is_empty());
-        let answer = answer.map(|text| self.parameter_for(text, "answer"));
+        let answer = self.stand_in_for_answer(step);
         if answer.is_some() {
             step.args["text"] = Value::Null;
         }
