@@ -123,12 +123,12 @@ test("an answer to a prompt is saved only if it is named, whatever the prompt's 
   await w.agent.ok("dialog", { accept: true, text: "Sonnenblume" });
   assert.match(await flow(w.agent, "save", "asked", { from }), /asked\(answer\)/);
   assert.doesNotMatch(textOf(w.home, "asked"), /Sonnenblume/);
-  await flow(w.agent, "run", "asked", { params: { answer: "Tulpe" } });
-  assert.equal(await w.agent.value("given"), "Tulpe");
   assert.match(
-    await flow(w.agent, "save", "named", { from, to: from + 2, params: { word: "Sonnenblume" } }),
+    await flow(w.agent, "save", "named", { from, params: { word: "Sonnenblume" } }),
     /\(word="Sonnenblume"\)/,
   );
+  await flow(w.agent, "run", "asked", { params: { answer: "Tulpe" } });
+  assert.equal(await w.agent.value("given"), "Tulpe");
 });
 
 test("a value stays a value in a search, and keeps its type in a script, in a run and in the export", async () => {
