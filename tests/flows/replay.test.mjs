@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { beforeEach, test } from "node:test";
 import { vault } from "../support/api.mjs";
 import { refOf, suite, tabOf } from "../support/tabwire.mjs";
-import { flow, flowFails, textOf, write } from "./support.mjs";
+import { flow, flowFails, textOf } from "./support.mjs";
 
 const w = suite();
 const LOG = "<script>log = []; onclick = (e) => e.target.dataset.is && log.push(e.target.dataset.is)</script>";
@@ -326,10 +326,4 @@ test("a run goes on only in the popups of the run that it continues", async () =
   await flow(w.agent, "run", "review", part("Max", { to: 3 }));
   await flowFails(w.agent, "no_tab", "run", "review", part("Zoe", { from: 4, seconds: 0 }));
   assert.deepEqual(await w.agent.value("log", { tab }), []);
-});
-
-test("a text that is expected to go counts only as whole words", async () => {
-  write(w.home, "gone", 'format = 1\n[[steps]]\ndo = "expect"\ngone = "Saving"\nseconds = 0');
-  await flow(w.agent, "run", "gone", { tab: tabOf(await w.open("<p>Savings account")) });
-  await flowFails(w.agent, "timeout", "run", "gone", { tab: tabOf(await w.open("<p>Saving…")) });
 });

@@ -155,3 +155,26 @@ test("a value stays a value in a search, and keeps its type in a script, in a ru
     await assert.rejects(runExported(w.home, "values", { env: { [`FLOW_${name.toUpperCase()}`]: value } }), words);
   }
 });
+
+test("a download from before the run is not the run's own", async () => {
+  await w.open(`<a href="data:,old" download=old.txt>Get</a>`);
+  await w.agent.click("Get");
+  await w.agent.ok("download", { action: "wait", url: "old" });
+  write(w.home, "stale", `format = 1\n${steps('do = "download"; action = "wait"; url = "old"')}`);
+  await flowFails(w.agent, "not_found", "run", "stale", { seconds: 0 });
+});
+
+test("expect gone takes whole words, in a run and in the export", async () => {
+  const all = steps(`do = "navigate"; url = "${w.site.page("Unpaid")}"`, 'do = "expect"; gone = "{{text}}"; seconds = 1');
+  write(w.home, "gone", `format = 1\n[params]\ntext = { default = "Paid" }\n${all}`);
+  await flow(w.agent, "run", "gone");
+  await runExported(w.home, "gone");
+  assert.match(await flowFails(w.agent, "timeout", "run", "gone", { params: { text: "Unpaid" } }), /for "Unpaid" to go/);
+});
+
+test("a private value is masked before a stopped step is cut short", async () => {
+  await w.open("Empty");
+  const step = `do = "fill"; fields = [{ target = "Absent", value = "${"x".repeat(175)} {{code}}" }]`;
+  write(w.home, "cut", `format = 1\n[params]\ncode = { private = true }\n${steps(step)}`);
+  assert.doesNotMatch(await flowFails(w.agent, "not_found", "run", "cut", { params: { code: "zq7marigold-42" }, seconds: 0 }), /zq/);
+});

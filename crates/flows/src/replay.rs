@@ -49,6 +49,9 @@ struct Replay<'a> {
     tabs: Tabs,
     /// Results, warnings and offered fixes.
     told: Vec<String>,
+    secrets: &'a [Secret],
+    /// The lines of those from before the run, which no step may take for its own.
+    older_downloads: String,
 }
 
 impl<'a> Run<'a> {
@@ -62,17 +65,19 @@ impl<'a> Run<'a> {
         let private = self.flow.params.iter().filter(|(_, param)| param.private);
         let private: Vec<_> = private.map(|(name, _)| text_of(&values[name])).collect();
         private.iter().for_each(|value| caller.agent.remember_private(value));
-        let mut secrets = private.iter().map(|value| Secret::from(&**value)).collect();
+        let mut secrets: Vec<_> = private.iter().map(|value| Secret::from(&**value)).collect();
         Secret::sort(&mut secrets);
         let mask = |text: &str| Secret::mask_all(&secrets, text);
-        let mut output = self.with(caller, values).await.map_err(|error| Error { what: mask(&error.what), ..error })?;
+        let outcome = self.with(caller, values, &secrets).await;
+        let mut output = outcome.map_err(|error| Error { what: mask(&error.what), ..error })?;
         output.structured.iter_mut().for_each(|value| rewrite_texts(value, &mask));
         Ok(Output { text: mask(&output.text), ..output })
     }
 
-    async fn with(&self, caller: &Caller, values: Values) -> Result<Output> {
+    async fn with(&self, caller: &Caller, values: Values, secrets: &[Secret]) -> Result<Output> {
         let tabs = Tabs::new(caller, self.tab).await?;
-        let mut replay = Replay { run: self, caller, values, tabs, told: Vec::new() };
+        let older_downloads = if *self.numbers.start() == 1 { caller.agent.list_downloads() } else { String::new() };
+        let mut replay = Replay { run: self, caller, values, tabs, told: Vec::new(), secrets, older_downloads };
         // A slip in a late step must not leave the early ones half done.
         let check = |number: usize| {
             let step = self.flow.steps[number - 1].rendered(&replay.values)?;
@@ -169,8 +174,10 @@ impl Replay<'_> {
     async fn stopped(&self, number: usize, step: &Step, error: Error, earlier: &[(usize, Error)]) -> Error {
         let Run { name, flow, .. } = self.run;
         let opening = format!("{name} stopped at step {number} of {}, and no later one was run", flow.steps.len());
-        let mut lines = vec![format!("{opening} ({}): {}", clip(&step.to_string(), 200), clip(&error.what, 700))];
-        lines.extend(earlier.iter().map(failure_line).chain(self.told.iter().map(|told| clip(told, 300).into())));
+        // What is left of a value after the cut may be too short to be known again.
+        let brief = |text: &str, limit| clip(&Secret::mask_all(self.secrets, text), limit).into_owned();
+        let mut lines = vec![format!("{opening} ({}): {}", brief(&step.to_string(), 200), brief(&error.what, 700))];
+        lines.extend(earlier.iter().map(failure_line).chain(self.told.iter().map(|told| brief(told, 300))));
         if let Some(tab) = self.tabs.known(step).filter(|_| !ends_everything(&error)) {
             lines.extend(self.candidate(step, &error, &tab).await);
             let view =
@@ -212,7 +219,9 @@ impl Replay<'_> {
             let is_unsure = step.targets().iter().any(|target| target["unsure"] == true);
             let may_pass =
                 matches!(error.code, Code::Covered | Code::Disabled | Code::Hidden | Code::StaleRef | Code::Ambiguous);
-            let may_come = is_missing(&error) || (error.code == Code::NoTab && step.tab.is_some());
+            let may_come = is_missing(&error)
+                || (error.code == Code::NoTab && step.tab.is_some())
+                || (error.code == Code::NotFound && step.text("action") == Some("wait"));
             let left = deadline.saturating_duration_since(Instant::now());
             if is_unsure || left.is_zero() || !(may_pass || may_come) {
                 break error;
@@ -249,6 +258,9 @@ impl Replay<'_> {
             output = Box::pin(self.caller.call(&tool, args)).await?;
             self.tabs.learn(self.caller, step, &before);
             require_chosen(step, &output.text)?;
+            if step.text("action") == Some("wait") && self.older_downloads.lines().any(|line| line == output.text) {
+                return Err(Error::new(Code::NotFound, "no such download has begun in this run", "check what starts it"));
+            }
         }
         Ok(output)
     }

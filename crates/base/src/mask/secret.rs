@@ -3,8 +3,8 @@
 use super::MASK;
 use std::ops::Range;
 
-/// So much of a secret's start is hidden before an ellipsis.
-const CLIPPED_CHARS: usize = 12;
+/// So much of a secret's start is hidden before an ellipsis. With less, a page could guess it by what gets masked.
+const CLIPPED_CHARS: usize = 6;
 /// So much of it is hidden whatever follows, which also bounds the work at each place.
 const TELLING_CHARS: usize = 64;
 /// How often an escape may have been escaped again.

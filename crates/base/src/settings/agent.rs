@@ -39,7 +39,7 @@ pub struct AgentSettings {
     /// Notes that a task writes for next time: `"ask"` the user first, `"keep"` them, or `"off"`.
     #[schemars(with = "String")]
     pub notes: Noting,
-    /// How many ended tasks are kept on disk, with their goals, steps, answers and evidence, masked.
+    /// How many ended tasks are kept on disk, without the words of their goals.
     pub kept_tasks: usize,
     /// Whether a screenshot and 40,000 characters of HTML are saved after each action, with the task.
     pub save_pages: bool,
