@@ -145,7 +145,7 @@ impl Visit {
         let (realm, mut wanted) = (self.realm()?, None);
         if let Some(element) = element {
             let (session, object, _held) = self.object(element).await?;
-            wanted = Some(self.ask_in(&session, "DOM.describeNode", json!({ "objectId": object })).await?["node"]["backendNodeId"].take());
+            wanted = Some(self.ask_in(&session, "DOM.describeNode", json!({ "objectId": object })).await?["node"]["backendNodeId"].clone());
         }
         let reply =
             self.ask_in(&realm.session, "Accessibility.getFullAXTree", json!({ "frameId": realm.frame })).await?;

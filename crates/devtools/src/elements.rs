@@ -214,7 +214,7 @@ impl Probe {
             session.tell("Runtime.releaseObjectGroup", json!({ "objectGroup": GROUP }))
         });
         let asked = json!({ "expression": format!("tabwire.element({})", element.id), "uniqueContextId": element.document, "objectGroup": GROUP });
-        let object = self.ask_in(&session, "Runtime.evaluate", asked).await?["result"]["objectId"].take();
+        let object = self.ask_in(&session, "Runtime.evaluate", asked).await?["result"]["objectId"].clone();
         Ok((session, object, guard))
     }
 
@@ -225,7 +225,7 @@ impl Probe {
         // Asking for the document again would void the numbers that are in use.
         let setting = Setting::new(format!("document {}", session.id), Reach::Only(session.clone()));
         self.ensure(setting.step("DOM.getDocument", json!({ "depth": 0 }))).await?;
-        let node = self.ask_in(&session, "DOM.requestNode", json!({ "objectId": object })).await?["nodeId"].take();
+        let node = self.ask_in(&session, "DOM.requestNode", json!({ "objectId": object })).await?["nodeId"].clone();
         Ok((session, node))
     }
 }
@@ -237,7 +237,7 @@ impl Visit {
         self.hear_scripts().await?;
         let ((session, object, _held), main) = (self.object(element).await?, self.realm()?.main);
         let ask = |method, params| self.ask_in(&session, method, params);
-        let node = ask("DOM.describeNode", json!({ "objectId": object })).await?["node"]["backendNodeId"].take();
+        let node = ask("DOM.describeNode", json!({ "objectId": object })).await?["node"]["backendNodeId"].clone();
         let own =
             ask("DOM.resolveNode", json!({ "backendNodeId": node, "executionContextId": main, "objectGroup": GROUP }))
                 .await?;

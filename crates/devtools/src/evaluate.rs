@@ -120,7 +120,8 @@ impl Evaluate {
             Some("isolated") => {
                 let world = json!({ "frameId": realm.frame, "worldName": "agent" });
                 params["contextId"] =
-                    visit.ask_in(&realm.session, "Page.createIsolatedWorld", world).await?["executionContextId"].take();
+                    visit.ask_in(&realm.session, "Page.createIsolatedWorld", world).await?["executionContextId"]
+                        .clone();
             }
             Some(worker) => {
                 let found = visit.raw().workers().into_iter().nth((number_of(worker, 'w')? as usize).wrapping_sub(1));

@@ -79,7 +79,7 @@ impl Sink {
                 continue;
             }
             if event.contains("InBrowser\"") {
-                let data = serde_json::from_str::<Value>(event).unwrap_or_default()["args"]["data"].take();
+                let data = serde_json::from_str::<Value>(event).unwrap_or_default()["args"]["data"].clone();
                 let frames = data["frames"].items().iter().chain([&data]);
                 self.processes.extend(
                     frames.filter_map(|frame| Some((frame["processId"].as_u64()?, frame["url"].text().into()))),

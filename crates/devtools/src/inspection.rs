@@ -135,7 +135,7 @@ impl Inspector for Inspection {
         let Some(tab) = self.tab.upgrade() else { return false };
         let is_answered = match &*heard.method {
             "Network.dataReceived" | "Page.screencastFrame" => return false,
-            method if method.starts_with("Tracing.") || method.starts_with("HeapProfiler.") => {
+            "Tracing.dataCollected" | "Tracing.tracingComplete" | "HeapProfiler.addHeapSnapshotChunk" => {
                 self.sink.lock().iter_mut().for_each(|sink| sink.hear(heard));
                 false
             }

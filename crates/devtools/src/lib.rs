@@ -8,6 +8,9 @@ mod audit;
 mod call;
 mod console;
 mod coverage;
+#[cfg(test)]
+#[path = "../../driver/src/damage.rs"]
+mod damage;
 mod debugger;
 mod elements;
 mod emulation;
@@ -15,6 +18,8 @@ mod evaluate;
 mod events;
 mod fields;
 mod files;
+#[cfg(test)]
+mod fuzz;
 mod heap;
 mod inspection;
 mod issues;

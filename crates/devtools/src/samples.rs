@@ -224,6 +224,7 @@ impl Ranking {
 }
 
 /// Names positions from a file, with the source maps of the tab that recorded it, and the number of its page then.
+#[derive(Default)]
 pub struct Placer(Option<Probe>, u64);
 
 impl Call {

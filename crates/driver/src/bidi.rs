@@ -1,6 +1,6 @@
 //! WebDriver BiDi, for a launched Firefox and for the sessions of a WebDriver server.
 
-mod browser;
+pub mod browser;
 mod cookies;
 mod events;
 mod fetch;

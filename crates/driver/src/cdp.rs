@@ -1,11 +1,12 @@
 //! Chromium, through the DevTools protocol.
 
 pub mod attach;
-mod browser;
+pub mod browser;
 mod driver;
 mod events;
 mod fence;
 mod fetch;
+mod front;
 mod input;
 pub mod launch;
 mod page;

@@ -59,6 +59,12 @@ struct Incoming<'a> {
     session_id: &'a str,
 }
 
+/// What is left to read of a reply that has no known form.
+#[derive(Deserialize)]
+struct Numbered {
+    id: u32,
+}
+
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum Refusal {
@@ -74,16 +80,16 @@ enum Refusal {
 pub struct Notification<'a> {
     pub session: &'a str,
     pub method: &'a str,
-    params: &'a RawValue,
+    params: &'a str,
 }
 
 impl Notification<'_> {
     pub fn params<T: DeserializeOwned>(&self) -> Option<T> {
-        serde_json::from_str(self.params.get()).ok()
+        serde_json::from_str(self.params).ok()
     }
 
     pub fn raw(&self, topic: Topic, frame: Option<FrameId>) -> RawEvent<'_> {
-        RawEvent { session: self.session, method: self.method, params: self.params.get(), frame, topic }
+        RawEvent { session: self.session, method: self.method, params: self.params, frame, topic }
     }
 }
 
@@ -107,21 +113,38 @@ impl Connection {
     /// Settles a reply, or hands back an event.
     pub fn receive<'a>(&self, message: &'a mut [u8]) -> Option<Notification<'a>> {
         repair_surrogates(message);
-        let incoming: Incoming = serde_json::from_slice(message).ok()?;
+        let message = Some(&*message).filter(|message| message.trim_ascii_start().starts_with(b"{"))?;
+        let Ok(incoming) = serde_json::from_slice::<Incoming>(message) else {
+            let Numbered { id } = serde_json::from_slice(message).ok()?;
+            self.settle(id, Err(refused("something that cannot be read")));
+            return None;
+        };
         let Some(id) = incoming.id else {
             return Some(Notification {
                 session: incoming.session_id,
                 method: incoming.method?,
-                params: incoming.params?,
+                params: incoming.params.map_or("{}", RawValue::get),
             });
         };
-        let (_, on_reply) = self.pending.lock().replies.remove(&id)?;
-        on_reply(match incoming.error {
+        let reply = match incoming.error {
             Some(Refusal::Code(code)) => Err(refused(&format!("{code}: {}", incoming.message))),
             Some(Refusal::Described { message, own }) => Err(own.unwrap_or_else(|| refused(&message))),
             None => incoming.result.ok_or_else(|| refused("nothing")),
-        });
+        };
+        self.settle(id, reply);
         None
+    }
+
+    fn settle(&self, id: u32, reply: Result<Box<RawValue>>) {
+        let waiting = self.pending.lock().replies.remove(&id);
+        if let Some((_, on_reply)) = waiting {
+            on_reply(reply);
+        }
+    }
+
+    /// The number of the latest command that has no reply yet.
+    pub(crate) fn last_unanswered(&self) -> Option<u32> {
+        self.pending.lock().replies.keys().max().copied()
     }
 
     /// Fails the commands that a session will never answer.

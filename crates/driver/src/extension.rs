@@ -1,5 +1,6 @@
 //! The extension's files, which the binary carries, and the driver for its Firefox form.
 
+pub(crate) mod download;
 mod events;
 pub(crate) mod firefox;
 mod input;

@@ -3,6 +3,7 @@
 use std::path::Path;
 use tabwire_base::{
     Code, Error,
+    site::origin_only,
     text::{quote, short_url},
 };
 
@@ -16,6 +17,11 @@ pub fn browser_ended() -> Error {
 pub fn not_loaded(url: &str, cause: &str) -> Error {
     let what = format!("{} did not load: {cause}", short_url(url));
     Error::new(Code::NavigationFailed, what, "check the address and that its server runs")
+}
+
+pub fn barred(url: &str) -> Error {
+    let what = format!("{} is outside this tab's domain lists", origin_only(url));
+    Error::new(Code::Forbidden, what, "see them with browser_domains")
 }
 
 pub fn not_fetched(url: &str, cause: &str) -> Error {

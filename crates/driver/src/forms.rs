@@ -22,9 +22,11 @@ impl Forms<'_> {
         self.block(&self.value())
     }
 
-    /// For browsers that take `await` only in a function.
-    pub fn awaiting_expression(self) -> String {
-        self.block(&format!("(async () => {})()", self.value()))
+    /// For browsers that take `await` only in a function. A text passes through the function `for_text`.
+    pub fn awaiting_expression(self, for_text: &str) -> String {
+        let ending =
+            format!("async (value) => typeof (value = await value) === 'string' ? ({for_text})(value) : value");
+        self.block(&format!("({ending})((async () => {})())", self.value()))
     }
 
     pub fn statements(self) -> String {

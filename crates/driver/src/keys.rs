@@ -91,11 +91,20 @@ fn character_keys() -> impl Iterator<Item = (char, char, String, u8)> {
     letters.chain(digits).chain(SIGNS.map(|(plain, shifted, code, key_code)| (plain, shifted, code.into(), key_code)))
 }
 
+/// No key types what lies beyond the basic plane, and WebDriver takes private characters for keys such as Enter.
+fn has_key(character: char) -> bool {
+    !character.is_control() && character.len_utf16() == 1 && !('\u{e000}'..='\u{f8ff}').contains(&character)
+}
+
 impl Key {
     fn named(name: &str) -> Option<Self> {
         let mut characters = name.chars();
         if let (Some(character), None) = (characters.next(), characters.next()) {
-            return Some(Self::typing(character).0);
+            return match character {
+                '\n' | '\r' => Self::named("Enter"),
+                '\t' => Self::named("Tab"),
+                _ => has_key(character).then(|| Self::typing(character).0),
+            };
         }
         let name = name.to_ascii_lowercase();
         if name == "controlormeta" {
@@ -182,8 +191,7 @@ impl Chord {
         if character == '\n' {
             return Self(Key::named("Enter").into_iter().collect()).inputs();
         }
-        // A tab would move the focus, and no key types what lies beyond the basic plane.
-        if character.is_control() || character.len_utf16() > 1 {
+        if !has_key(character) {
             return vec![Input::Text(character.into())];
         }
         let (key, shift) = Key::typing(character);
@@ -195,6 +203,8 @@ impl Chord {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::damage::seeded;
+    use proptest::prelude::*;
 
     fn pressed(spelling: &str) -> Vec<String> {
         let down = |input| match input {
@@ -210,13 +220,62 @@ mod tests {
         assert_eq!(pressed("Shift+Digit1"), ["Shift ShiftLeft None", "! Digit1 Some('!')"]);
         assert_eq!(pressed("Control++"), ["Control ControlLeft None", "+ Equal None"]);
         assert_eq!(pressed("Space"), ["  Space Some(' ')"]);
+        assert_eq!(pressed("\n"), pressed("Enter"));
         assert_eq!(pressed("F5"), ["F5 F5 None"]);
     }
 
     #[test]
     fn refuses_what_is_no_key() {
-        for spelling in ["", "hello", "Control+", "F99"] {
+        for spelling in ["", "hello", "Control+", "F99", "\0", "\u{e009}+v"] {
             assert!(Chord::parse(spelling).is_err(), "{spelling}");
+        }
+    }
+
+    #[test]
+    fn a_private_character_is_text() {
+        assert!(matches!(&Chord::typing('\u{e006}')[..], [Input::Text(text)] if text == "\u{e006}"));
+    }
+
+    fn spellings() -> impl Strategy<Value = String> {
+        let name = "(?i:ctrl|Control(Left|Right|OrMeta)?|Shift|Alt|cmd|Meta|Enter|Insert|Space|Key[AV]|Digit1)|[fF][0-9]{1,3}|[vV+ ]|(?s:.){0,2}";
+        prop::collection::vec(name, 0..5).prop_map(|names| names.join("+"))
+    }
+
+    proptest! {
+        #![proptest_config(seeded(1000))]
+        #[test]
+        fn what_goes_down_comes_up_and_no_paste_is_missed(spelling in spellings()) {
+            let _ = Modifiers::parse(std::slice::from_ref(&spelling));
+            let Ok(chord) = Chord::parse(&spelling) else { return Ok(()) };
+            let (mut down, mut last) = (Vec::new(), None);
+            for input in chord.inputs() {
+                match input {
+                    Input::KeyDown(key, held) => {
+                        let is_command = held.control || held.meta;
+                        let pastes = (is_command && key.key.eq_ignore_ascii_case("v")) || (held.shift && key.key == "Insert");
+                        prop_assert!(chord.pastes() || !pastes);
+                        prop_assert!(key.text.is_none_or(|text| !is_command && (text == '\r' || has_key(text))));
+                        down.push(key);
+                    }
+                    Input::KeyUp(key, held) => {
+                        prop_assert_eq!(down.pop(), Some(key));
+                        last = Some(held);
+                    }
+                    _ => prop_assert!(false, "a chord is only keys"),
+                }
+            }
+            prop_assert!(down.is_empty());
+            prop_assert_eq!(last, Some(Modifiers::default()));
+        }
+
+        #[test]
+        fn a_character_types_itself(character: char) {
+            let typed = Chord::typing(character).into_iter().filter_map(|input| match input {
+                Input::KeyDown(key, _) => key.text.map(String::from),
+                Input::Text(text) => Some(text),
+                _ => None,
+            });
+            prop_assert_eq!(typed.collect::<String>(), character.to_string().replace('\n', "\r"));
         }
     }
 }

@@ -8,12 +8,16 @@ mod capability;
 mod cdp;
 mod connection;
 mod cookie;
+#[cfg(test)]
+mod damage;
 mod discover;
 mod endpoint;
 mod event;
 pub mod extension;
 mod failure;
 mod forms;
+#[cfg(test)]
+mod fuzz;
 mod input;
 mod instance;
 mod keys;

@@ -16,7 +16,8 @@ async function toPlain(result) {
    */
   const plain = (value, depth) => {
     if (valuesLeft-- < 0 || depth > MAX_DEPTH) return "…";
-    if (typeof value === "bigint") return `${value}`;
+    // JSON would turn NaN and the infinities into null.
+    if (typeof value === "bigint" || (typeof value === "number" && value * 0 !== 0)) return `${value}`;
     if (typeof value === "symbol") return value.toString();
     if (typeof value === "function") return `function ${value.name}`;
     if (typeof value !== "object" || value === null) return value;

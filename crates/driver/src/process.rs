@@ -71,6 +71,8 @@ pub struct Process {
     pub child: Child,
     tether: Option<Tether>,
     pub folder: TempDir,
+    /// Leads to Chromium's socket in the system's temporary folder, which stays there if it is killed.
+    pub socket_link: Option<PathBuf>,
 }
 
 /// Ends a browser when the daemon ends, however that comes about: it leads the process group, and waits on a pipe.
@@ -83,7 +85,7 @@ type Tether = win32job::Job;
 impl Process {
     /// For a browser that leads its process group, and ends by itself with the daemon.
     pub fn new(child: Child, folder: TempDir) -> Self {
-        Self { child, tether: None, folder }
+        Self { child, tether: None, folder, socket_link: None }
     }
 
     /// For a browser that would outlive a daemon that was killed.
@@ -93,7 +95,12 @@ impl Process {
         shell.args(["-c", "trap '' TERM; read line; kill -s TERM 0; sleep 3; kill -s KILL 0"]).process_group(0);
         let tether = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
         let group = tether.id().ok_or(std::io::ErrorKind::NotFound)?;
-        Ok(Self { child: command.process_group(group.cast_signed()).spawn()?, tether: Some(tether), folder })
+        Ok(Self {
+            child: command.process_group(group.cast_signed()).spawn()?,
+            tether: Some(tether),
+            folder,
+            socket_link: None,
+        })
     }
 
     #[cfg(windows)]
@@ -101,7 +108,7 @@ impl Process {
         let job = Tether::create_with_limit_info(win32job::ExtendedLimitInfo::new().limit_kill_on_job_close())?;
         let child = command.spawn()?;
         job.assign_process(child.raw_handle().ok_or(std::io::ErrorKind::NotFound)? as isize)?;
-        Ok(Self { child, tether: Some(job), folder })
+        Ok(Self { child, tether: Some(job), folder, socket_link: None })
     }
 
     /// Returns once it is gone. It saves nothing first.
@@ -126,5 +133,9 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         self.kill();
+        if let Some(socket) = self.socket_link.as_ref().and_then(|link| link.read_link().ok()) {
+            let _ = [&socket, &socket.with_file_name("SingletonCookie")].map(std::fs::remove_file);
+            let _ = socket.parent().map(std::fs::remove_dir);
+        }
     }
 }

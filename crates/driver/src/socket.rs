@@ -75,7 +75,8 @@ impl Socket {
                 if self.acknowledges {
                     signal(Message::Pong(Default::default()));
                 }
-                messages.into_iter().flatten().for_each(|message| receive(&mut Vec::from(message.into_data())));
+                let said = messages.into_iter().flatten().filter(|message| message.is_text() || message.is_binary());
+                said.for_each(|message| receive(&mut Vec::from(message.into_data())));
             }
         });
     }

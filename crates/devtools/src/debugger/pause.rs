@@ -111,7 +111,7 @@ impl Probe {
                 continue;
             }
             let end = if scope["endLocation"].is_object() { position_of(&scope["endLocation"]) } else { (u32::MAX, 0) };
-            for mut property in self.properties(&pause.session, &scope["object"]).await? {
+            for property in self.properties(&pause.session, &scope["object"]).await? {
                 let minified = property["name"].text().to_owned();
                 let name = map
                     .as_ref()
@@ -119,7 +119,7 @@ impl Probe {
                 variables.push(Variable {
                     scope: at,
                     name: name.unwrap_or(&minified).into(),
-                    value: property["value"].take(),
+                    value: property["value"].clone(),
                     minified,
                 });
             }

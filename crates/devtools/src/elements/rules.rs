@@ -172,7 +172,7 @@ impl Visit {
             json!({ "styleSheetId": rule["styleSheetId"], "range": rule["style"]["range"], "text": texts.join(" ") });
         self.sheet_of(&session, &rule).inspect(|sheet| self.drop_map(&sheet.url));
         rule["style"] =
-            self.ask_in(&session, "CSS.setStyleTexts", json!({ "edits": [edit] })).await?["styles"][0].take();
+            self.ask_in(&session, "CSS.setStyleTexts", json!({ "edits": [edit] })).await?["styles"][0].clone();
         Ok(self.rule_line(&session, &rule, |_| Some(true)).unwrap_or_else(|| "the rule is empty now".into()))
     }
 }

@@ -128,7 +128,8 @@ fn semidominators(parents: &[u32], sources: &Lists) -> Vec<u32> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use proptest::{prelude::*, test_runner::RngSeed};
+    use crate::damage::seeded;
+    use proptest::prelude::*;
 
     /// What the root reaches without passing `skipped`.
     fn reached(edges: &[Vec<u32>], skipped: usize) -> usize {
@@ -145,7 +146,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(seeded(256))]
         #[test]
         fn a_node_retains_what_would_go_with_it(edges in prop::collection::vec(prop::collection::vec(0..16_u32, 0..4), 16)) {
             let targets = edges.concat();

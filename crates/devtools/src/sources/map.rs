@@ -35,7 +35,7 @@ fn is_word(unit: u16) -> bool {
 impl Map {
     /// Relative sources start from `base`.
     pub fn parse(json: &[u8], base: &str, generated: &str) -> Option<Self> {
-        let map = match sourcemap::decode_slice(json).ok()? {
+        let map = match sourcemap::decode_slice(json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json)).ok()? {
             DecodedMap::Regular(map) => map,
             DecodedMap::Index(index) => index.flatten().ok()?,
             DecodedMap::Hermes(_) => return None,
@@ -68,7 +68,9 @@ impl Map {
 
     fn origin_of(&self, token: &Token) -> Option<Original> {
         let source = Some(token.get_src_id() as usize).filter(|source| *source < self.sources.len())?;
-        Some(Original { source, line: token.get_src_line(), column: token.get_src_col() })
+        let (line, column) = token.get_src();
+        // A position before the start of its file has wrapped around.
+        i32::try_from(line.max(column)).ok().map(|_| Original { source, line, column })
     }
 
     pub fn original(&self, position: Position) -> Option<Original> {
@@ -84,11 +86,10 @@ impl Map {
 
     /// Where the code at or after an original position starts.
     pub fn generated(&self, source: usize, (line, column): Position) -> Option<Position> {
-        let near = self
-            .map
-            .tokens()
-            .filter(|token| token.get_src_id() as usize == source && token.get_src() >= (line, column));
-        near.filter(|token| token.get_src_line() <= line + SLIDE_LINES)
+        let near = self.map.tokens().filter(|token| {
+            self.origin_of(token).is_some_and(|origin| origin.source == source) && token.get_src() >= (line, column)
+        });
+        near.filter(|token| token.get_src_line() <= line.saturating_add(SLIDE_LINES))
             .min_by_key(|token| (token.get_src(), token.get_dst()))
             .map(|token| token.get_dst())
     }

@@ -104,7 +104,10 @@ pub struct Place {
 
 impl Place {
     pub fn unmapped(spot: &Spot, addresses: &crate::call::Addresses) -> Self {
-        let position = spot.position.map(|(line, column)| format!(":{}:{}", line + 1, column + 1)).unwrap_or_default();
+        let position = spot
+            .position
+            .map(|(line, column)| format!(":{}:{}", u64::from(line) + 1, u64::from(column) + 1))
+            .unwrap_or_default();
         Self { function: spot.function.clone(), address: addresses.short(&spot.url) + &position, code: None }
     }
 

@@ -122,7 +122,7 @@ impl Reader {
         match &*event.name {
             "thread_name" if event.args()["name"] == "CrRendererMain" => self.main_threads.push((event.pid, event.tid)),
             "TracingStartedInBrowser" | "FrameCommittedInBrowser" => {
-                let data = event.args()["data"].take();
+                let data = event.args()["data"].clone();
                 let top = data["frames"]
                     .items()
                     .iter()

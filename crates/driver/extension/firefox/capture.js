@@ -5,6 +5,9 @@ import { Refusal } from "../worker/outbox.js";
 import { withoutOverlay } from "../worker/overlay.js";
 import { askFrame, tabWith } from "./frames.js";
 
+/** A rule of the user's beats all of the page's, also those in shadow roots. */
+const SHROUD = "[tabwire-shroud] { opacity: 0 !important; transition: none !important }";
+
 /** @type {(tabId: number) => Promise<{ frameId: number, parentFrameId: number }[]>} Such as a frame that shows a PDF. */
 async function framesOutOfReach(tabId) {
   const all = (await chrome.webNavigation.getAllFrames({ tabId })) ?? [];
@@ -22,8 +25,11 @@ export async function capture(tab, options) {
   /** @type {(method: string) => Promise<boolean[]>} */
   const askParents = (method) =>
     Promise.all(hidden.map(({ frameId, parentFrameId }) => askFrame(frames.get(parentFrameId), method, frameId)));
+  const frameIds = [...new Set(hidden.map(({ parentFrameId }) => parentFrameId))];
+  const rule = { target: { tabId: tab, frameIds }, css: SHROUD, origin: /** @type {const} */ ("USER") };
   let [url, isIntact] = ["", false];
   try {
+    if (hidden.length) await chrome.scripting.insertCSS(rule);
     await askParents("shroud");
     url = await withoutOverlay(tab, () => /** @type {any} */ (chrome.tabs).captureTab(tab, options));
   } finally {

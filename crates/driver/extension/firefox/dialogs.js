@@ -32,20 +32,11 @@ export function openDialog(tab, frame, { token = crypto.randomUUID(), type, mess
   const [state, met] = [tabWith(tab), meeting(token)];
   if (!state.isDriven || state.dialog || met.isTold) met.resolve(null);
   else {
-    state.dialog = met.resolve;
+    state.dialog = { frame, answer: met.resolve };
     emit(tab, "dialogOpened", { type, message, defaultPrompt, frameId: String(frame) });
   }
   met.isTold = true;
   return met.promise;
-}
-
-/** @type {(tab: number, answer: Answer) => void} */
-export function answerDialog(tab, answer) {
-  const state = tabWith(tab);
-  if (!state.dialog) throw new Error("no dialog is open");
-  state.dialog(answer);
-  state.dialog = undefined;
-  emit(tab, "dialogClosed", { accepted: answer.accept });
 }
 
 /** @type {(request: { url: string }) => Promise<chrome.webRequest.BlockingResponse>} */

@@ -23,6 +23,7 @@ import { ignore, Refusal, report } from "../worker/outbox.js";
  * @property {string} url
  * @property {string} [request]
  * @property {string} [failure]
+ * @property {string} [opener] The origin that asked for it, if it loads a popup.
  * @property {PromiseWithResolvers<unknown>} end
  *
  * @typedef {object} Tab
@@ -34,7 +35,7 @@ import { ignore, Refusal, report } from "../worker/outbox.js";
  * @property {number} [status] That of the answer for its top frame, or 0 if none has come.
  * @property {number} used
  * @property {number} warmed
- * @property {(given: Answer | null) => void} [dialog] Answers the one that is open.
+ * @property {{ frame: number, answer: (given: Answer | null) => void }} [dialog] The one that is open.
  *
  * @typedef {{ accept: boolean, text?: string }} Answer
  */
@@ -85,8 +86,18 @@ export function settle(line, { id, value, failure, refusal }) {
   line.replies.delete(id);
 }
 
+/** @type {(tab: number, answer: Answer) => void} */
+export function closeDialog(tab, answer) {
+  const state = tabWith(tab);
+  if (!state.dialog) throw new Error("no dialog is open");
+  state.dialog.answer(answer);
+  state.dialog = undefined;
+  emit(tab, "dialogClosed", { accepted: answer.accept });
+}
+
 /** @type {(tab: number, frame: Frame) => void} */
 export function dropDocument(tab, frame) {
+  if (awake.get(tab)?.dialog?.frame === frame.id) closeDialog(tab, { accept: false });
   const { document, line } = frame;
   frame.document = frame.line = frame.refusal = undefined;
   if (document && awake.has(tab)) emit(tab, "documentGone", { document });

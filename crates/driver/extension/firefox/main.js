@@ -1,13 +1,13 @@
 // Firefox's entry. It has no debugger for extensions, so these methods do by other means what the daemon's driver needs.
 
 import "../pages/namespace.js";
-import { forbidden, requireOwnOrigin } from "../worker/addresses.js";
+import { forbidden } from "../worker/addresses.js";
 import { attached, NOT_ATTACHED } from "../worker/family.js";
 import { start } from "../worker/main.js";
 import { ignore, report } from "../worker/outbox.js";
 import { capture } from "./capture.js";
-import { answerDialog } from "./dialogs.js";
-import { ask, frameWith, keepDrawn } from "./frames.js";
+import { cookiesFor } from "./cookies.js";
+import { ask, closeDialog, frameWith, keepDrawn } from "./frames.js";
 import { sendInput } from "./input.js";
 import { close, closePolitely, navigate, sendPopupOff, stopLoading, traverse } from "./travel.js";
 import { attach, detach, drive } from "./waking.js";
@@ -34,20 +34,9 @@ async function evaluate(tab, { document, body }) {
   return { outcome: JSON.stringify(outcome?.result ?? { thrown: String(outcome?.error?.message ?? outcome?.error) }) };
 }
 
-/** @type {(tab: number, given: { url: string }) => Promise<{ value: string[][] }>} */
-async function cookiesFor(tab, { url }) {
-  await requireOwnOrigin(tab, [url]);
-  const [{ cookieStoreId: storeId }, { protocol, hostname }] = [await firefox.tabs.get(tab), new URL(url)];
-  // Firefox sends secure cookies to this machine, but lists them only for a secure address.
-  if (/^(127(\.\d+){3}|\[::1\]|(.*\.)?localhost)$/.test(hostname)) url = url.replace(/^http:/, "https:");
-  const jars = [{}, { partitionKey: { topLevelSite: `${protocol}//${hostname}` } }];
-  const cookies = await Promise.all(jars.map((jar) => chrome.cookies.getAll({ url, storeId, ...jar })));
-  return { value: cookies.flat().map(({ name, value }) => [name, value]) };
-}
-
 /** @type {Record<string, (tab: number, params: any) => unknown>} */
 const METHODS = {
-  "Tabwire.answerDialog": answerDialog,
+  "Tabwire.answerDialog": closeDialog,
   "Tabwire.ask": async (tab, { document, method, given }) => ({ value: await ask(tab, document, method, given) }),
   "Tabwire.capture": capture,
   "Tabwire.closePolitely": closePolitely,

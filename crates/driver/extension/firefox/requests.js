@@ -1,6 +1,7 @@
 // The requests of a tab that is awake, and the navigations that they begin and end.
 
 import { expectDownload, noteRedirect } from "../worker/downloads.js";
+import { asOpenedBy } from "./cookies.js";
 import { awake, beginJourney, emit, endJourney, frameAt, tabWith } from "./frames.js";
 import { expectHost } from "./injection.js";
 
@@ -85,6 +86,15 @@ export function followRequests(tab, signal) {
     ["blocking", "requestHeaders"],
     (details) => tell(details.requestId, details.requestHeaders),
     [DATA],
+  );
+  listen(
+    webRequest.onBeforeSendHeaders,
+    ["blocking", "requestHeaders"],
+    (details) => {
+      const opener = tabWith(tab).journeys.get(0)?.opener;
+      return opener ? asOpenedBy(tab, opener, details).catch(() => ({ cancel: true })) : undefined;
+    },
+    ["main_frame"],
   );
   listen(
     webRequest.onHeadersReceived,

@@ -2,7 +2,7 @@
 
 import { usable } from "../worker/addresses.js";
 import { noteHost, updateFences } from "../worker/fences.js";
-import { ignore } from "../worker/outbox.js";
+import { ignore, pause } from "../worker/outbox.js";
 import { notePopup } from "../worker/reach.js";
 import { openDialog } from "./dialogs.js";
 import { askFrame, awake, beginJourney, emit, endJourney, tabWith } from "./frames.js";
@@ -13,9 +13,6 @@ const LOOK_EVERY_MS = 10;
 /** A page that is stuck is left without being asked. */
 const ASKING_MS = 500;
 
-/** @type {(ms: number) => Promise<undefined>} */
-const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-
 /** @type {(tab: number) => Promise<boolean>} Firefox itself lets a page ask only after a person's input. */
 async function mayLeave(tab) {
   const asked = askFrame(tabWith(tab).frames.get(0), "objects").catch(ignore);
@@ -23,13 +20,13 @@ async function mayLeave(tab) {
   return (await openDialog(tab, 0, { type: "beforeunload" }))?.accept === true;
 }
 
-/** @type {(tab: number, given: { url: string }) => Promise<object>} Returns once the navigation has come to something. */
-export async function navigate(tab, { url }) {
+/** @type {(tab: number, given: { url: string }, opener?: string) => Promise<object>} Returns once the navigation has come to something. */
+export async function navigate(tab, { url }, opener) {
   usable(url);
   const top = tabWith(tab).frames.get(0);
   const isWithin = url.includes("#") && url.split("#")[0] === top?.url.split("#")[0];
   if (!isWithin && top?.url !== "about:blank" && !(await mayLeave(tab))) return {};
-  const journey = beginJourney(tab, 0, url);
+  const journey = Object.assign(beginJourney(tab, 0, url), { opener });
   await (noteHost({ tabId: tab, url }) ?? updateFences());
   // A blank page that the extension loads is one of its own, which no script gets into.
   const isSent =
@@ -69,28 +66,28 @@ export const closePolitely = async (tab) => (await mayLeave(tab)) && chrome.tabs
 
 /** @type {(tab: number) => Promise<void>} */
 export function close(tab) {
-  awake.get(tab)?.dialog?.({ accept: false });
+  awake.get(tab)?.dialog?.answer({ accept: false });
   return chrome.tabs.remove(tab);
 }
 
-/** @type {Map<number, string>} Each with its address. */
+/** @type {Map<number, { url: string, origin: string }>} Each with its address, and the origin that opened it. */
 const waitingPopups = new Map();
 
-/** @type {(opener: number, url: string) => Promise<unknown>} */
-export async function openPopup(opener, url) {
+/** @type {(opener: number, url: string, origin?: string) => Promise<unknown>} */
+export async function openPopup(opener, url, origin = "null") {
   if (!tabWith(opener).isDriven || !/^https?:/.test(usable(url))) return;
   emit(opener, "popupRequested");
   const { windowId, cookieStoreId } = /** @type {any} */ (await chrome.tabs.get(opener));
   const place = { url: "about:blank", active: false, windowId, cookieStoreId, openerTabId: opener };
   const { id = 0 } = await chrome.tabs.create(place);
-  waitingPopups.set(id, url);
+  waitingPopups.set(id, { url, origin });
   notePopup({ sourceTabId: opener, tabId: id, url });
 }
 
 /** @type {(tab: number) => void} A popup is loaded only once it is awake, so that no dialog of its own opens unseen. */
 export function sendPopupOff(tab) {
-  const url = waitingPopups.get(tab);
-  if (!waitingPopups.delete(tab) || !url) return;
+  const popup = waitingPopups.get(tab);
+  if (!waitingPopups.delete(tab) || !popup) return;
   tabWith(tab).isDriven = true;
-  navigate(tab, { url }).catch(ignore);
+  navigate(tab, popup, popup.origin).catch(ignore);
 }

@@ -3,7 +3,7 @@
 import { isNewTabPage, isShareable, isUsable, outOfBounds } from "../worker/addresses.js";
 import { expectDownload } from "../worker/downloads.js";
 import { attached } from "../worker/family.js";
-import { ignore, Refusal, report } from "../worker/outbox.js";
+import { ignore, pause, Refusal, report } from "../worker/outbox.js";
 import { isInReach } from "../worker/state.js";
 import { openDialog } from "./dialogs.js";
 import {
@@ -92,9 +92,6 @@ export async function attach({ tab }) {
   await Promise.all([top, expectHost(url), Promise.race([Promise.all(inner), pause(VANISHED_MS)])]);
 }
 
-/** @type {(ms: number) => Promise<unknown>} */
-const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-
 /** @type {(tab: number) => Promise<void>} Its scripts stay, and let everything through until it wakes again. */
 export async function detach(tab) {
   const state = awake.get(tab);
@@ -103,7 +100,7 @@ export async function detach(tab) {
   report("detached", {}, tab);
   if (!state) return;
   state.waking.abort();
-  state.dialog?.(null);
+  state.dialog?.answer(null);
   for (const frame of state.frames.values()) dropDocument(tab, frame);
   for (const { end } of state.journeys.values()) end.resolve(0);
   if (!awake.size) forgetHosts();
@@ -145,7 +142,7 @@ const TIDINGS = {
   threw: (tab, frame, _, { text }) => emit(tab, "threw", { frame: String(frame.id), text }),
   chooser: (tab, { document }, _, { id }) => emit(tab, "chooserOpened", { document, id }),
   dialog: (tab, frame, _, dialog) => openDialog(tab, frame.id, dialog),
-  popup: (tab, _frame, _, { url }) => openPopup(tab, url).catch(ignore),
+  popup: (tab, _frame, { port }, { url }) => openPopup(tab, url, port.sender?.origin).catch(ignore),
 };
 
 /** @type {(tab: number, frame: Frame) => Promise<void>} */

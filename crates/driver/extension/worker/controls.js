@@ -9,7 +9,7 @@ import { updateOverlays } from "./overlay.js";
 import { revoke, revokeAll, share, shareAll } from "./reach.js";
 import { isInReach, live, save, session, stored } from "./state.js";
 
-export function emergencyStop() {
+function emergencyStop() {
   stored.isStopped = true;
   report("preferences", preferences());
   revokeAll();

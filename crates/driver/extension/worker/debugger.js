@@ -4,7 +4,8 @@ import { isNewTabPage, isUsable, outOfBounds, WAY_TO_BLANK } from "./addresses.j
 import { expectDownload } from "./downloads.js";
 import { attached } from "./family.js";
 import { giveFocusBack } from "./focus.js";
-import { ignore, Refusal, report, send } from "./outbox.js";
+import { namesIn } from "./methods.js";
+import { ignore, pause, Refusal, relayEvent, report } from "./outbox.js";
 import { isInReach } from "./state.js";
 
 const FOREIGN_FRAME = /chrome-extension:\/\/ URL of different extension/;
@@ -13,18 +14,16 @@ const FRAME_REMOVAL_MS = 50;
 const PDF = "application/pdf";
 
 /** Others carry what the daemon has no use for, such as the cookies of every site that a page calls. */
-const EVENTS = new Set(
-  Object.entries({
-    Input: "dragIntercepted",
-    Inspector: "targetCrashed",
-    Network: "loadingFailed loadingFinished requestWillBeSent responseReceived",
-    Page: `fileChooserOpened frameAttached frameDetached frameNavigated frameRequestedNavigation frameStartedNavigating
+const EVENTS = namesIn({
+  Input: "dragIntercepted",
+  Inspector: "targetCrashed",
+  Network: "loadingFailed loadingFinished requestWillBeSent responseReceived",
+  Page: `fileChooserOpened frameAttached frameDetached frameNavigated frameRequestedNavigation frameStartedNavigating
       frameStoppedLoading javascriptDialogClosed javascriptDialogOpening navigatedWithinDocument windowOpen`,
-    Runtime:
-      "consoleAPICalled exceptionThrown executionContextCreated executionContextDestroyed executionContextsCleared",
-    Target: "attachedToTarget detachedFromTarget",
-  }).flatMap(([domain, names]) => names.split(/\s+/).map((name) => `${domain}.${name}`)),
-);
+  Runtime:
+    "consoleAPICalled exceptionThrown executionContextCreated executionContextDestroyed executionContextsCleared",
+  Target: "attachedToTarget detachedFromTarget",
+});
 
 /** @type {Set<number>} Tabs into which another extension has put a frame. */
 const intruded = new Set();
@@ -102,7 +101,7 @@ export async function attach({ tab: tabId }) {
       throw new Refusal("browser_error", what, "ask the user to switch that extension off for this site");
     }
     intruded.add(tabId);
-    await new Promise((resolve) => setTimeout(resolve, FRAME_REMOVAL_MS));
+    await pause(FRAME_REMOVAL_MS);
   }
   attached.add(tabId);
   // The user may have taken the tab back meanwhile.
@@ -166,5 +165,5 @@ export function passOn({ tabId = 0, sessionId }, method, params) {
   if (method === "Page.frameNavigated" && intruded.has(tabId)) removeForeignFrames(tabId);
   if (method === "Page.javascriptDialogOpening") giveFocusBack(tabId, "if it is taken");
   if (method.startsWith("Target.")) params.sessionId = `${tabId}:${params.sessionId}`;
-  send({ method, params, sessionId: sessionId ? `${tabId}:${sessionId}` : String(tabId) });
+  relayEvent({ tabId, sessionId }, method, params);
 }

@@ -1,6 +1,6 @@
 // Matching the browser's downloads to the tabs that began them. The user's own downloads are never reported.
 
-import { report } from "./outbox.js";
+import { Refusal, report } from "./outbox.js";
 
 /** The debugger and the downloads list tell of one download in either order, this close together. */
 const MATCH_MS = 30_000;
@@ -96,12 +96,24 @@ export async function checkDownload({ id }) {
     );
 }
 
-/** @type {(given: { url: string }) => Promise<object>} Saves what is at an address, with the user's cookies. */
-export async function download({ url }) {
+/** @type {(tab: number, url: string) => Promise<object>} Saves what is at an address, with the tab's cookies. */
+export async function download(tab, url) {
+  // Only Firefox can be told whose cookies to send, such as a container's.
+  const { cookieStoreId, incognito } = /** @type {any} */ (await chrome.tabs.get(tab));
+  if (incognito && !cookieStoreId)
+    throw new Refusal(
+      "unsupported",
+      "the browser would not load it with a private tab's cookies",
+      "click a link to it",
+    );
   // Firefox saves no `data:` address, and Chromium's worker can make no other.
   const isMade = url.startsWith("data:") && "createObjectURL" in URL;
   const source = isMade ? URL.createObjectURL(await (await fetch(url)).blob()) : url;
-  const id = await chrome.downloads.download({ url: source, saveAs: false });
+  const id = await chrome.downloads.download({
+    url: source,
+    saveAs: false,
+    ...(cookieStoreId && { cookieStoreId, incognito }),
+  });
   /** @type {chrome.downloads.DownloadItem | undefined} */
   const item = await new Promise((resolve) => {
     awaited.set(id, resolve);

@@ -1,20 +1,20 @@
 // What the developer tools need beyond plain methods: their events, and the methods that are safe only with a check.
 
+import { forbidden } from "./addresses.js";
 import { attached } from "./family.js";
-import { Refusal, send } from "./outbox.js";
+import { namesIn } from "./methods.js";
+import { relayEvent } from "./outbox.js";
 
-const EVENTS = new Set(
-  Object.entries({
-    Audits: "issueAdded",
-    CSS: "styleSheetAdded styleSheetRemoved",
-    Debugger: "paused resumed scriptParsed",
-    Fetch: "requestPaused",
-    Log: "entryAdded",
-    Network: `eventSourceMessageReceived requestServedFromCache webSocketClosed webSocketCreated webSocketFrameError
+const EVENTS = namesIn({
+  Audits: "issueAdded",
+  CSS: "styleSheetAdded styleSheetRemoved",
+  Debugger: "paused resumed scriptParsed",
+  Fetch: "requestPaused",
+  Log: "entryAdded",
+  Network: `eventSourceMessageReceived requestServedFromCache webSocketClosed webSocketCreated webSocketFrameError
       webSocketFrameReceived webSocketFrameSent webSocketHandshakeResponseReceived`,
-    Tracing: "dataCollected tracingComplete",
-  }).flatMap(([domain, names]) => names.split(/\s+/).map((name) => `${domain}.${name}`)),
-);
+  Tracing: "dataCollected tracingComplete",
+});
 
 /** The browser traces only the tab's processes for an extension. These tell no more of them than the page can see. */
 const TRACE_CATEGORIES = new Set(
@@ -22,9 +22,6 @@ const TRACE_CATEGORIES = new Set(
   disabled-by-default-v8.cpu_profiler latencyInfo loading v8.execute`.split(/\s+/),
 );
 const TRACE_KILOBYTES = 200_000;
-
-/** @type {(what: string) => Refusal} */
-const forbidden = (what) => new Refusal("forbidden", `the extension does not relay ${what}`, "use a launched browser");
 
 /** @type {(tabId: number, isOwn: (page: URL) => boolean) => Promise<void>} */
 async function requireOwn(tabId, isOwn) {
@@ -64,5 +61,5 @@ chrome.debugger.onEvent.addListener(({ tabId = 0, sessionId }, method, /** @type
   if (method === "Audits.issueAdded") delete params.issue.details.cookieIssueDetails?.rawCookieLine;
   if (method === "Network.webSocketHandshakeResponseReceived")
     params.response = { status: params.response.status, statusText: params.response.statusText };
-  if (EVENTS.has(method)) send({ method, params, sessionId: sessionId ? `${tabId}:${sessionId}` : String(tabId) });
+  if (EVENTS.has(method)) relayEvent({ tabId, sessionId }, method, params);
 });

@@ -3,7 +3,7 @@
 import { family } from "./family.js";
 import { greet, mayBeDaemon } from "./handshake.js";
 import { showBoard } from "./notices.js";
-import { ignore, report } from "./outbox.js";
+import { ignore, pause, report } from "./outbox.js";
 import { describeReach, detachAll } from "./reach.js";
 import { handle } from "./relay.js";
 import { live, save, session, stored } from "./state.js";
@@ -121,7 +121,7 @@ export async function seek() {
     if ((await tryOnce(mine.signal, tries % 2 === 0).catch(ignore)) && live.socket) break;
     // With nothing to look for but a native host, an alarm is often enough.
     if (tries > EAGER_TRIES && !stored.pairing) break;
-    await new Promise((resolve) => setTimeout(resolve, tries < EAGER_TRIES ? RETRY_MS.eager : RETRY_MS.calm));
+    await pause(tries < EAGER_TRIES ? RETRY_MS.eager : RETRY_MS.calm);
   }
   if (search === mine) search = null;
 }

@@ -26,7 +26,7 @@ const TAB_METHODS = {
   "Tabwire.attach": (params) => family.attach(params),
   "Tabwire.close": ({ tab }) => family.close(tab),
   "Tabwire.detach": ({ tab }) => family.detach(tab),
-  "Tabwire.download": (params) => download({ url: usable(params.url) }),
+  "Tabwire.download": ({ tab, url }) => download(tab, usable(url)),
   "Tabwire.hold": hold,
   "Tabwire.show": ({ tab }) => {
     if (stored.mayShowTabs) return bringToFront(tab);
@@ -49,6 +49,16 @@ function route({ method, params, sessionId }) {
   return family.perform(tab, method, params, frameSession);
 }
 
+/** @type {(error: any) => string} The protocol's own errors come as JSON inside the message. */
+function messageOf(error) {
+  const message = String(error?.message ?? error);
+  try {
+    return JSON.parse(message).message ?? message;
+  } catch {
+    return message;
+  }
+}
+
 /** @type {(command: Command) => Promise<void>} */
 export async function handle(command) {
   const { socket } = live;
@@ -56,10 +66,8 @@ export async function handle(command) {
   try {
     outcome = { result: (await route(command)) ?? {} };
   } catch (/** @type {any} */ error) {
-    // The protocol's own errors come as JSON inside the message.
-    const said = error.message.startsWith("{") ? JSON.parse(error.message).message : error.message;
-    const message = family.explain(Number.parseInt(command.sessionId ?? "", 10), said);
-    outcome = { error: { message, own: error.own } };
+    const message = family.explain(Number.parseInt(command.sessionId ?? "", 10), messageOf(error));
+    outcome = { error: { message, own: error?.own } };
   }
   // A daemon that has started since counts its commands anew.
   if (live.socket === socket) send({ id: command.id, ...outcome });

@@ -72,19 +72,18 @@ struct Realm {
 }
 
 impl Browser {
-    pub fn new(mut socket: Socket, setup: Setup) -> Arc<Self> {
-        socket.acknowledges = setup.is_firefox;
+    pub fn new(setup: Setup) -> Arc<Self> {
         let gone = if setup.kind.is_remote() { failure::link_ended() } else { failure::browser_ended() };
-        let connection = Connection::without_sessions(gone);
         let (tabs, realms, downloads, focused, interception) = Default::default();
-        let root = connection.session("");
-        let browser = Arc::new(Self { root, setup, tabs, realms, downloads, focused, interception });
+        let root = Connection::without_sessions(gone).session("");
+        Arc::new(Self { root, setup, tabs, realms, downloads, focused, interception })
+    }
+
+    pub fn over(mut socket: Socket, setup: Setup) -> Arc<Self> {
+        socket.acknowledges = setup.is_firefox;
+        let browser = Self::new(setup);
         let (receiver, closer) = (browser.clone(), browser.clone());
-        socket.serve(
-            &connection,
-            move |message| _ = receiver.root.connection.receive(message).and_then(|event| receiver.route(&event)),
-            move || closer.disconnected(),
-        );
+        socket.serve(&browser.root.connection, move |message| receiver.receive(message), move || closer.disconnected());
         browser
     }
 
@@ -123,7 +122,7 @@ impl Browser {
         self.tabs.lock().get(frame).cloned()
     }
 
-    fn disconnected(&self) {
+    pub fn disconnected(&self) {
         self.root.connection.close();
         self.downloads.lock().drain(..).collect::<Vec<_>>().into_iter().for_each(|(download, _, tab)| {
             tab.emit(Event::DownloadEnded { download, file: None, name: String::new() });
@@ -133,6 +132,12 @@ impl Browser {
             tab.emit(Event::BrowserEnded);
             tab.closed();
         });
+    }
+
+    pub fn receive(self: &Arc<Self>, message: &mut [u8]) {
+        if let Some(event) = self.root.connection.receive(message) {
+            self.route(&event);
+        }
     }
 
     fn route(self: &Arc<Self>, event: &Notification) -> Option<()> {
@@ -190,7 +195,8 @@ impl Browser {
     }
 
     fn context_created(self: &Arc<Self>, fields: Fields) -> Option<()> {
-        let frame = fields.context?;
+        // A subscription tells of those that are there already.
+        let frame = fields.context.filter(|frame| self.tab_with(frame).is_none())?;
         if let Some(parent) = fields.parent {
             let tab = self.tab_with(&parent)?;
             self.tabs.lock().insert(frame.clone(), tab.clone());
@@ -198,10 +204,11 @@ impl Browser {
             tab.emit(Event::FrameAttached { frame, parent });
             return Some(());
         }
+        let opener = fields.original_opener.and_then(|opener| self.tab_with(&opener));
         let tab = Tab::new(self, frame.clone(), fields.user_context);
         self.tabs.lock().insert(frame, tab.clone());
         *self.focused.lock() = None;
-        let opener = self.tab_with(&fields.original_opener?)?;
+        let opener = opener?;
         tab.state.lock().domains = opener.state.lock().domains.clone();
         opener.emit(Event::PopupOpened(tab));
         Some(())

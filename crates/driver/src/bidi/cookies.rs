@@ -1,6 +1,6 @@
 //! Cookies, from and to the protocol's form.
 
-use super::network::Named;
+use super::{network::Named, value::text};
 use crate::{Cookie, SameSite, connection::Session, cookie::with_the_run};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -50,7 +50,7 @@ pub async fn write(session: &Session, partition: Value, cookie: &Cookie) -> Resu
     };
     let mut stored = json!({
         "name": cookie.name,
-        "value": { "type": "string", "value": cookie.value },
+        "value": text(&cookie.value),
         "domain": cookie.domain,
         "path": cookie.path,
         "httpOnly": cookie.http_only,

@@ -1,6 +1,6 @@
 //! Saving what is at an address. No command does that, so a spare tab goes there and takes the answer as a download.
 
-use super::{browser::Browser, tab::Tab};
+use super::{browser::Browser, tab::Tab, value::text};
 use crate::{Event, Fetched, Observer, Page, failure::not_fetched};
 use serde_json::{Value, json};
 use std::{path::Path, sync::Arc};
@@ -34,10 +34,9 @@ impl Drop for Spare {
 
 impl Browser {
     pub fn resume_response(&self, request: &str, as_download: bool) {
-        let header = |name, value| json!({ "name": name, "value": { "type": "string", "value": value } });
         let mut params = json!({ "request": request });
         if as_download {
-            params["headers"] = json!([header("Content-Disposition", "attachment")]);
+            params["headers"] = json!([{ "name": "Content-Disposition", "value": text("attachment") }]);
         }
         self.root.tell("network.continueResponse", params);
     }

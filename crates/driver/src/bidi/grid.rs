@@ -3,6 +3,7 @@
 use super::browser::{Browser, Setup};
 use crate::{
     Driver, Instance, Kind, Scripts,
+    connection::Connection,
     endpoint::{CONNECT_LIMIT, out_of_reach, request},
     instance::Hold,
     process::START_LIMIT,
@@ -12,11 +13,16 @@ use reqwest::Method;
 use serde_json::{Map, Value, json};
 use std::{sync::Arc, time::Duration};
 use tabwire_base::{Code, Error, Result, settings::Endpoint};
-use tokio::{task::JoinHandle, time::timeout};
+use tokio::{
+    task::JoinHandle,
+    time::{sleep, timeout},
+};
 use url::Url;
 
 /// Longer than grids keep a request in their queue, unless they are told otherwise.
 const QUEUE_LIMIT: Duration = Duration::from_secs(10 * 60);
+
+const SILENCE: Duration = Duration::from_millis(250);
 
 /// Dropping it gives the session back too.
 pub struct Rental(Option<(Endpoint, String)>);
@@ -55,6 +61,9 @@ pub async fn rent(endpoint: &Endpoint, capabilities: &Map<String, Value>, script
         timeout(START_LIMIT, asking).await.map_err(|_| full())?.map_err(Error::internal)?.map_err(|_| full())??;
     match connect(endpoint, &granted, scripts).await {
         Ok(browser) => {
+            if let Some((endpoint, session)) = rental.0.clone().filter(|_| !browser.setup.is_firefox) {
+                tokio::spawn(keep_talking(browser.root.connection.clone(), endpoint, session));
+            }
             let [brand, version] =
                 ["browserName", "browserVersion"].map(|key| granted[key].as_str().unwrap_or_default());
             Ok(Instance::new(brand, version, false, browser, Hold::Rental(rental)))
@@ -62,6 +71,21 @@ pub async fn rent(endpoint: &Endpoint, capabilities: &Map<String, Value>, script
         Err(error) => {
             rental.give_back().await;
             Err(error)
+        }
+    }
+}
+
+/// Chromedriver stops passing messages on at one with half a surrogate pair, until its next classic command.
+async fn keep_talking(connection: Arc<Connection>, endpoint: Endpoint, session: String) {
+    let (mut unanswered, mut looks) = (None, 0_u32);
+    while connection.is_open() {
+        sleep(SILENCE).await;
+        let before = std::mem::replace(&mut unanswered, connection.last_unanswered());
+        looks = if before.is_some() && before == unanswered { looks + 1 } else { 0 };
+        // A command may well take long, so the gaps grow.
+        if looks.is_power_of_two() {
+            let path = ["session", &session, "window", "handles"];
+            let _ = timeout(CONNECT_LIMIT, request(&endpoint, Method::GET, &path, None)).await;
         }
     }
 }
@@ -79,7 +103,7 @@ async fn connect(endpoint: &Endpoint, granted: &Value, scripts: Scripts) -> Resu
         has_set_viewport: true,
         download_folder: None,
     };
-    let browser = Browser::new(socket, setup);
+    let browser = Browser::over(socket, setup);
     if let Err(error) = browser.take_over(scripts).await {
         browser.leave().await;
         return Err(out_of_reach(

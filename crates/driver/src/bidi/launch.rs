@@ -38,7 +38,7 @@ pub async fn launch(options: LaunchOptions) -> Result<Instance> {
         // Firefox refuses a handshake with a web origin, and any session after this one.
         let url = format!("{endpoint}/session").parse().map_err(Error::internal)?;
         let socket = Socket::connect(&Endpoint { url, headers: Default::default() }).await?;
-        let browser = Browser::new(
+        let browser = Browser::over(
             socket,
             Setup {
                 kind: Kind::Firefox,

@@ -1,6 +1,6 @@
 //! Requests: telling of them, and holding them to the domain lists.
 
-use super::{browser::Browser, tab::Tab};
+use super::{browser::Browser, tab::Tab, value::text};
 use crate::{
     Capability, Event, FrameId, Kind, Request, RequestKind, Sent, Topic, connection::Notification, event::TEXT_CHARS,
 };
@@ -122,7 +122,6 @@ impl Browser {
         let is_start = name == "beforeRequestSent";
         let mut verdict = None;
         if traffic.is_blocked && tab.as_ref().is_some_and(|tab| tab.state.lock().blanks_intercept.is_some()) {
-            let text = |text| json!({ "type": "string", "value": text });
             let headers = [("Content-Type", "text/html"), ("Cache-Control", "no-store")];
             let headers = headers.map(|(name, value)| json!({ "name": name, "value": text(value) }));
             let blank = json!({ "request": request, "statusCode": 200, "headers": headers, "body": text("<p>") });

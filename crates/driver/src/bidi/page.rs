@@ -14,7 +14,7 @@ use std::{
     sync::Arc,
     time::Duration,
 };
-use tabwire_base::{Code, Error, Result, site::origin_only};
+use tabwire_base::{Code, Error, Result};
 use tokio::time::timeout;
 
 const FOCUS_LIMIT: Duration = Duration::from_millis(500);
@@ -231,8 +231,7 @@ impl Page for Tab {
 impl Tab {
     /// The error for a navigation that the domain lists ended. The browser shows no page for that.
     pub fn barred(&self) -> Option<Error> {
-        let what = format!("{} is outside this tab's domain lists", origin_only(self.state.lock().barred.as_ref()?));
-        Some(Error::new(Code::Forbidden, what, "see them with browser_domains"))
+        self.state.lock().barred.as_deref().map(failure::barred)
     }
 }
 

@@ -143,7 +143,7 @@ impl Tab {
             probed.map(|probed| probed.exception_details.is_some_and(|thrown| thrown.text == "0"))
         };
         if compiles(forms.expression_probe()).await? {
-            return Ok(forms.awaiting_expression());
+            return Ok(forms.awaiting_expression(KEYED));
         }
         if compiles(forms.statements()).await? {
             return Ok(forms.statements());

@@ -154,6 +154,7 @@ impl Tab {
             state.parents.remove(&outer);
             state.navigations.remove(&outer);
             state.committed.remove(&outer);
+            self.set_held(outer.clone(), false);
             gone.extend(state.parents.iter().filter(|(_, parent)| **parent == outer).map(|(inner, _)| inner.clone()));
             next += 1;
         }
@@ -175,6 +176,7 @@ impl Tab {
         intercept.into_iter().for_each(|intercept| self.session.tell("network.removeIntercept", intercept));
         self.emit(Event::Closed);
         self.forget_documents(|_, _| true);
+        self.held.send_replace(HashSet::new());
         self.session.connection.abandon(&self.id);
     }
 }

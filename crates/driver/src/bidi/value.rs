@@ -21,15 +21,16 @@ impl Remote {
 }
 
 fn plain(kind: &str, value: Value) -> Option<Value> {
-    let inner = |mut remote: Value| plain(remote["type"].take().as_str()?, remote["value"].take());
+    // A page can have a promise give something else than `keyed.js` did.
+    let inner = |entry: &mut Value| serde_json::from_value::<Remote>(entry.get_mut(1)?.take()).ok()?.into_json();
     Some(match (kind, value) {
         ("undefined", _) => return None,
         ("object", mut wrapper) => {
             let entries = wrapper.pointer_mut("/0/1/value")?.as_array_mut().map(std::mem::take)?.into_iter();
             if wrapper[0][0] == "items" {
-                entries.map(|mut entry| inner(entry[1].take()).unwrap_or_default()).collect()
+                entries.map(|mut entry| inner(&mut entry).unwrap_or_default()).collect()
             } else {
-                let field = |mut entry: Value| Some((entry[0].as_str()?.to_owned(), inner(entry[1].take())?));
+                let field = |mut entry: Value| Some((entry[0].as_str()?.to_owned(), inner(&mut entry)?));
                 Value::Object(entries.filter_map(field).collect())
             }
         }

@@ -25,11 +25,7 @@ pub async fn attach(endpoint: &Endpoint, is_disposable: bool, scripts: Scripts) 
     let browser =
         Browser::new(connection.session(""), scripts, if is_disposable { Tenure::Borrowed } else { Tenure::Guest });
     let (receiver, closer) = (browser.clone(), browser.clone());
-    socket.serve(
-        &connection,
-        move |message| _ = receiver.root.connection.receive(message).and_then(|event| receiver.route(&event)),
-        move || closer.disconnected(),
-    );
+    socket.serve(&connection, move |message| receiver.receive(message), move || closer.disconnected());
     let asked = timeout(START_LIMIT, browser.root.ask::<Version>("Browser.getVersion", json!({}))).await;
     let Ok(Ok(version)) = asked else {
         connection.close();

@@ -3,6 +3,7 @@
 use super::{
     connection::{Notification, Session, SessionId},
     driver::within,
+    front::Fronts,
     tab::Tab,
 };
 use crate::{ContextId, Event, Kind, Scripts, process::HEADLESS_VIEWPORT};
@@ -55,6 +56,7 @@ pub struct Browser {
     /// The targets that are being attached to, and whether someone else opened them.
     pub claims: Mutex<HashMap<String, bool>>,
     downloads: Mutex<HashMap<String, Arc<Tab>>>,
+    pub fronts: Mutex<Option<Fronts>>,
 }
 
 #[derive(Deserialize)]
@@ -98,8 +100,8 @@ struct Located {
 
 impl Browser {
     pub fn new(root: Session, scripts: Scripts, tenure: Tenure) -> Arc<Self> {
-        let (traits, download_folder, tabs, claims, downloads) = Default::default();
-        Arc::new(Self { root, scripts, tenure, traits, download_folder, tabs, claims, downloads })
+        let (traits, download_folder, tabs, claims, downloads, fronts) = Default::default();
+        Arc::new(Self { root, scripts, tenure, traits, download_folder, tabs, claims, downloads, fronts })
     }
 
     /// Has every tab wait as it opens, so that a popup runs nothing before it is ready.
@@ -125,6 +127,11 @@ impl Browser {
         self.traits.get()?.is_headless.then_some(HEADLESS_VIEWPORT)
     }
 
+    /// Whether it was running already, and has windows that somebody may be working in.
+    pub fn is_watched(&self) -> bool {
+        !self.tenure.is_launched() && self.traits.get().is_some_and(|traits| !traits.is_headless)
+    }
+
     /// In a browser that others use too, the other pages would lead to the user's files and settings.
     pub fn is_for_agents(&self, url: &str) -> bool {
         match url.split(':').next().unwrap_or_default() {
@@ -143,13 +150,18 @@ impl Browser {
         }
     }
 
+    pub fn receive(self: &Arc<Self>, message: &mut [u8]) {
+        if let Some(event) = self.root.connection.receive(message) {
+            self.route(&event);
+        }
+    }
+
     pub fn route(self: &Arc<Self>, event: &Notification) -> Option<()> {
         let tab = self.tabs.lock().get(event.session).cloned();
         match event.method {
             "Target.attachedToTarget" => self.attached(event.params()?, tab),
             "Target.detachedFromTarget" => {
                 let Fields { session_id, .. } = event.params()?;
-
                 let tab = self.tabs.lock().remove(session_id.as_str())?;
                 tab.detached(&session_id);
                 self.root.connection.abandon(&session_id);
@@ -239,6 +251,7 @@ impl Browser {
             (own.domains, own.context) = (opener.domains.clone(), opener.context.clone());
         }
         tab.prepare(session, false);
+        self.restore_fronts(session);
         opener.iter().for_each(|opener| opener.emit(Event::PopupOpened(tab.clone())));
         Some(tab)
     }

@@ -129,7 +129,7 @@ impl Tab {
             Some(("Network", name)) => network_event(name, event),
             Some(("Runtime", name)) => self.runtime_event(name, event),
             Some(("Input", "dragIntercepted")) => {
-                self.state.lock().dragged = event.params::<Value>().map(|mut params| params["data"].take());
+                self.state.lock().dragged = event.params::<Value>().and_then(|params| params.get("data").cloned());
                 None
             }
             Some(("Inspector", "targetCrashed")) => {

@@ -91,7 +91,10 @@ pub async fn launch(options: LaunchOptions) -> Result<Instance> {
     let folder = options.folder()?;
     let spawned = command(&options, folder.path()).and_then(Pipe::spawn);
     let (child, pipe) = spawned.map_err(|error| options.not_started(&error.to_string()))?;
-    let process = Process::new(child, folder);
+    let socket_link = options.profile_in(folder.path()).join("SingletonSocket");
+    let mut process = Process::new(child, folder);
+    // A lasting profile may turn out to be in another Chromium's use.
+    process.socket_link = options.lasting_profile.is_none().then(|| socket_link.clone());
 
     let (connection, outgoing) = (Connection::new(failure::browser_ended()), pipe.outgoing.clone());
     connection.open(Box::new(move |command| outgoing.send(command).is_ok()));
@@ -102,14 +105,13 @@ pub async fn launch(options: LaunchOptions) -> Result<Instance> {
         Some(process.folder.path().join("downloads")),
     );
     let (receiver, closer) = (browser.clone(), browser.clone());
-    pipe.listen(
-        move |message| _ = receiver.root.connection.receive(message).and_then(|event| receiver.route(&event)),
-        move || closer.disconnected(),
-    );
+    pipe.listen(move |message| receiver.receive(message), move || closer.disconnected());
 
     let version = browser.root.ask::<Version>("Browser.getVersion", json!({}));
-    let read_log = || std::fs::read_to_string(process.folder.path().join("log")).unwrap_or_default();
+    let log = process.folder.path().join("log");
+    let read_log = || std::fs::read_to_string(&log).unwrap_or_default();
     let Ok(Ok(version)) = timeout(START_LIMIT, version).await else { return Err(options.not_started(&read_log())) };
+    process.socket_link = Some(socket_link);
     for folder in &options.wishes.extensions {
         let loaded = browser.root.run("Extensions.loadUnpacked", json!({ "path": folder.to_string_lossy() }));
         loaded.await.map_err(|error| failure::extension_refused(folder, &error))?;

@@ -1,9 +1,13 @@
 //! The page primitives, as protocol commands.
 
-use super::{browser::Tenure, script::isolated_call, tab::Tab};
+use super::{
+    browser::{Browser, Tenure},
+    script::isolated_call,
+    tab::Tab,
+};
 use crate::{
     Capability, Capture, DocumentId, Element, Fetched, FrameId, Holder, Input, Kind, Observer, Page, Paper, Raw,
-    TabKey, failure,
+    TabKey, extension::download, failure,
 };
 use async_trait::async_trait;
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -38,16 +42,6 @@ struct Cookie {
     value: String,
 }
 
-/// A download that the extension made.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Saved {
-    url: String,
-    name: String,
-    file_path: PathBuf,
-    failure: Option<String>,
-}
-
 #[async_trait]
 impl Page for Tab {
     fn observe(&self, observer: Arc<dyn Observer>) {
@@ -74,6 +68,7 @@ impl Page for Tab {
         self.attach().await?;
         if to_act {
             self.set_driven(true);
+            self.browser.upgrade().inspect(Browser::note_fronts);
         }
         Ok(())
     }
@@ -186,7 +181,7 @@ impl Page for Tab {
             return self.session.run("Page.reload", json!({})).await.map(|()| true);
         }
         let Reply { current_index, entries, .. } = self.session.ask("Page.getNavigationHistory", json!({})).await?;
-        let index = usize::try_from(current_index + steps).ok();
+        let index = usize::try_from(current_index.saturating_add(steps)).ok();
         // The blank page that a tab starts with is nowhere that the agent has been.
         let entry =
             index.and_then(|index| entries.get(index).filter(|entry| index > 0 || entry["url"] != "about:blank"));
@@ -252,11 +247,7 @@ impl Page for Tab {
 
     async fn fetch(&self, url: &str, path: &Path) -> Result<Fetched> {
         if self.key.is_some() {
-            let Saved { url, name, file_path, failure } =
-                self.session.ask("Tabwire.download", json!({ "url": url })).await?;
-            failure.map_or(Ok(()), |cause| Err(failure::not_fetched(&url, &cause)))?;
-            std::fs::copy(&file_path, path).map_err(|error| Error::file(&file_path, error))?;
-            return Ok(Fetched { url, name: Some(name), remote: None });
+            return download::fetch(&self.session, url, path).await;
         }
         let context = self.state.lock().context.clone();
         self.save(context, url, path, &super::fetch::REDIRECTS).await

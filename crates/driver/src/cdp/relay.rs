@@ -191,7 +191,7 @@ impl Relay {
 
     pub async fn manage_extensions(&self, action: &str, id: &str, message: Value) -> Result<Value> {
         let params = json!({ "action": action, "id": id, "message": message });
-        Ok(self.browser.root.ask::<Value>("Tabwire.extensions", params).await?["value"].take())
+        Ok(self.browser.root.ask::<Value>("Tabwire.extensions", params).await?["value"].clone())
     }
 
     /// Gives the extension what its popup, badge and notifications show.

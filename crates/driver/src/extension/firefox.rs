@@ -1,6 +1,6 @@
 //! The page primitives in the user's Firefox, as commands to its extension.
 
-use super::input;
+use super::{download, input};
 use crate::{
     Capability, Capture, DocumentId, Element, Event, Fetched, FrameId, Holder, Input, Kind, Observer, Page, Paper,
     TabKey,
@@ -17,10 +17,7 @@ use std::{
     path::{Path, PathBuf},
     sync::Arc,
 };
-use tabwire_base::{
-    Code, Error, Result,
-    site::{Domains, origin_only},
-};
+use tabwire_base::{Error, Result, site::Domains};
 use url::Url;
 
 pub struct Tab {
@@ -52,8 +49,6 @@ struct Answer<T> {
 struct Reply {
     url: String,
     failure: Option<String>,
-    name: String,
-    file_path: PathBuf,
     /// That of a script that ran, as JSON.
     outcome: Option<String>,
     /// Why a script did not compile.
@@ -200,8 +195,7 @@ impl Page for Tab {
         let Some(cause) = failure else { return Ok(()) };
         // The browser shows no page for a navigation that the domain lists ended.
         if Url::parse(&reached).is_ok_and(|reached| !self.state.lock().domains.permits(&reached)) {
-            let what = format!("{} is outside this tab's domain lists", origin_only(&reached));
-            return Err(Error::new(Code::Forbidden, what, "see them with browser_domains"));
+            return Err(failure::barred(&reached));
         }
         Err(failure::not_loaded(url, &cause))
     }
@@ -252,11 +246,7 @@ impl Page for Tab {
     }
 
     async fn fetch(&self, url: &str, path: &Path) -> Result<Fetched> {
-        let Reply { url: source, name, file_path, failure, .. } =
-            self.session.ask("Tabwire.download", json!({ "url": url })).await?;
-        failure.map_or(Ok(()), |cause| Err(failure::not_fetched(url, &cause)))?;
-        std::fs::copy(&file_path, path).map_err(|error| Error::file(&file_path, error))?;
-        Ok(Fetched { url: source, name: Some(name), remote: None })
+        download::fetch(&self.session, url, path).await
     }
 
     async fn cookies(&self, url: &str) -> Result<Vec<(String, String)>> {

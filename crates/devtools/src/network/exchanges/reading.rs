@@ -168,3 +168,52 @@ impl Phases {
         (duration - before).max(0.0)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        damage::{damaged, seeded},
+        network::connection_line,
+        report::date,
+    };
+    use proptest::{prelude::*, sample::select};
+    use serde_json::json;
+
+    const EVENTS: &[&str] = &[
+        "responseReceived",
+        "responseCompleted",
+        "loadingFinished",
+        "loadingFailed",
+        "webSocketWillSendHandshakeRequest",
+        "webSocketFrameReceived",
+        "webSocketClosed",
+    ];
+
+    fn params() -> impl Strategy<Value = Value> {
+        let timing = json!({ "requestTime": 1, "dnsStart": 1, "dnsEnd": 2, "sendEnd": 3, "requestStart": 3, "responseStart": 4 });
+        let sample = json!({
+            "timestamp": 2, "wallTime": 2, "type": "Fetch", "errorText": "net::ERR_FAILED",
+            "request": { "url": "http://a/", "headers": { "a": "b" }, "timings": timing },
+            "initiator": { "stack": { "callFrames": [{ "url": "http://a/", "lineNumber": 1 }] } },
+            "response": { "status": 200, "timing": timing, "securityDetails": { "validTo": 1 }, "payloadData": "YQ==" },
+        });
+        damaged(Just(sample)).prop_map(|text| serde_json::from_slice(&text).unwrap_or_default())
+    }
+
+    proptest! {
+        #![proptest_config(seeded(300))]
+        #[test]
+        fn any_events_give_times_that_a_har_file_takes(start in params(), events in prop::collection::vec((select(EVENTS), params()), 0..4)) {
+            let mut exchange = Exchange::new(&start);
+            events.iter().for_each(|(name, params)| exchange.update(name, params));
+            let total = exchange.duration.unwrap_or_default();
+            prop_assert!(total >= 0.0 && date(exchange.started).len() == 24);
+            prop_assert!(connection_line(&exchange.security).is_none_or(|line| line.contains("valid until")));
+            if let Some(phases @ Phases { blocked, dns, connect, ssl, send, wait }) = exchange.phases {
+                prop_assert!([blocked, dns, connect, ssl].iter().all(|ms| *ms >= 0.0 || *ms == -1.0));
+                prop_assert!([send, wait, phases.receive(total)].iter().all(|ms| *ms >= 0.0));
+            }
+        }
+    }
+}

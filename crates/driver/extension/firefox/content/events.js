@@ -24,3 +24,16 @@ export function announceValue(field) {
   dispatch(field, new Event("input", { bubbles: true, composed: true }));
   dispatch(field, new Event("change", { bubbles: true }));
 }
+
+/**
+ * Calls `act` where the browser would act on an event: after the last listener that it reaches, unless one cancels it.
+ * @type {(event: Event, path: EventTarget[], signal: AbortSignal, act: () => void) => void}
+ */
+export function inPlaceOfDefault(event, path, signal, act) {
+  /** @type {(heard: Event) => void} */
+  const take = (heard) => {
+    const isLast = heard === event && (heard.currentTarget === path.at(-1) || heard.cancelBubble);
+    if (isLast && !heard.defaultPrevented) act();
+  };
+  for (const listener of path) listener.addEventListener(event.type, take, { signal });
+}

@@ -67,6 +67,7 @@ function standIn(channel) {
     });
   }
   wrap(window, "open", (native, self, args) => {
+    if (send("opening", `${args[1] ?? ""}\0${args[2] ?? ""}\0${args[0] ?? ""}`)) return null;
     const opened = apply(native, self, args);
     if (!opened) send("blocked", String(args[0] ?? ""));
     return opened;

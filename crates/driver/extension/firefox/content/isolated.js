@@ -72,9 +72,11 @@ function tellAddress() {
 
 /** @type {(command: { id: number, method: string, given: unknown }) => Promise<void>} */
 async function answer({ id, method, given }) {
+  const { port } = line;
   let outcome;
   try {
     while (dialogEnd) await dialogEnd;
+    if (line.port !== port) return;
     outcome = { value: await ANSWERS[method](given) };
   } catch (error) {
     const next = "use a launched browser, or ask the user with browser_ask";

@@ -1,6 +1,6 @@
 // New windows. Firefox opens none without a person's input, so the worker opens a tab in place of one.
 
-import { dispatch } from "./events.js";
+import { dispatch, inPlaceOfDefault } from "./events.js";
 import { hearPage, isAgents, say } from "./line.js";
 import { chainOf } from "./tree.js";
 
@@ -33,15 +33,11 @@ export function activate(target, click) {
   const link = chainOf(target).find((outer) => outer instanceof HTMLAnchorElement && outer.href);
   const done = new AbortController();
   if (link instanceof HTMLAnchorElement) {
-    /** @type {(event: Event) => void} */
-    const take = (event) => {
-      const isLast = event === click && (event.currentTarget === window || event.cancelBubble);
-      if (!isLast || event.defaultPrevented || link.hasAttribute("download")) return;
+    inPlaceOfDefault(click, [...chainOf(target), document, window], done.signal, () => {
       const named = link.target || document.querySelector("base[target]")?.getAttribute("target") || "";
       const isApart = click.button === 1 || click.ctrlKey || click.metaKey || click.shiftKey || isNewWindow(named);
-      if (isApart && openTab(link.href)) event.preventDefault();
-    };
-    for (const listener of [link, window]) listener.addEventListener(click.type, take, { signal: done.signal });
+      if (isApart && !link.hasAttribute("download") && openTab(link.href)) click.preventDefault();
+    });
   }
   dispatch(target, click);
   done.abort();
@@ -54,6 +50,12 @@ export function followOpening() {
       say("threw", {
         text: "Firefox sends no form to a new window for simulated input, unless the site may open popups",
       });
+  });
+  // Such a call gives null whether or not it was blocked, and a site that may open popups would get two.
+  hearPage("opening", (given, event) => {
+    const [target, features, ...address] = String(given).split("\0");
+    const isApart = /\bno(opener|referrer)\b/i.test(features) && isNewWindow(target || "_blank");
+    if (isApart && isAgents() && openTab(address.join("\0"))) event.preventDefault();
   });
   hearPage("blocked", (address) => {
     if (!isAgents() || performance.now() > gestureEnds) return;

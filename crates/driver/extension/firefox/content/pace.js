@@ -60,7 +60,9 @@ export function pace(scope, isPaced, askClock) {
       const callback = args[0];
       if (typeof callback !== "function" || (self && self !== window && self !== scope))
         return apply(native, self, args);
-      const delay = max(typeof args[1] === "object" ? 0 : args[1] | 0, repeats || isNested ? NESTED_MS : 0);
+      // As the browser would, which then calls no object's `valueOf` a second time.
+      if (pool === "t") args[1] |= 0;
+      const delay = max(pool === "t" ? args[1] : 0, repeats || isNested ? NESTED_MS : 0);
       /** @type {unknown[]} */
       const given = [];
       for (let at = 2; at < args.length; at++) given[at - 2] = args[at];
@@ -84,7 +86,8 @@ export function pace(scope, isPaced, askClock) {
     });
     wrap(cancel, (native, self, args) => {
       const isOwn = !self || self === window || self === scope;
-      if (isOwn && (typeof args[0] === "number" || typeof args[0] === "string")) delete waiting[pool + args[0]];
+      args[0] |= 0;
+      if (isOwn) delete waiting[pool + args[0]];
       return apply(native, isOwn ? window : self, args);
     });
   }

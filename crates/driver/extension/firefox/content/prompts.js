@@ -1,5 +1,6 @@
 // What would wait for a person: dialogs, file choosers and the question before a page is left.
 
+import { inPlaceOfDefault, nextTurn } from "./events.js";
 import { hearPage, isAgents, pageScript, say, tellPage } from "./line.js";
 
 const DIALOG_CHARS = 10_000;
@@ -55,7 +56,22 @@ export function followPrompts() {
     });
   }
   hearPage("chooser", (_, event) => takeChooser(/** @type {FocusEvent} */ (event).relatedTarget, event));
-  window.addEventListener("click", (event) => event.isTrusted || takeChooser(event.composedPath()[0], event), true);
+  window.addEventListener("click", (event) => event.isTrusted || followClick(event), true);
+}
+
+/** @type {(click: Event) => Promise<void>} */
+async function followClick(click) {
+  const [path, done] = [click.composedPath(), new AbortController()];
+  if (!(path[0] instanceof HTMLInputElement) || path[0].type !== "file") return;
+  const take = () => {
+    done.abort();
+    takeChooser(path[0], click);
+  };
+  inPlaceOfDefault(click, path, done.signal, take);
+  await nextTurn();
+  // A listener may have kept it from all others.
+  if (!done.signal.aborted && !click.defaultPrevented) take();
+  done.abort();
 }
 
 /** Whether the page would ask before it is left. After a person's input, Firefox asks them itself. */

@@ -2,23 +2,23 @@
 
 import { ownerOf } from "./tree.js";
 
+/** The worker has put in a rule that hides what has it. */
+const MARK = "tabwire-shroud";
+
 /** @type {Map<number, () => boolean>} By frame: what shows it again, and says whether it stayed hidden until then. */
 const shrouds = new Map();
 
 /** @type {(frame: number) => void} */
 export function shroud(frame) {
-  const owner = /** @type {HTMLElement | undefined} */ (ownerOf(frame));
+  const owner = ownerOf(frame);
   if (!owner || shrouds.has(frame)) return;
-  const own = owner.style.cssText;
-  owner.style.setProperty("transition", "none", "important");
-  owner.style.setProperty("opacity", "0", "important");
-  let isIntact = true;
+  owner.toggleAttribute(MARK, true);
+  let isIntact = getComputedStyle(owner).opacity === "0";
   const watcher = new MutationObserver(() => (isIntact = false));
-  watcher.observe(owner, { attributeFilter: ["style"] });
+  watcher.observe(owner, { attributeFilter: [MARK] });
   shrouds.set(frame, () => {
     watcher.disconnect();
-    if (isIntact) owner.style.cssText = own;
-    else for (const name of ["opacity", "transition"]) owner.style.removeProperty(name);
+    owner.removeAttribute(MARK);
     return isIntact;
   });
 }

@@ -4,6 +4,7 @@ import { edit } from "./editing.js";
 import { nextTurn } from "./events.js";
 import { announceFocus, focusNext } from "./focus.js";
 import { keyDown, keyUp } from "./keyboard.js";
+import { line } from "./line.js";
 import { noteGesture } from "./opening.js";
 import { crossTo, down, grab, move, pointer, up, wheel } from "./pointer.js";
 import { elementUnder, focused, frameIdOf, ownerOf } from "./tree.js";
@@ -48,8 +49,14 @@ function within(frame, { x, y }) {
 
 /** @type {(inputs: Input[]) => Promise<{ frame: number, inputs: Input[] } | null>} Gives what is left for an inner frame. */
 export async function simulate(inputs) {
+  const { port } = line;
   hasHadInput = true;
+  // A drag that was given up has left its button down.
+  if (inputs.some(({ kind }) => kind === "click" || kind === "grab"))
+    holdingFrame = pointer.press = pointer.captor = undefined;
   for (const [index, input] of inputs.entries()) {
+    // The user may have taken the tab back meanwhile.
+    if (line.port !== port) break;
     const target = input.at ? (holdingFrame ?? (pointer.press ? undefined : elementUnder(input.at))) : focused();
     if (target && input.kind !== "tab" && frameIdOf(target) > 0) {
       const rest = inputs.slice(index).map((one) => (one.at ? { ...one, at: within(target, one.at) } : one));
