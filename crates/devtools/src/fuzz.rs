@@ -142,6 +142,12 @@ fn the_samples_themselves_are_read() {
 }
 
 #[test]
+fn a_way_to_an_object_may_pass_no_window() {
+    let lines = heap_lines(snapshot().to_string().replace("Window", "Cart").as_bytes()).unwrap();
+    assert!(lines[2].contains("held by Cart."), "{lines:?}");
+}
+
+#[test]
 fn a_trace_may_have_its_arguments_stripped() {
     assert!(trace_lines(br#"[{"name":"TracingStartedInBrowser","ph":"I","args":"__stripped__"}]"#).is_some());
 }

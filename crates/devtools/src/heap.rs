@@ -228,8 +228,8 @@ impl Heap {
 
     fn path(&self, arrivals: &[u32], node: usize) -> String {
         let holder = |edge: u32| self.first_edges.partition_point(|first| *first <= edge) - 1;
-        let edges = std::iter::successors(Some(arrivals[node]), |edge| Some(arrivals[holder(*edge)]))
-            .take_while(|edge| *edge != NONE);
+        let arrival = |node: usize| Some(arrivals[node]).filter(|edge| *edge != NONE);
+        let edges = std::iter::successors(arrival(node), |edge| arrival(holder(*edge)));
         let mut steps = Vec::new();
         for edge in edges.take(10 * PATH_STEPS) {
             let (holder, kind) = (holder(edge), self.edge_kind(edge as usize));
