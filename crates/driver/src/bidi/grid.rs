@@ -3,7 +3,7 @@
 use super::browser::{Browser, Setup};
 use crate::{
     Driver, Instance, Kind, Scripts,
-    connection::Connection,
+    connection::Session,
     endpoint::{CONNECT_LIMIT, out_of_reach, request},
     instance::Hold,
     process::START_LIMIT,
@@ -23,6 +23,7 @@ use url::Url;
 const QUEUE_LIMIT: Duration = Duration::from_secs(10 * 60);
 
 const SILENCE: Duration = Duration::from_millis(250);
+const MOST_NUDGES: usize = 1000;
 
 /// Dropping it gives the session back too.
 pub struct Rental(Option<(Endpoint, String)>);
@@ -62,7 +63,7 @@ pub async fn rent(endpoint: &Endpoint, capabilities: &Map<String, Value>, script
     match connect(endpoint, &granted, scripts).await {
         Ok(browser) => {
             if let Some((endpoint, session)) = rental.0.clone().filter(|_| !browser.setup.is_firefox) {
-                tokio::spawn(keep_talking(browser.root.connection.clone(), endpoint, session));
+                tokio::spawn(keep_talking(browser.root.clone(), endpoint, session));
             }
             let [brand, version] =
                 ["browserName", "browserVersion"].map(|key| granted[key].as_str().unwrap_or_default());
@@ -75,17 +76,28 @@ pub async fn rent(endpoint: &Endpoint, capabilities: &Map<String, Value>, script
     }
 }
 
-/// Chromedriver stops passing messages on at one with half a surrogate pair, until its next classic command.
-async fn keep_talking(connection: Arc<Connection>, endpoint: Endpoint, session: String) {
-    let (mut unanswered, mut looks) = (None, 0_u32);
-    while connection.is_open() {
+/// Chromedriver stops passing messages on at each one with half a surrogate pair, until its next classic command.
+async fn keep_talking(root: Session, endpoint: Endpoint, session: String) {
+    let mut unanswered = None;
+    while root.connection.is_open() {
         sleep(SILENCE).await;
-        let before = std::mem::replace(&mut unanswered, connection.last_unanswered());
-        looks = if before.is_some() && before == unanswered { looks + 1 } else { 0 };
-        // A command may well take long, so the gaps grow.
-        if looks.is_power_of_two() {
-            let path = ["session", &session, "window", "handles"];
-            let _ = timeout(CONNECT_LIMIT, request(&endpoint, Method::GET, &path, None)).await;
+        let before = std::mem::replace(&mut unanswered, root.connection.last_unanswered());
+        if before.is_none() || before != unanswered {
+            continue;
+        }
+        // That command may just take long, but this one does not.
+        let probe = root.run("browser.getUserContexts", json!({}));
+        let nudging = async {
+            sleep(SILENCE).await;
+            for _ in 0..MOST_NUDGES {
+                let path = ["session", &session, "window", "handles"];
+                let _ = timeout(CONNECT_LIMIT, request(&endpoint, Method::GET, &path, None)).await;
+            }
+            std::future::pending().await
+        };
+        tokio::select! {
+            _ = probe => {}
+            () = nudging => {}
         }
     }
 }
