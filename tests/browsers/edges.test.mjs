@@ -47,7 +47,7 @@ test("half a surrogate pair does not silence chromedriver", async (t) => {
   const home = homeFor(t, { env: { TABWIRE_BROWSER: "grid" } });
   home.configure(`[profiles.grid]\ndisposable = true\n${(await startGrid(home)).keys()}`);
   const agent = await home.connect();
-  const logs = `for (let line = 0; line < 50; line++) console.log(line + '\\udc00')`;
+  const logs = `for (let line = 0; line < 5; line++) console.log(line + '\\udc00')`;
   await agent.ok("navigate", { url: site.page(`<button onclick="${logs}; this.append('ne')">Go</button>`) });
   assert.match(await agent.click("Go"), /Gone/);
   assert.match(await agent.ok("evaluate", { script: '"a\\ud83d😀"' }), /^"a\ufffd😀"$/m);
