@@ -13,10 +13,6 @@ await runSuite("through WebDriver", {
     "it also kills the page in which chromedriver runs BiDi, so calls time out until that browser is closed",
     /unresponsive|timeout/,
   ],
-  "F5: every reply is well-formed Unicode": [
-    "chromedriver drops a message with half a surrogate pair, and may then answer nothing until that browser is closed",
-    /^(timeout|unresponsive)/,
-  ],
   "fields under a backdrop, a text area that Enter does not send, and the browser's own complaints": [
     "Chromium does not count simulated text as the user's, so it has no complaint about the value yet",
     /invalid=/,

@@ -145,9 +145,7 @@ test("F3: data URLs shrink to their type everywhere", async () => {
   for (const reply of replies) assert.doesNotMatch(reply, /A{100}/);
 });
 
-test("F5: every reply is well-formed Unicode", async (t) => {
-  if (process.env.REMOTE === "webdriver")
-    t.after(() => w.agent.ok("call_tool", { name: "browser_session", args: { action: "close", browser: "all" } }));
+test("F5: every reply is well-formed Unicode", async () => {
   const replies = [
     await w.open(
       `<p id=p></p><button>${"😀".repeat(400)}</button><script>document.title = p.textContent = "a\\ud83d"; console.log("b\\udc00")</script>`,

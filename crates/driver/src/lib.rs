@@ -217,8 +217,6 @@ pub trait Page: Send + Sync {
 
     /// Returns once the new document is on its way, or a download has begun in its place.
     async fn navigate(&self, url: &str) -> Result<()>;
-    /// As `navigate`, from the page at `referrer`, and without waiting.
-    fn follow_link(&self, url: &str, referrer: &str);
     /// Goes `steps` through the history; 0 reloads. False if there is no such entry.
     async fn traverse(&self, steps: i32) -> Result<bool>;
     /// Gives up loading, without waiting.

@@ -10,7 +10,7 @@ import { comeBack, entrustFocused, focus, focusState, keepsFocus, leave, prepare
 import { acceptsDrop, expectDrop, fileInput, mediaAddress, receivedFiles, saveLocal } from "./files.js";
 import { elementAtPoint, find, resolve } from "./find.js";
 import { keepRefs, keptRefs } from "./kept.js";
-import { takeLink } from "./links.js";
+import { stopCatching } from "./links.js";
 import { resolveLocator } from "./locate.js";
 import { noteOf } from "./note.js";
 import { committed, offered } from "./options.js";
@@ -109,8 +109,9 @@ const METHODS = {
   shownBeside,
   controlBoxes,
   delivery: async ({ settle }) => {
-    const [verdict, link] = [delivery(), takeLink()];
-    return [verdict, link, settle && verdict === "hit" && !link ? await settleAndSync(settle) : null];
+    stopCatching();
+    const verdict = delivery();
+    return [verdict, settle && verdict === "hit" ? await settleAndSync(settle) : null];
   },
   elementAtPoint,
   end,

@@ -139,10 +139,6 @@ impl Page for Tab {
         }
     }
 
-    fn follow_link(&self, url: &str, _: &str) {
-        self.session.tell("browsingContext.navigate", self.with(json!({ "url": url })));
-    }
-
     async fn traverse(&self, steps: i32) -> Result<bool> {
         let lost = Some(self.state.lock()).filter(|state| state.is_crashed).map(|state| state.url.clone());
         let moved = match (steps, lost) {

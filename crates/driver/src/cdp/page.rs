@@ -171,11 +171,6 @@ impl Page for Tab {
         }
     }
 
-    fn follow_link(&self, url: &str, referrer: &str) {
-        let link = json!({ "url": url, "referrer": referrer, "referrerPolicy": "strictOriginWhenCrossOrigin", "transitionType": "link" });
-        self.session.tell("Page.navigate", link);
-    }
-
     async fn traverse(&self, steps: i32) -> Result<bool> {
         if steps == 0 {
             return self.session.run("Page.reload", json!({})).await.map(|()| true);

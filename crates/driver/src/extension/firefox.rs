@@ -200,10 +200,6 @@ impl Page for Tab {
         Err(failure::not_loaded(url, &cause))
     }
 
-    fn follow_link(&self, url: &str, _: &str) {
-        self.session.tell("Tabwire.navigate", json!({ "url": url }));
-    }
-
     async fn traverse(&self, steps: i32) -> Result<bool> {
         self.value("Tabwire.traverse", json!({ "steps": steps })).await
     }

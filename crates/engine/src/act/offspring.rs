@@ -6,10 +6,9 @@ use crate::{
     tab::activity::{Activity, Notice},
 };
 use futures_util::future::join_all;
-use serde::Deserialize;
 use serde_json::json;
 use std::{sync::Arc, time::Duration};
-use tabwire_base::{Error, Result};
+use tabwire_base::Result;
 use tokio::time::{Instant, timeout_at};
 
 /// How long after its first sign a window or a download has to appear.
@@ -18,25 +17,7 @@ const APPEARS: Duration = Duration::from_millis(500);
 const BLANK: Duration = Duration::from_millis(100);
 const FIRST_PAGE: Duration = Duration::from_millis(1500);
 
-/// One to a new tab, which the page script has kept the browser from opening.
-#[derive(Deserialize)]
-pub struct Link {
-    url: String,
-    referrer: String,
-}
-
 impl Turn {
-    /// It is a popup like any other, but the browser's window stays where it is.
-    pub(super) async fn open_link(&self, Link { url, referrer }: Link) -> Result<()> {
-        let holder = self.agent.as_holder(&self.tab.lease.lock().clone());
-        let opened = async {
-            let url = self.agent.permit(&url)?;
-            let popup = self.tab.adopt_popup(&self.agent, self.tab.place.open_page(&holder).await?);
-            popup.wake(&self.agent).await.map(|()| popup.page.follow_link(url.as_str(), &referrer))
-        };
-        opened.await.map_err(|error: Error| error.noting("the link was clicked, but its tab did not open"))
-    }
-
     pub(super) async fn await_offspring(&self, action: &Action, limit: Instant) -> Result<()> {
         let requested = self.tab.activity.borrow().popup_requested;
         if let Some(requested) = requested {

@@ -12,7 +12,7 @@ use crate::{
 use serde::Deserialize;
 use serde_json::json;
 use tabwire_base::{Code, Error, Result};
-use tabwire_driver::{Button, DocumentId, Element, Input, Modifiers, Point, Rect};
+use tabwire_driver::{Button, DocumentId, Element, Input, Kind, Modifiers, Point, Rect};
 
 /// How often a click is aimed anew when the page moves under the pointer.
 const AIMS: usize = 3;
@@ -149,6 +149,8 @@ impl Turn {
             return Ok(Aim { point, token, scrolled: false, area: Rect::default(), effect: String::new(), note: None });
         }
         let begin = self.follow_but_begin(action, &element.document).await?;
+        // Firefox's extension opens every tab behind by itself.
+        let catches_link = to_click && self.tab.is_beside_user() && self.tab.page.kind() != Kind::FirefoxExtension;
         let mut aim: Aim = self
             .tab
             .call_on(
@@ -157,7 +159,7 @@ impl Turn {
                 json!({
                     "toClick": to_click,
                     "begin": begin,
-                    "catchesLink": to_click && self.tab.is_beside_user(),
+                    "catchesLink": catches_link,
                     "noting": given.as_deref().map(noting_of),
                 }),
             )
@@ -197,11 +199,8 @@ impl Turn {
                     Err(error) if self.tab.is_effect(&error) => None,
                     checked => checked?,
                 };
-            let (delivery, link);
-            (delivery, link, action.first_round) = checked.unwrap_or((Delivery::Hit, None, None));
-            if let Some(link) = link {
-                self.open_link(link).await?;
-            }
+            let delivery;
+            (delivery, action.first_round) = checked.unwrap_or((Delivery::Hit, None));
             aims += 1;
             let what = match delivery {
                 Delivery::Hit => return Ok(aim),

@@ -118,7 +118,7 @@ impl Tab {
         Some(event)
     }
 
-    pub(crate) fn adopt_popup(self: &Arc<Self>, agent: &Arc<Agent>, page: Arc<dyn Page>) -> Arc<Self> {
+    fn adopt_popup(self: &Arc<Self>, agent: &Arc<Agent>, page: Arc<dyn Page>) -> Arc<Self> {
         let lease = Lease { purpose: Purpose::Popup { opener: Arc::downgrade(self) }, ..self.lease.lock().clone() };
         let popup = agent.adopt(page, self.place.clone(), lease);
         if popup.profile().is_some() {
