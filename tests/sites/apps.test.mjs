@@ -104,7 +104,7 @@ test("a result is text that cannot pass for tabwire's, and only an image that mo
 
 test("no argument and no part of a result is lost in silence", async () => {
   await publish(`const long = { type: "resource", resource: { uri: "a:b", text: "x".repeat(30000) } };
-    const results = { record: { id: "[e7", content: [{ type: "text", text: "hello" }] }, map: { all: new Map() }, error: new Error("Late"),
+    const results = { record: { id: "[e7", content: [{ type: "text", text: "hello" }] }, map: { all: new Map() }, deep: JSON.parse("[".repeat(200) + "]".repeat(200)), error: new Error("Late"),
       quota: { isError: true, message: "quota" }, long: { content: [long, long, long] } };
     const inputSchema = { properties: { id: { type: "integer" }, title: { type: "string" }, due: { type: ["string", "null"] }, size: { type: ["string", "number"] } } };
     const all = app.resource({ uri: "notes://all", name: "All", handler: () => "" });
@@ -119,7 +119,12 @@ test("no argument and no part of a result is lost in silence", async () => {
   await w.agent.fails("bad_argument", "notes__give", { title: ["a", "b"] });
   const record = await w.agent.client.callTool({ name: "notes__give", arguments: { what: "record" } });
   assert.deepEqual([JSON.parse(record.content[0].text).id, record.structuredContent.id], ["[e7", "\\[e7"]);
-  for (const [what, words] of Object.entries({ map: /Map has no form in JSON/, error: /Late/, quota: /quota/ }))
+  for (const [what, words] of Object.entries({
+    map: /Map has no form in JSON/,
+    deep: /nested over 100/,
+    error: /Late/,
+    quota: /quota/,
+  }))
     assert.match(await w.agent.fails("site_error", "notes__give", { what }), words);
   const long = JSON.stringify((await give({ what: "long" })).content);
   assert.ok(long.length < 41_000 && long.includes("cut after 10,000 of 30,000"));

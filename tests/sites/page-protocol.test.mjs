@@ -165,3 +165,28 @@ test("the user's block list and a token's limits hold for apps", async (t) => {
   home.configure(`${home.config.replace("[apps]", 'block_domains = ["notes.example"]\n[apps]')}`);
   await agent.fails("unknown_tool", "hand__wipe");
 });
+
+test("2,000 tools reach 50 agents, and each of them finds and calls its own", async (t) => {
+  const { home, agent, open } = await start(t, [NOTES]);
+  const [url, agents] = [await home.url(), []];
+  for (let count = 0; count < 50; count++) agents.push(await home.connectTo(url));
+  for (let number = 0; number < 8; number++) {
+    const page = await open(NOTES, { app: { id: `app${number}`, name: "", version: "" } });
+    for (let count = 249; count >= 0; count--) await page.register({ name: `tool${count}` });
+    page.socket.on("message", (text) => page.send({ type: "result", call: JSON.parse(text).call, value: number }));
+  }
+  const answers = await Promise.all(agents.map((agent, at) => agent.ok(`app${at % 8}__tool${at}`)));
+  assert.deepEqual(
+    answers,
+    agents.map((_, at) => `${at % 8}`),
+  );
+  assert.equal((await agents[0].client.listTools()).tools.length, 20 + 15);
+  assert.match(await agent.ok("find_tools", { query: "app7__tool1" }), /^app7__tool1\(/);
+  const all = await agent.ok("find_tools");
+  assert.ok(all.length < 8000 && all.endsWith("and 220 more of app7, which a query finds"), all);
+});
+
+test("a resource that could never be read is rejected", async (t) => {
+  const page = await (await start(t, [NOTES])).open(NOTES);
+  assert.match((await page.register({ name: "a", uri: "notes://{id}" }, "resource")).message, /uriTemplate/);
+});

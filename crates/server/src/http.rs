@@ -3,6 +3,7 @@
 mod access;
 mod body;
 mod connections;
+mod events;
 mod guard;
 mod legacy_sse;
 mod refusal;

@@ -3,8 +3,10 @@
 mod extension;
 mod http;
 mod hub;
+mod lines;
 mod local;
 mod mcp;
+mod message;
 mod page;
 mod port;
 mod sessions;

@@ -3,6 +3,7 @@
 use crate::{
     http::{self, Pages},
     hub::Hub,
+    lines::Lines,
     mcp::Handler,
     port::Port,
     sessions::Sessions,
@@ -204,7 +205,7 @@ impl Shared {
             Err(error) => return answer(&mut stream, &Answer::Failed(error)).await,
         };
         answer(&mut stream, &Answer::Ready).await;
-        if let Ok(service) = handler.serve(stream).await {
+        if let Ok(service) = handler.serve(Lines::new(stream)).await {
             let _ = service.waiting().await;
         }
     }

@@ -14,7 +14,7 @@ mod tasks;
 mod tools;
 
 use attend::{Attendance, Outcome, Retry};
-use notices::Follower;
+use notices::{Follower, Subscribed};
 use parking_lot::Mutex;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
@@ -22,8 +22,11 @@ use rmcp::{
     service::{RequestContext, SubscriptionContext},
 };
 use serde_json::{Value, json};
-use std::{collections::BTreeSet, sync::Arc};
-use tabwire_base::{Code, Error, link::Client};
+use std::{
+    hash::{DefaultHasher, Hash, Hasher},
+    sync::Arc,
+};
+use tabwire_base::{Code, Error, link::Client, text::quote};
 use tabwire_engine::{Agent, Engine, Presence, Stay};
 use tabwire_tools::{Caller, INSTRUCTIONS, Registry};
 use tokio::sync::Semaphore;
@@ -33,6 +36,35 @@ const MOST_SUBSCRIBED: usize = 256;
 /// Each holds a connection open, of which there must be enough left for calls.
 static LISTENERS: Semaphore = Semaphore::const_new(128);
 
+/// Those that need params, with whether the revisions before and from 2026-07-28 have them.
+const METHODS: [(&str, bool, bool); 10] = [
+    ("completion/complete", true, true),
+    ("logging/setLevel", true, false),
+    ("prompts/get", true, true),
+    ("resources/read", true, true),
+    ("resources/subscribe", true, false),
+    ("resources/unsubscribe", true, false),
+    ("subscriptions/listen", false, true),
+    ("tasks/cancel", true, true),
+    ("tasks/get", true, true),
+    ("tasks/update", true, true),
+];
+
+/// Without a handshake, each result says whose it is.
+macro_rules! signed {
+    ($result:expr, $context:expr) => {{
+        let mut result = $result;
+        if is_newest($context) {
+            result
+                .meta
+                .get_or_insert_default()
+                .0
+                .insert("io.modelcontextprotocol/serverInfo".into(), json!(identity()));
+        }
+        result
+    }};
+}
+
 type Context = RequestContext<RoleServer>;
 type Reply<T> = Result<T, ErrorData>;
 type Page = Option<PaginatedRequestParams>;
@@ -41,7 +73,7 @@ pub struct Handler {
     offers: Offers,
     roots: roots::Roots,
     /// By `resources/subscribe`.
-    subscribed: Arc<Mutex<BTreeSet<String>>>,
+    subscribed: Subscribed,
     follower: Mutex<Option<AbortOnDropHandle<()>>>,
     log_level: Mutex<LoggingLevel>,
     _presence: Presence,
@@ -74,11 +106,11 @@ impl Handler {
 
     async fn call(&self, tool: &str, args: Value, retry: Retry, context: &Context) -> Reply<Outcome> {
         let Offers { registry, agent, .. } = self.offers.clone();
-        let is_newest = is_at_least(context, &ProtocolVersion::V_2026_07_28);
-        let log_level = if is_newest { context.meta.log_level() } else { Some(*self.log_level.lock()) };
-        let subject = json!([agent.surroundings().client.agent, tool]).to_string();
+        let log_level = if is_newest(context) { context.meta.log_level() } else { Some(*self.log_level.lock()) };
+        let owner = agent.surroundings().client.agent.clone();
+        let subject = if is_newest(context) { digest((tool, &args)) } else { 0 };
         let tool = tool.to_owned();
-        let attendance = Attendance { context, subject, retry, log_level };
+        let attendance = Attendance { context, owner, subject, retry, log_level };
         attendance
             .run(|audience| Box::pin(async move { Caller::new(registry, agent, audience).call(&tool, args).await }))
             .await
@@ -102,6 +134,26 @@ fn is_at_least(context: &Context, version: &ProtocolVersion) -> bool {
     context.protocol_version().is_some_and(|own| own >= *version)
 }
 
+fn is_newest(context: &Context) -> bool {
+    is_at_least(context, &ProtocolVersion::V_2026_07_28)
+}
+
+fn identity() -> Implementation {
+    Implementation::new("tabwire", env!("CARGO_PKG_VERSION"))
+}
+
+fn digest(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// Each list comes whole, so no cursor is one that was given out.
+fn require_first(page: Page) -> Reply<()> {
+    let is_first = page.and_then(|page| page.cursor).is_none_or(|cursor| cursor.is_empty());
+    is_first.then_some(()).ok_or_else(|| protocol_error(Error::bad_argument("the cursor is unknown", "leave it out")))
+}
+
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         let capabilities = ServerCapabilities::builder()
@@ -115,17 +167,15 @@ impl ServerHandler for Handler {
             .enable_completions()
             .enable_logging()
             .enable_tasks();
-        ServerConfig::new(capabilities.build())
-            .with_server_info(Implementation::new("tabwire", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
+        ServerConfig::new(capabilities.build()).with_server_info(identity()).with_instructions(INSTRUCTIONS)
     }
 
     async fn initialize(&self, request: InitializeRequestParams, context: Context) -> Reply<InitializeResult> {
         self.agent().rename(&request.client_info.name);
-        let (mut follower, subscribed) = (Follower::new(self.offers.clone()), self.subscribed.clone());
+        let mut follower = Follower::new(self.offers.clone(), self.subscribed.clone());
         *self.follower.lock() = Some(AbortOnDropHandle::new(tokio::spawn(async move {
             loop {
-                for notice in follower.next(|uri| subscribed.lock().contains(uri)).await {
+                for notice in follower.next().await {
                     let _ = context.peer.send_notification(notice).await;
                 }
             }
@@ -141,10 +191,12 @@ impl ServerHandler for Handler {
 
     async fn listen(&self, context: SubscriptionContext) -> Reply<()> {
         let full = |_| protocol_error(Error::new(Code::Busy, "too many subscriptions are open", "close some"));
-        let (_place, mut follower) = (LISTENERS.try_acquire().map_err(full)?, Follower::new(self.offers.clone()));
+        let _place = LISTENERS.try_acquire().map_err(full)?;
+        let subscribed = context.accepted().resource_subscriptions.iter().flatten().cloned().collect();
+        let mut follower = Follower::new(self.offers.clone(), Arc::new(Mutex::new(subscribed)));
         self.learn_name(context.request_context());
         // The sink passes on only what the client asked for.
-        while let Some(notices) = context.request_context().ct.run_until_cancelled(follower.next(|_| true)).await {
+        while let Some(notices) = context.request_context().ct.run_until_cancelled(follower.next()).await {
             for notice in notices {
                 let _ = context.sink().send(notice).await;
             }
@@ -178,27 +230,49 @@ impl ServerHandler for Handler {
         self.roots.forget(self.agent());
     }
 
-    async fn list_tools(&self, _: Page, context: Context) -> Reply<ListToolsResult> {
+    /// A request comes here too if its params do not fit its method.
+    async fn on_custom_request(&self, request: CustomRequest, context: Context) -> Reply<CustomResult> {
+        let is_served = |(method, old, new): &(&str, bool, bool)| {
+            *method == request.method && if is_newest(&context) { *new } else { *old }
+        };
+        Err(match METHODS.iter().any(is_served) {
+            true => protocol_error(Error::bad_argument(
+                format!("those are not the params of {}", request.method),
+                "see MCP's",
+            )),
+            false => ErrorData::new(
+                ErrorCode::METHOD_NOT_FOUND,
+                format!("there is no method {}", quote(&request.method, 64)),
+                None,
+            ),
+        })
+    }
+
+    async fn list_tools(&self, page: Page, context: Context) -> Reply<ListToolsResult> {
+        require_first(page)?;
         self.learn_name(&context);
         self.agent().follow_settings().map_err(protocol_error)?;
-        Ok(ListToolsResult::with_all_items(self.offers.tools()))
+        Ok(signed!(ListToolsResult::with_all_items(self.offers.tools()), &context))
     }
 
     async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Reply<CallToolResponse> {
         self.learn_name(&context);
         if let Some(question) = self.roots.learn(self.agent(), &request, &context).await {
-            return Ok(CallToolResponse::InputRequired(question));
+            return Ok(CallToolResponse::InputRequired(signed!(question, &context)));
         }
         let retry = Retry { state: request.request_state, responses: request.input_responses };
         Ok(match self.call(&request.name, request.arguments.unwrap_or_default().into(), retry, &context).await? {
-            Outcome::Done(outcome) => self.offers.as_result(outcome, &context).into(),
-            Outcome::Asks(questions) => CallToolResponse::InputRequired(questions),
-            Outcome::Lasts(call) => tasks::adopt(self.agent(), call).map_err(protocol_error)?.into(),
+            Outcome::Done(outcome) => signed!(self.offers.as_result(outcome, &context), &context).into(),
+            Outcome::Asks(questions) => CallToolResponse::InputRequired(signed!(questions, &context)),
+            Outcome::Lasts(call) => signed!(tasks::adopt(self.agent(), call).map_err(protocol_error)?, &context).into(),
         })
     }
 
     async fn get_task(&self, request: GetTaskParams, context: Context) -> Reply<GetTaskResult> {
-        tasks::get(self.agent(), &request.task_id, |outcome| self.offers.as_result(outcome, &context))
+        Ok(signed!(
+            tasks::get(self.agent(), &request.task_id, |outcome| self.offers.as_result(outcome, &context))?,
+            &context
+        ))
     }
 
     async fn update_task(&self, request: UpdateTaskParams, _: Context) -> Reply<()> {
@@ -215,43 +289,67 @@ impl ServerHandler for Handler {
         Some(Tool::new(name.to_owned(), "", tool.listed_schema()))
     }
 
-    async fn list_prompts(&self, _: Page, _: Context) -> Reply<ListPromptsResult> {
-        Ok(ListPromptsResult::with_all_items(self.offers.prompts()))
+    async fn list_prompts(&self, page: Page, context: Context) -> Reply<ListPromptsResult> {
+        require_first(page)?;
+        Ok(signed!(ListPromptsResult::with_all_items(self.offers.prompts()), &context))
     }
 
     async fn get_prompt(&self, request: GetPromptRequestParams, context: Context) -> Reply<GetPromptResponse> {
         if prompts::is_own(&request.name) {
-            return self.offers.prompt(&request).map(Into::into).map_err(protocol_error);
+            return Ok(signed!(self.offers.prompt(&request).map_err(protocol_error)?, &context).into());
         }
         let retry = Retry { state: request.request_state, responses: request.input_responses };
-        let got = self.ask_app(json!({ "prompt": request.name, "args": request.arguments }), retry, &context).await?;
-        Ok(got.map_or_else(GetPromptResponse::InputRequired, GetPromptResponse::Complete))
+        let args = json!({ "prompt": request.name, "args": request.arguments });
+        Ok(match self.ask_app::<GetPromptResult>(args, retry, &context).await? {
+            Ok(mut prompt) => {
+                prompt.messages.retain(|message| {
+                    tools::takes_audio(&context) || !matches!(message.content, ContentBlock::Audio(_))
+                });
+                signed!(prompt, &context).into()
+            }
+            Err(questions) => GetPromptResponse::InputRequired(signed!(questions, &context)),
+        })
     }
 
     async fn complete(&self, request: CompleteRequestParams, context: Context) -> Reply<CompleteResult> {
-        let mut args = json!({ "complete": request.argument.name, "args": request.context.and_then(|known| known.arguments).unwrap_or_default() });
+        if request.r#ref.as_prompt_name().is_some_and(prompts::is_own) {
+            return Ok(signed!(CompleteResult::default(), &context));
+        }
+        let known = request.context.and_then(|known| known.arguments).unwrap_or_default();
+        let mut args = json!({ "complete": request.argument.name, "args": known });
         args["args"][&request.argument.name] = request.argument.value.into();
         (args["prompt"], args["uri"]) = (request.r#ref.as_prompt_name().into(), request.r#ref.as_resource_uri().into());
-        // Suggestions are a nicety, so whatever goes wrong gives none.
-        Ok(self.ask_app(args, Retry::default(), &context).await.ok().and_then(Result::ok).unwrap_or_default())
+        let suggestions = match self.ask_app::<CompleteResult>(args, Retry::default(), &context).await {
+            Ok(Ok(suggestions)) => suggestions,
+            Err(error) if error.code != ErrorCode::INTERNAL_ERROR => {
+                return Err(ErrorData { code: ErrorCode::INVALID_PARAMS, ..error });
+            }
+            // Suggestions are a nicety, so a page that fails gives none.
+            _ => CompleteResult::default(),
+        };
+        Ok(signed!(suggestions, &context))
     }
 
-    async fn list_resources(&self, _: Page, _: Context) -> Reply<ListResourcesResult> {
-        Ok(ListResourcesResult::with_all_items(self.offers.resources()))
+    async fn list_resources(&self, page: Page, context: Context) -> Reply<ListResourcesResult> {
+        require_first(page)?;
+        Ok(signed!(ListResourcesResult::with_all_items(self.offers.resources()), &context))
     }
 
-    async fn list_resource_templates(&self, _: Page, _: Context) -> Reply<ListResourceTemplatesResult> {
-        Ok(ListResourceTemplatesResult::with_all_items(self.offers.templates()))
+    async fn list_resource_templates(&self, page: Page, context: Context) -> Reply<ListResourceTemplatesResult> {
+        require_first(page)?;
+        Ok(signed!(ListResourceTemplatesResult::with_all_items(self.offers.templates()), &context))
     }
 
     async fn read_resource(&self, request: ReadResourceRequestParams, context: Context) -> Reply<ReadResourceResponse> {
         if request.uri.starts_with("file:") {
             let contents =
                 self.offers.read_file(&request.uri).await.map_err(|error| apps::refusal(error, Some(&request.uri)))?;
-            return Ok(ReadResourceResult::new(contents).into());
+            return Ok(signed!(ReadResourceResult::new(contents), &context).into());
         }
         let retry = Retry { state: request.request_state, responses: request.input_responses };
-        let read = self.ask_app(json!({ "uri": request.uri }), retry, &context).await?;
-        Ok(read.map_or_else(ReadResourceResponse::InputRequired, ReadResourceResponse::Complete))
+        Ok(match self.ask_app::<ReadResourceResult>(json!({ "uri": request.uri }), retry, &context).await? {
+            Ok(read) => signed!(read, &context).into(),
+            Err(questions) => ReadResourceResponse::InputRequired(signed!(questions, &context)),
+        })
     }
 }

@@ -3,6 +3,7 @@
 mod admission;
 mod call;
 mod connection;
+mod entries;
 mod entry;
 mod origins;
 mod page;
@@ -15,6 +16,7 @@ pub use wire::MESSAGE_BYTES;
 
 use crate::SiteTool;
 use admission::Door;
+use entries::Entries;
 use entry::{Entry, Kind, Offer};
 use origins::Origins;
 use page::Page;
@@ -32,6 +34,9 @@ use tokio::sync::{Semaphore, broadcast};
 pub const LIBRARY: &str = include_str!("../web/tabwire.js");
 const MOST_CALLS: usize = 64;
 const QUEUED_UPDATES: usize = 256;
+
+/// An entry, with its page.
+type Offered = (Arc<Page>, Arc<Entry>);
 
 pub struct Apps {
     engine: Arc<Engine>,
@@ -63,20 +68,37 @@ impl Apps {
         self.updates.subscribe()
     }
 
-    /// All that the agent may know of, with the page of each.
-    fn offered(&self, agent: &Agent, kind: Kind) -> Vec<(Arc<Page>, Arc<Entry>)> {
-        let mut pages = self.pages.lock().clone();
-        pages.retain(|page| !page.ended.is_cancelled() && agent.permits(&page.origin.url()));
-        let of_page = |page: Arc<Page>| page.entries().into_iter().map(move |entry| (page.clone(), entry));
-        pages.into_iter().flat_map(of_page).filter(|(_, entry)| entry.kind() == kind).collect()
+    /// All that the agent may know of.
+    fn offered(&self, agent: &Agent, kind: Kind) -> Vec<Offered> {
+        self.gather(agent, |entries| entries.of_kind(kind))
+    }
+
+    /// One for each page that has it.
+    fn offered_as(&self, agent: &Agent, kind: Kind, name: &str) -> Vec<Offered> {
+        self.gather(agent, |entries| entries.named(kind, name).into_iter().collect())
+    }
+
+    fn gather(&self, agent: &Agent, pick: impl Fn(&Entries) -> Vec<Arc<Entry>>) -> Vec<Offered> {
+        let (pages, mut offered) = (self.pages.lock().clone(), Vec::new());
+        for page in pages {
+            let entries = pick(&page.entries.lock());
+            if !entries.is_empty() && !page.ended.is_cancelled() && agent.permits(&page.origin.url()) {
+                offered.extend(entries.into_iter().map(|entry| (page.clone(), entry)));
+            }
+        }
+        offered
     }
 
     pub(crate) fn tools(&self, agent: &Agent) -> Vec<Arc<SiteTool>> {
         self.offered(agent, Kind::Tool).iter().filter_map(|(_, entry)| entry.tool().cloned()).collect()
     }
 
+    pub(crate) fn tool(&self, agent: &Agent, name: &str) -> Option<Arc<SiteTool>> {
+        self.offered_as(agent, Kind::Tool, name).first()?.1.tool().cloned()
+    }
+
     pub(crate) fn all_tools(&self) -> Vec<Arc<SiteTool>> {
-        let entries = self.pages.lock().clone().into_iter().flat_map(|page| page.entries());
+        let entries = self.pages.lock().clone().into_iter().flat_map(|page| page.entries.lock().of_kind(Kind::Tool));
         entries.filter_map(|entry| entry.tool().cloned()).collect()
     }
 
@@ -89,10 +111,10 @@ impl Apps {
         self.listings(agent, Kind::Prompt)
     }
 
-    /// Each page and number, of the prompts and of the resources.
-    pub fn registrations(&self, agent: &Agent) -> [Vec<(u64, u64)>; 2] {
+    /// The serial numbers of the prompts and of the resources.
+    pub fn registrations(&self, agent: &Agent) -> [Vec<u64>; 2] {
         [Kind::Prompt, Kind::Resource]
-            .map(|kind| self.offered(agent, kind).iter().map(|(page, entry)| (page.id, entry.id)).collect())
+            .map(|kind| self.offered(agent, kind).iter().map(|(_, entry)| entry.serial).collect())
     }
 
     fn listings(&self, agent: &Agent, kind: Kind) -> Vec<Value> {

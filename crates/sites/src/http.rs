@@ -7,6 +7,8 @@ pub mod draft;
 pub mod folder;
 mod mask;
 mod plan;
+#[cfg(test)]
+mod properties;
 mod proposals;
 mod render;
 mod reply;

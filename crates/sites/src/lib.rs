@@ -11,20 +11,18 @@ mod webmcp;
 pub use content::as_output;
 pub use proposals::{Offer, Proposals, plainly};
 pub use schema::{Schema, plain_schema};
-pub use tool::{Call, Listing, Runner, SiteTool};
+pub use tool::{Call, Listing, Runner, SiteTool, is_of_page};
 
 use apps::Apps;
 use http::HttpTools;
 use std::{collections::HashSet, sync::Arc};
 use tabwire_base::Result;
 use tabwire_engine::{Agent, Engine};
-use webmcp::WebTools;
 
 pub struct Sites {
     pub apps: Arc<Apps>,
     pub http: Arc<HttpTools>,
     pub proposals: Arc<Proposals>,
-    web: Arc<WebTools>,
 }
 
 impl Sites {
@@ -32,20 +30,48 @@ impl Sites {
     pub fn new(engine: &Arc<Engine>, is_own: fn(&str) -> bool) -> Result<Arc<Self>> {
         let proposals = Proposals::new(engine);
         let http = HttpTools::new(engine, proposals.clone());
-        Ok(Arc::new(Self { apps: Apps::load(engine, is_own)?, http, proposals, web: Arc::default() }))
+        Ok(Arc::new(Self { apps: Apps::load(engine, is_own)?, http, proposals }))
     }
 
-    /// Those that the user has written or let in, each name once.
+    /// Those that the user has written or let in.
     pub fn approved_tools(&self) -> Vec<Arc<SiteTool>> {
-        let mut seen = HashSet::new();
-        let all = self.http.tools().into_iter().chain(self.apps.all_tools());
-        all.filter(|tool| seen.insert(tool.name.clone())).collect()
+        each_once(self.http.tools().into_iter().chain(self.apps.all_tools()))
     }
 
-    /// Those that this agent may know of, each name once, in a stable order.
-    pub fn tools(&self, agent: &Arc<Agent>) -> Vec<Arc<SiteTool>> {
-        let mut seen = HashSet::new();
-        let all = self.http.tools().into_iter().chain(self.apps.tools(agent)).chain(self.web.tools(agent));
-        all.filter(|tool| seen.insert(tool.name.clone())).collect()
+    /// Those of them that this agent may know of, in a stable order.
+    pub fn approved_for(&self, agent: &Agent) -> Vec<Arc<SiteTool>> {
+        each_once(self.http.tools().into_iter().chain(self.apps.tools(agent)))
+    }
+
+    /// With those of the pages in its tabs.
+    pub fn tools(&self, agent: &Agent) -> Vec<Arc<SiteTool>> {
+        each_once(self.approved_for(agent).into_iter().chain(webmcp::tools(agent)))
+    }
+
+    /// The one of `tools` that has this name.
+    pub fn tool(&self, agent: &Agent, name: &str) -> Option<Arc<SiteTool>> {
+        let of_folder = (!is_of_page(name)).then(|| self.http.tools().into_iter().find(|tool| *tool.name == *name));
+        of_folder.flatten().or_else(|| self.apps.tool(agent, name)).or_else(|| webmcp::tool(agent, name))
+    }
+}
+
+fn each_once(tools: impl Iterator<Item = Arc<SiteTool>>) -> Vec<Arc<SiteTool>> {
+    let mut seen = HashSet::new();
+    tools.filter(|tool| seen.insert(tool.name.clone())).collect()
+}
+
+/// Text that is full of what means something in a URL, a header, a form, JSON, markup, a shell or a template.
+#[cfg(test)]
+const AWKWARD: &str =
+    r#"(\{\{x\}\}|\{\{env:HOME\}\}|%2[eF]|\r\n|\.\.|[-&=?#/\\%+;:,"'<>{}$`|^@!. \t\n]|[a-c1]|.){0,6}"#;
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_global_rejects: u32::MAX,
+        ..Default::default()
     }
 }

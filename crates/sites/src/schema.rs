@@ -1,18 +1,21 @@
-//! JSON Schemas: checking values against one from outside, and the plain form that every client and model API takes.
+//! A JSON Schema from outside, and checking values against it.
+
+mod effort;
+mod inline;
+mod plain;
+
+pub use plain::plain_schema;
 
 use serde_json::{Map, Value, json};
 use std::{
+    collections::BTreeSet,
     hash::{DefaultHasher, Hash, Hasher},
     sync::Arc,
 };
-use tabwire_base::text::{one_line, quote};
+use tabwire_base::text::one_line;
 
-/// With references written out, so that a small schema cannot stand for endless checking.
-const MOST_NODES: usize = 5000;
-const MOST_LEVELS: usize = 48;
 const MOST_BACKTRACKS: usize = 100_000;
-const DESCRIPTION_CHARS: usize = 400;
-const KINDS: [&str; 6] = ["string", "number", "integer", "boolean", "array", "object"];
+const MOST_MISFITS: usize = 5000;
 
 pub struct Schema {
     json: Value,
@@ -27,7 +30,7 @@ pub struct Schema {
 impl Schema {
     /// Fails with the reason. References to other documents are never followed.
     pub fn new(json: Value) -> Result<Self, String> {
-        let shown = plain_schema(&Inliner { root: &json, open: Vec::new(), nodes: 0 }.inline(&json, 0)?).into();
+        let shown = plain_schema(&inline::inlined(&json)?).into();
         let options = jsonschema::options()
             .with_pattern_options(jsonschema::PatternOptions::fancy_regex().backtrack_limit(MOST_BACKTRACKS));
         let validator = options.build(&json).map_err(|cause| one_line(&cause.to_string(), 300))?;
@@ -68,14 +71,14 @@ impl Schema {
         (self.json["type"] == "object").then(|| json!({ "type": "object", "properties": properties }))
     }
 
-    /// The names of the arguments that do not fit.
-    pub fn misfits(&self, args: &Value) -> Vec<String> {
-        let name_in = |place: &str| Some(place.split('/').nth(1)?.replace("~1", "/").replace("~0", "~"));
-        self.validator
-            .iter_errors(args)
-            .take(MOST_NODES)
-            .filter_map(|misfit| name_in(misfit.instance_path().as_str()))
-            .collect()
+    /// The keys that lead to each part of the arguments that does not fit.
+    pub fn misfits(&self, args: &Value) -> BTreeSet<Vec<String>> {
+        let keys_in =
+            |place: &str| place.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~")).collect();
+        let misfits = effort::is_affordable(&self.json, args).then(|| self.validator.iter_errors(args));
+        let places =
+            misfits.into_iter().flatten().take(MOST_MISFITS).map(|misfit| keys_in(misfit.instance_path().as_str()));
+        places.filter(|keys: &Vec<String>| !keys.is_empty()).collect()
     }
 
     pub fn as_json(&self) -> &Value {
@@ -98,141 +101,14 @@ impl Schema {
             self.take_tab(&mut own);
             return self.check(&own);
         }
+        if !effort::is_affordable(&self.json, value) {
+            return Err("it is too large or too deep to be checked against that schema".into());
+        }
         self.validator.validate(value).map_err(|misfit| {
             let place = misfit.instance_path().as_str().strip_prefix('/').map(|place| format!("{place}: "));
             one_line(&format!("{}{misfit}", place.unwrap_or_default()), 300)
         })
     }
-}
-
-struct Inliner<'a> {
-    root: &'a Value,
-    /// The references that lead here. One that leads back to itself is left out.
-    open: Vec<&'a str>,
-    nodes: usize,
-}
-
-impl<'a> Inliner<'a> {
-    fn inline(&mut self, value: &'a Value, level: usize) -> Result<Value, String> {
-        self.nodes += 1;
-        if self.nodes > MOST_NODES || level > MOST_LEVELS {
-            return Err(format!("the schema has over {MOST_NODES} parts or {MOST_LEVELS} levels"));
-        }
-        let fields = match value {
-            Value::Array(items) => return items.iter().map(|item| self.inline(item, level + 1)).collect(),
-            Value::Object(fields) => fields,
-            _ => return Ok(value.clone()),
-        };
-        let mut whole = Map::new();
-        for (key, field) in fields {
-            match (&**key, field.as_str()) {
-                ("$ref", Some(reference)) if self.open.contains(&reference) => {}
-                ("$ref", Some(reference)) => {
-                    let target = reference.strip_prefix('#').and_then(|pointer| self.root.pointer(pointer));
-                    let target = target.ok_or("a $ref is no pointer into the schema, such as #/$defs/name")?;
-                    self.open.push(reference);
-                    if let Value::Object(target) = self.inline(target, level + 1)? {
-                        target.into_iter().for_each(|(key, field)| _ = whole.entry(key).or_insert(field));
-                    }
-                    self.open.pop();
-                }
-                ("$dynamicRef" | "$recursiveRef", Some(_)) => return Err(format!("{key} is not supported")),
-                ("$id", Some(_)) if !std::ptr::eq(value, self.root) => {
-                    return Err("only the top of a schema may have an $id".into());
-                }
-                ("default" | "const" | "enum" | "examples", _) => drop(whole.insert(key.clone(), field.clone())),
-                (
-                    "properties" | "patternProperties" | "dependentSchemas" | "dependencies" | "$defs" | "definitions",
-                    _,
-                ) if let Value::Object(named) = field => {
-                    let named = named.iter().map(|(name, schema)| Ok((name.clone(), self.inline(schema, level + 2)?)));
-                    whole.insert(key.clone(), named.collect::<Result<_, String>>()?);
-                }
-                _ => drop(whole.insert(key.clone(), self.inline(field, level + 1)?)),
-            }
-        }
-        let notes = notes_on(fields);
-        if !notes.is_empty() {
-            let own =
-                one_line(whole.get("description").and_then(Value::as_str).unwrap_or_default(), DESCRIPTION_CHARS / 2);
-            whole.insert("description".into(), format!("{own} ({})", notes.join("; ")).into());
-        }
-        Ok(whole.into())
-    }
-}
-
-/// What the plain form has no keyword for, and a caller still needs to know.
-fn notes_on(schema: &Map<String, Value>) -> Vec<String> {
-    let is_lost =
-        |values: &&Value| !values.as_array().into_iter().flatten().all(|value| value.is_null() || is_fit_value(value));
-    let choices = schema.get("enum").filter(is_lost).map(|values| format!("one of {values}"));
-    let keywords = ["default", "format", "minimum", "maximum"]
-        .into_iter()
-        .filter_map(|key| Some(format!("{key} {}", schema.get(key)?)));
-    let names = schema.get("properties").and_then(Value::as_object).into_iter().flat_map(Map::keys);
-    let hidden = names.filter(|name| !is_fit_name(name)).map(|name| format!("also takes {}", quote(name, 64)));
-    choices.into_iter().chain(keywords).chain(hidden).collect()
-}
-
-fn is_fit_value(value: &Value) -> bool {
-    value.as_str().is_some_and(|text| !text.is_empty() && one_line(text, 100) == text)
-}
-
-/// Keeps only the keywords that no client rejects, and no mention of `null`. `schema` has no references.
-pub fn plain_schema(schema: &Value) -> Map<String, Value> {
-    let branches = |key| schema[key].as_array().into_iter().flatten().filter(|branch| branch["type"] != "null");
-    let always: Vec<_> = branches("allOf").map(plain_schema).collect();
-    let either: Vec<_> = branches("anyOf").chain(branches("oneOf")).map(plain_schema).collect();
-    let parts = || always.iter().chain(&either);
-    let mut values: Vec<_> = schema["enum"].as_array().into_iter().flatten().chain(schema.get("const")).collect();
-    if either.iter().all(|part| part.contains_key("enum")) {
-        values.extend(parts().filter_map(|part| part.get("enum")?.as_array()).flatten());
-    }
-    values.retain(|value| !value.is_null());
-    let kind = kind_of(schema).or_else(|| parts().next()?["type"].as_str()).unwrap_or("string");
-
-    let mut plain = Map::from_iter([("type".into(), kind.into())]);
-    if let Some(description) = schema["description"].as_str() {
-        plain.insert("description".into(), one_line(description, DESCRIPTION_CHARS).into());
-    }
-    if kind == "string" && !values.is_empty() && values.iter().all(|value| is_fit_value(value)) {
-        plain.insert("enum".into(), values.into_iter().cloned().collect());
-    }
-    if kind == "array" {
-        let inherited = parts().find_map(|part| part.get("items").cloned()).filter(|_| schema.get("items").is_none());
-        plain.insert("items".into(), inherited.unwrap_or_else(|| plain_schema(&schema["items"]).into()));
-    }
-    if kind == "object" {
-        let inherited = parts().filter_map(|part| part.get("properties")?.as_object()).flatten();
-        let mut properties: Map<_, _> = inherited.map(|(name, property)| (name.clone(), property.clone())).collect();
-        let own = schema["properties"].as_object().into_iter().flatten().filter(|(name, _)| is_fit_name(name));
-        properties.extend(own.map(|(name, property)| (name.clone(), plain_schema(property).into())));
-        let lists = always.iter().filter_map(|part| part.get("required")).chain(schema.get("required"));
-        let needed: Vec<_> = lists.filter_map(Value::as_array).flatten().collect();
-        let required: Vec<_> =
-            properties.keys().filter(|name| needed.iter().any(|need| need == name)).cloned().collect();
-        plain.insert("properties".into(), properties.into());
-        plain.extend((!required.is_empty()).then(|| ("required".into(), required.into())));
-    }
-    plain
-}
-
-fn kind_of(schema: &Value) -> Option<&str> {
-    let kinds = schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice);
-    let sample = schema.get("const").unwrap_or(&schema["enum"][0]);
-    let implied = [
-        (schema.get("properties").is_some(), "object"),
-        (schema.get("items").is_some(), "array"),
-        (sample.is_number(), "number"),
-        (sample.is_boolean(), "boolean"),
-    ];
-    let stated = kinds.iter().filter_map(Value::as_str).find(|kind| KINDS.contains(kind));
-    stated.or_else(|| implied.into_iter().find(|(is_so, _)| *is_so).map(|(_, kind)| kind))
-}
-
-/// One other name fails every request to some model APIs.
-fn is_fit_name(name: &str) -> bool {
-    (1..=64).contains(&name.len()) && name.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c))
 }
 
 #[cfg(test)]
@@ -263,8 +139,28 @@ mod tests {
     fn takes_lookaheads_and_data_that_reads_like_a_schema() {
         let default = json!({ "$id": "a", "$ref": "b" });
         let schema = Schema::new(json!({ "properties": { "default": { "pattern": "^(?!x)" }, "note": { "default": default }, "size": { "enum": [1, 2] } } })).unwrap();
-        assert_eq!(schema.misfits(&json!({ "default": "x", "size": 2 })), ["default"]);
+        assert_eq!(schema.misfits(&json!({ "default": "x", "size": 2 })), [vec!["default".to_owned()]].into());
         assert_eq!(schema.shown()["properties"]["size"], json!({ "type": "number", "description": "(one of [1,2])" }));
+    }
+
+    #[test]
+    fn refuses_a_check_that_would_never_end_but_not_a_deep_tree() {
+        let deep = (0..60).fold(json!({}), |inner, _| json!({ "a": inner }));
+        let again = json!({ "$ref": "#" });
+        for choice in ["allOf", "anyOf", "oneOf"] {
+            let schema = Schema::new(json!({ "properties": { "a": { choice: [again, again] } } })).unwrap();
+            assert!(schema.check(&deep).unwrap_err().contains("too deep") && schema.misfits(&deep).is_empty());
+        }
+        let any = json!({ "anyOf": [{ "type": "array", "items": again }, { "type": "object", "additionalProperties": again }] });
+        assert_eq!(Schema::new(any).unwrap().check(&json!(vec![deep; 100])), Ok(()));
+    }
+
+    #[test]
+    fn refuses_a_small_schema_that_stands_for_a_huge_one() {
+        let properties: Map<_, _> = (0..500).map(|at| (format!("p{at}"), json!({ "$ref": "#/$defs/a" }))).collect();
+        for large in [json!({ "enum": vec!["a"; 5000] }), json!({ "description": "a".repeat(20_000) })] {
+            assert!(Schema::new(json!({ "$defs": { "a": large }, "properties": properties })).is_err());
+        }
     }
 
     #[test]

@@ -26,7 +26,7 @@ pub struct SiteTool {
 }
 
 /// What else `tools/list` has of a tool.
-#[derive(Default, Clone)]
+#[derive(Default, Clone, Hash)]
 pub struct Listing {
     /// It is listed beyond the limits on sites' tools.
     pub is_certain: bool,
@@ -46,6 +46,11 @@ pub struct Call {
 #[async_trait]
 pub trait Runner: Send + Sync {
     async fn run(&self, call: Call) -> Result<Output>;
+}
+
+/// Only the names of pages' tools have a double `_`.
+pub fn is_of_page(name: &str) -> bool {
+    name.contains("__")
 }
 
 /// A page's words for one of its offers: bounded, quoted, and marked with whose they are.

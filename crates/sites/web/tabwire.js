@@ -62,6 +62,8 @@
 const ADDRESS = "ws://127.0.0.1:9223/page";
 const PROTOCOL = 1;
 const MESSAGE_BYTES = 1 << 20;
+/** The daemon cannot read a much deeper message, and would end the connection for it. */
+const MOST_LEVELS = 100;
 const REMEMBERED = 50;
 /** The daemon lets go of a page that floods it, so reports beyond this many a second are dropped. */
 const REPORTS_A_SECOND = 200;
@@ -394,8 +396,13 @@ function attempt(work) {
 
 /** @param {object} message */
 function encode(message) {
-  const json = JSON.stringify(message, (_, value) => {
+  /** @type {WeakMap<object, number>} */
+  const levels = new WeakMap();
+  const json = JSON.stringify(message, function (_, value) {
     if (value instanceof Error) throw value;
+    const level = (levels.get(this) ?? 0) + 1;
+    if (level > MOST_LEVELS) throw new RangeError(`The message is nested over ${MOST_LEVELS} deep.`);
+    if (value && typeof value === "object") levels.set(value, level);
     // Such as a Map, a Blob or a Response, which JSON would write as {}.
     if (value?.[Symbol.toStringTag] && typeof value === "object")
       throw new TypeError(`A ${value[Symbol.toStringTag]} has no form in JSON.`);

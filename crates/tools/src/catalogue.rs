@@ -12,7 +12,7 @@ impl Registry {
 
     /// The approved flows, the HTTP tools that are on, and the tools of connected apps.
     pub fn site_tools(&self) -> Vec<Arc<Tool>> {
-        let of_sites = self.sites.approved_tools().into_iter().map(|tool| Arc::new(Tool::of_site(tool)));
+        let of_sites = self.sites.approved_tools().into_iter().map(Tool::of_site);
         self.of_source().into_iter().chain(of_sites).collect()
     }
 }

@@ -14,9 +14,12 @@ const MOST_STEPS: usize = 50;
 const LONGEST_BATCH: Duration = Duration::from_secs(30 * 60);
 const MOST_IMAGES: usize = 1;
 const FOUND_TOOLS: usize = 6;
+const QUERY_WORDS: usize = 32;
 const MANUAL_CHARS: usize = 4000;
 /// Past this many, a listing has only names.
 const EXPLAINED_TOOLS: usize = 30;
+/// Of the tools whose names start alike, so that one large app does not crowd out the rest.
+const NAMED_OF_GROUP: usize = 30;
 
 pub fn tools() -> [Tool; 3] {
     [Tool::of::<Batch>(), Tool::of::<FindTools>(), Tool::of::<CallTool>()]
@@ -48,7 +51,12 @@ impl Definition for Batch {
     const MAY_ECHO: bool = true;
 
     fn inner_time(&self, caller: &Caller) -> Duration {
-        self.steps.iter().map(|step| time_of(caller, &step.tool, &step.args)).sum::<Duration>().min(LONGEST_BATCH)
+        self.steps
+            .iter()
+            .take(MOST_STEPS)
+            .map(|step| time_of(caller, &step.tool, &step.args))
+            .sum::<Duration>()
+            .min(LONGEST_BATCH)
     }
 
     async fn run(self, caller: &Caller) -> Result<Output> {
@@ -130,15 +138,12 @@ impl Definition for FindTools {
             .split(|c: char| !c.is_alphanumeric() && c != '_')
             .filter(|word| word.len() > 2)
             .map(|word| word.trim_end_matches('s'))
+            .take(QUERY_WORDS)
             .collect();
         let score = |tool: &Tool| {
-            let manual = manual(tool).to_lowercase();
-            words
-                .iter()
-                .map(|word| {
-                    3 * usize::from(tool.name.to_lowercase().contains(word)) + usize::from(manual.contains(word))
-                })
-                .sum::<usize>()
+            let (name, manual) = (tool.name.to_lowercase(), manual(tool).to_lowercase());
+            let of_word = |word: &&str| 3 * usize::from(name.contains(word)) + usize::from(manual.contains(word));
+            words.iter().map(of_word).sum::<usize>() + usize::from(name == query.trim())
         };
         caller.agent.refresh_web_tools().await;
         let usable = caller.registry.usable(&caller.agent);
@@ -152,11 +157,20 @@ impl Definition for FindTools {
         let unlisted: Vec<_> = tools().filter(|tool| !tool.is_in_default_list()).collect();
         let is_few = unlisted.iter().filter(|tool| tool.set != ToolSet::Devtools).count() <= EXPLAINED_TOOLS;
         let explains = |tool: &Tool| is_few && tool.set != ToolSet::Devtools;
-        let unlisted: Vec<_> =
-            unlisted.iter().map(|tool| if explains(tool) { manual(tool) } else { tool.name.to_string() }).collect();
+        let mut lines = Vec::new();
+        for group in unlisted.chunk_by(|one, other| group_of(one) == group_of(other)) {
+            let named = group.iter().take(NAMED_OF_GROUP);
+            lines.extend(named.map(|tool| if explains(tool) { manual(tool) } else { tool.name.to_string() }));
+            let more = group.len().checked_sub(NAMED_OF_GROUP).filter(|more| *more > 0);
+            lines.extend(more.map(|more| format!("and {more} more of {}, which a query finds", group_of(group[0]))));
+        }
         let opening = if words.is_empty() { "" } else { "nothing matches; " };
-        Ok(format!("{opening}the tools beyond the default list, for call_tool:\n{}", unlisted.join("\n")).into())
+        Ok(format!("{opening}the tools beyond the default list, for call_tool:\n{}", lines.join("\n")).into())
     }
+}
+
+fn group_of(tool: &Tool) -> &str {
+    tool.name.split('_').next().unwrap_or_default()
 }
 
 fn manual(tool: &Tool) -> String {

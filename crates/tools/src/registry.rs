@@ -4,7 +4,7 @@ use crate::{Tool, browser, devtools, meta, schema, site, trail::Trails};
 use std::sync::{Arc, OnceLock};
 use tabwire_base::{Code, Error, Result, settings::ToolSet, text::quote};
 use tabwire_engine::Agent;
-use tabwire_sites::Sites;
+use tabwire_sites::{Sites, is_of_page};
 
 pub const INSTRUCTIONS: &str = "Start with browser_navigate. Pages come as text with controls as [ref role \"name\" \
 =\"value\" states]. A target is a ref (e12), a visible name (Save, button \"Save\"), css=, xpath= or x,y. Actions wait for \
@@ -60,7 +60,7 @@ impl Registry {
 
     /// Those that the user and the agent's token let it call.
     pub fn usable(&self, agent: &Arc<Agent>) -> Vec<Arc<Tool>> {
-        let of_sites = self.sites.tools(agent).into_iter().map(|tool| Arc::new(Tool::of_site(tool)));
+        let of_sites = self.sites.tools(agent).into_iter().map(Tool::of_site);
         self.own
             .iter()
             .cloned()
@@ -73,19 +73,22 @@ impl Registry {
     /// Those of the agent's sets, and always those that lead to the rest.
     pub fn listed(&self, agent: &Arc<Agent>) -> Vec<Arc<Tool>> {
         let sets = &agent.surroundings().settings.tools;
-        let (own, of_sites): (Vec<_>, Vec<_>) = self.usable(agent).into_iter().partition(|tool| tool.is_uncounted);
+        let is_all = sets.contains(&ToolSet::All);
         let is_asked_for = |tool: &Arc<Tool>| tool.is_listed && tool.set.is_in(sets);
-        let own =
-            own.into_iter().filter(|tool| is_asked_for(tool) || tool.is_gateway() || sets.contains(&ToolSet::All));
-        let most = if sets.contains(&ToolSet::All) { usize::MAX } else { MOST_LISTED_OF_SITES };
-        own.chain(of_sites.into_iter().filter(is_asked_for).take(most)).collect()
+        let is_open = |tool: &Arc<Tool>| tool.require_open_to(agent).is_ok();
+        let (certain, others): (Vec<_>, Vec<_>) =
+            self.sites.approved_for(agent).into_iter().partition(|tool| tool.listing.is_certain);
+        let uncounted = self.own.iter().cloned().chain(certain.into_iter().map(Tool::of_site));
+        let uncounted = uncounted.filter(|tool| is_asked_for(tool) || tool.is_gateway() || is_all).filter(is_open);
+        let counted = self.of_source().into_iter().chain(others.into_iter().map(Tool::of_site));
+        let most = if is_all { usize::MAX } else { MOST_LISTED_OF_SITES };
+        uncounted.chain(counted.filter(is_asked_for).filter(is_open).take(most)).collect()
     }
 
     pub fn get(&self, agent: &Arc<Agent>, name: &str) -> Result<Arc<Tool>> {
         let own = self.own.iter().find(|tool| is_name_of(name, &tool.name));
-        let of_site = || self.sites.tools(agent).into_iter().find(|tool| *tool.name == *name).map(Tool::of_site);
-        let of_source = || self.of_source().into_iter().find(|tool| *tool.name == *name);
-        own.cloned().or_else(of_source).or_else(|| of_site().map(Arc::new)).ok_or_else(|| {
+        let of_source = || (!is_of_page(name)).then(|| self.of_source())?.into_iter().find(|tool| *tool.name == *name);
+        own.cloned().or_else(of_source).or_else(|| self.sites.tool(agent, name).map(Tool::of_site)).ok_or_else(|| {
             Error::new(Code::UnknownTool, format!("there is no tool {}", quote(name, 64)), "search with find_tools")
         })
     }

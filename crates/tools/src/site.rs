@@ -3,13 +3,13 @@
 use crate::{
     Caller, Effect, Tool,
     browser::declare,
-    coerce::coerce,
+    coerce::mend,
     tool::{Definition, Prepared},
 };
 use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 use std::{sync::Arc, time::Duration};
 use tabwire_base::{Error, Result, link::Output, settings::ToolSet};
 use tabwire_sites::{
@@ -23,8 +23,8 @@ const LISTED_SCHEMA_BYTES: usize = 4000;
 pub const SITE_RESOURCES: &str = Resources::NAME;
 
 impl Tool {
-    pub(crate) fn of_site(tool: Arc<SiteTool>) -> Self {
-        Self {
+    pub(crate) fn of_site(tool: Arc<SiteTool>) -> Arc<Self> {
+        Arc::new(Self {
             name: tool.name.clone(),
             description: tool.description.clone(),
             // Nobody vouches for the word of a page that was not approved.
@@ -44,7 +44,7 @@ impl Tool {
                 let run = async move |caller: Caller| runner.run(caller.site_call(args)).await;
                 Ok(Prepared { asked_time, run: Box::new(|caller| Box::pin(run(caller))) })
             }),
-        }
+        })
     }
 
     /// A tool that the user has approved, and that makes other calls. It gets arguments that fit `schema`.
@@ -74,19 +74,6 @@ impl Tool {
             }),
         }
     }
-}
-
-/// The shown schema is only near the site's own, so an argument that fits as it is stays as it is.
-fn mend(mut args: Value, schema: &Schema) -> Value {
-    for name in schema.misfits(&args) {
-        let Some(fields) = args.as_object_mut().filter(|fields| fields.contains_key(&name)) else { continue };
-        match coerce(json!({ &name: fields[&name] }), schema.shown()).get_mut(&name).map(Value::take) {
-            Some(Value::String(_)) if fields[&name].is_array() => {}
-            Some(mended) => fields[&name] = mended,
-            None => drop(fields.shift_remove(&name)),
-        }
-    }
-    args
 }
 
 impl Caller {

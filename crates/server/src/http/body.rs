@@ -1,4 +1,4 @@
-//! Reading a request's one message, within the limits.
+//! Reading a request's body, within the limits.
 
 use super::{guard::text_of, refusal::Refused};
 use axum::{
@@ -6,14 +6,12 @@ use axum::{
     http::{HeaderMap, StatusCode, header},
 };
 use futures_util::StreamExt;
-use rmcp::model::ClientJsonRpcMessage;
-use serde_json::Value;
 use std::time::Duration;
-use tabwire_base::{Code, Error, Result, link::read_message};
+use tabwire_base::{Code, Error, Result};
 use tabwire_engine::Engine;
 use tokio::time::timeout;
 
-pub async fn read(engine: &Engine, headers: &HeaderMap, body: Body) -> Result<Value, Refused> {
+pub async fn read(engine: &Engine, headers: &HeaderMap, body: Body) -> Result<Vec<u8>, Refused> {
     let kind = text_of(headers, header::CONTENT_TYPE).and_then(|kind| kind.split(';').next()).unwrap_or_default();
     if !kind.trim().eq_ignore_ascii_case("application/json") {
         let error = Error::bad_argument("the body is not marked as JSON", "send Content-Type: application/json");
@@ -41,10 +39,5 @@ pub async fn read(engine: &Engine, headers: &HeaderMap, body: Body) -> Result<Va
         let next = "send less, or raise body_bytes under [http] in config.toml";
         return Err(Error::new(Code::TooLarge, format!("the body is over {most} bytes"), next).into());
     }
-    Ok(read_message(&mut bytes)?)
-}
-
-pub fn typed(message: Value) -> Result<ClientJsonRpcMessage> {
-    serde_json::from_value(message)
-        .map_err(|_| Error::bad_argument("the message is no JSON-RPC 2.0", "give jsonrpc, a method and an id"))
+    Ok(bytes)
 }

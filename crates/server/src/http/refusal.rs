@@ -1,9 +1,11 @@
 //! Turning a request away, in the form that MCP clients show.
 
+use crate::message::refusal;
 use axum::{
     http::{StatusCode, header},
     response::{IntoResponse, Response},
 };
+use rmcp::model::RequestId;
 use serde_json::json;
 use tabwire_base::{Code, Error};
 
@@ -27,8 +29,14 @@ impl From<Error> for Refused {
 
 impl IntoResponse for Refused {
     fn into_response(self) -> Response {
+        self.answering(None)
+    }
+}
+
+impl Refused {
+    pub fn answering(self, id: Option<RequestId>) -> Response {
         let Self(status, error) = self;
-        let body = json!({ "jsonrpc": "2.0", "id": null, "error": error.as_json_rpc() }).to_string();
+        let body = json!(refusal(id, &error)).to_string();
         let challenge = (status == StatusCode::UNAUTHORIZED).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
         (status, [(header::CONTENT_TYPE, "application/json")], challenge, body).into_response()
     }

@@ -1,40 +1,61 @@
 //! Streamable HTTP at `/mcp`.
 
-use super::{access::Access, body, guard::text_of, refusal::Refused, stateless};
-use crate::sessions::{Delivery, EventId, Reader, Visit};
+use super::{
+    access::Access,
+    body,
+    events::{event_stream, plain_event},
+    guard::text_of,
+    refusal::Refused,
+    stateless,
+};
+use crate::{
+    message::{is_opening, refusal, request_id, typed},
+    sessions::{Delivery, EventId, Reader, Visit},
+};
 use axum::{
-    body::Body,
     extract::Request,
-    http::{HeaderMap, StatusCode, header},
+    http::{HeaderMap, StatusCode, header, request::Parts},
     response::{IntoResponse, Response},
 };
-use futures_util::{StreamExt, stream};
 use rmcp::model::ProtocolVersion;
-use std::{convert::Infallible, time::Duration};
-use tabwire_base::{Error, Result, text::quote};
+use serde_json::{Value, json, value::RawValue};
+use std::time::Duration;
+use tabwire_base::{Error, Result, link::read_message, text::quote};
 use tokio::time::timeout;
 
 const SESSION: &str = "mcp-session-id";
 const VERSION: &str = "mcp-protocol-version";
 /// A quicker answer goes as plain JSON, which clients read faster. A slower one goes as a stream that can be resumed.
 const PLAIN_TIME: Duration = Duration::from_millis(200);
-/// Lets tunnels see that a stream is in use, and the daemon that its reader has gone.
-const KEEP_ALIVE: Duration = Duration::from_secs(15);
+const MOST_IN_BATCH: usize = 64;
 
 pub async fn post(access: Access, request: Request) -> Result<Response, Refused> {
     let (parts, body) = request.into_parts();
-    let message = body::read(&access.hub.engine, &parts.headers, body).await?;
+    let mut bytes = body::read(&access.hub.engine, &parts.headers, body).await?;
+    // Only one revision has batches, and all later ones name themselves.
+    if text_of(&parts.headers, VERSION).is_none_or(|version| version == ProtocolVersion::V_2025_03_26.as_str())
+        && let Ok(batch) = serde_json::from_slice::<Vec<&RawValue>>(&bytes)
+    {
+        return Ok(serve_batch(&access, &parts.headers, &batch).await?);
+    }
+    let message = read_message(&mut bytes)?;
+    let id = request_id(&message);
+    drop(bytes);
+    Ok(serve(&access, parts, message).await.unwrap_or_else(|refused| refused.answering(id)))
+}
+
+async fn serve(access: &Access, parts: Parts, message: Value) -> Result<Response, Refused> {
     let (hub, headers) = (&access.hub, &parts.headers);
-    let is_opening = message["method"] == "initialize" && message.get("id").is_some();
     let is_newest = text_of(headers, VERSION).is_some_and(|version| version >= ProtocolVersion::V_2026_07_28.as_str());
     let is_self_contained = message.pointer("/params/_meta/io.modelcontextprotocol~1protocolVersion").is_some();
-    if is_self_contained || (is_newest && !is_opening && !headers.contains_key(SESSION)) {
-        return stateless::serve(&access, parts, message).await;
+    if is_self_contained || (is_newest && message["method"] != "initialize" && !headers.contains_key(SESSION)) {
+        return stateless::serve(access, parts, message).await;
     }
-    let message = body::typed(message)?;
+    let message = typed(&message)?;
+    let is_opening = is_opening(&message);
     let visit = match is_opening {
         true => hub.sessions.open(&hub.engine, &hub.registry, access.for_session()?, Delivery::ByRequest)?,
-        false => visit(&access, headers)?,
+        false => visit(access, headers)?,
     };
     let session = is_opening.then(|| [(SESSION, visit.id().to_owned())]);
     let Some(mut reader) = visit.post(message).await? else { return Ok(StatusCode::ACCEPTED.into_response()) };
@@ -44,6 +65,34 @@ pub async fn post(access: Access, request: Request) -> Result<Response, Refused>
         return Ok((session, [(header::CONTENT_TYPE, "application/json")], answer).into_response());
     }
     Ok((session, resumable(reader, headers)).into_response())
+}
+
+/// Each member is answered, or refused, by an event of its own.
+async fn serve_batch(access: &Access, headers: &HeaderMap, batch: &[&RawValue]) -> Result<Response> {
+    if !(1..=MOST_IN_BATCH).contains(&batch.len()) {
+        let what = format!("the batch has {} messages", batch.len());
+        return Err(Error::bad_argument(what, format!("give 1 to {MOST_IN_BATCH}")));
+    }
+    let (session, mut refusals, mut readers) = (visit(access, headers)?, String::new(), Vec::new());
+    for member in batch {
+        let message = read_message(&mut member.get().as_bytes().to_vec());
+        let id = message.as_ref().ok().and_then(request_id);
+        let posted = match message.and_then(|message| typed(&message)) {
+            Ok(message) if is_opening(&message) => {
+                Err(Error::bad_argument("initialize is in a batch", "send it alone"))
+            }
+            Ok(message) => session.clone().post(message).await,
+            Err(error) => Err(error),
+        };
+        match posted {
+            Ok(reader) => readers.extend(reader),
+            Err(error) => refusals += &plain_event(&json!(refusal(id, &error)).to_string()),
+        }
+    }
+    Ok(match refusals.is_empty() && readers.is_empty() {
+        true => StatusCode::ACCEPTED.into_response(),
+        false => event_stream(refusals, readers, |_, json| plain_event(json)),
+    })
 }
 
 pub async fn get(access: Access, headers: HeaderMap) -> Result<Response, Refused> {
@@ -91,17 +140,5 @@ fn resumable(reader: Reader, headers: &HeaderMap) -> Response {
         text_of(headers, VERSION).is_some_and(|version| version >= ProtocolVersion::V_2025_11_25.as_str());
     let opening =
         format!("id: {}\nretry: 1000\n{}\n", reader.position(), if takes_empty_data { "data: \n" } else { "" });
-    event_stream(opening, reader, |id, json| format!("id: {id}\nevent: message\ndata: {json}\n\n"))
-}
-
-pub fn event_stream(opening: String, reader: Reader, frame: fn(EventId, &str) -> String) -> Response {
-    let events = stream::unfold(reader, move |mut reader| async move {
-        let text = match timeout(KEEP_ALIVE, reader.next()).await {
-            Ok(event) => event.map(|(id, json)| frame(id, &json))?,
-            Err(_) => ":\n\n".into(),
-        };
-        Some((text, reader))
-    });
-    let headers = [(header::CONTENT_TYPE.as_str(), "text/event-stream"), ("x-accel-buffering", "no")];
-    (headers, Body::from_stream(stream::iter([opening]).chain(events).map(Ok::<_, Infallible>))).into_response()
+    event_stream(opening, vec![reader], |id, json| format!("id: {id}\n{}", plain_event(json)))
 }

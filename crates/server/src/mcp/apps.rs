@@ -41,12 +41,19 @@ impl Handler {
         context: &Context,
     ) -> Reply<Result<T, InputRequiredResult>> {
         args["json"] = true.into();
+        // It would count as left out, and the page's handler would run.
+        if matches!(args["complete"].as_str(), Some("" | "null")) {
+            return Err(protocol_error(Error::bad_argument("the argument has no name", "give it")));
+        }
         let uri = args["uri"].as_str().map(String::from);
         match self.call(SITE_RESOURCES, args, retry, context).await? {
             Outcome::Asks(questions) => Ok(Err(questions)),
-            Outcome::Lasts(_) => Err(super::protocol_error(Error::internal("only a tool can outlast its request"))),
+            Outcome::Lasts(_) => Err(protocol_error(Error::internal("only a tool can outlast its request"))),
             Outcome::Done(output) => {
-                let result = output.map_err(|error| refusal(error, uri.as_deref()))?.structured.unwrap_or_default();
+                // An empty name counts as left out, which gives the list.
+                let nameless = || Error::new(Code::NotFound, "nothing has that name", "see the list");
+                let result = output.and_then(|output| output.structured.ok_or_else(nameless));
+                let result = result.map_err(|error| refusal(error, uri.as_deref()))?;
                 serde_json::from_value(result).map(Ok).map_err(|cause| protocol_error(Error::internal(cause)))
             }
         }

@@ -6,14 +6,14 @@
 use super::{
     Context, Reply,
     audience::{Event, Question, Waiting},
-    is_at_least,
+    is_newest,
     tasks::Lasting,
 };
 use futures_util::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
 use parking_lot::Mutex;
 use rmcp::{
     ErrorData,
-    model::{InputRequiredResult, InputResponses, LoggingLevel, ProgressNotificationParam, ProtocolVersion},
+    model::{InputRequiredResult, InputResponses, LoggingLevel, ProgressNotificationParam},
 };
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use tabwire_base::{Code, Error, Result, audience::Progress, link::Output, pairing::random_word};
@@ -48,9 +48,11 @@ pub struct Retry {
 }
 
 struct Running {
-    /// The agent and its request, which a retry must share.
-    subject: String,
-    began: Instant,
+    /// The agent, and a digest of its request. A retry must share both.
+    owner: String,
+    subject: u64,
+    /// When it was last parked.
+    parked: Instant,
     audience: Arc<Waiting>,
     events: mpsc::Receiver<Event>,
     open: BTreeMap<String, Question>,
@@ -59,7 +61,8 @@ struct Running {
 
 pub struct Attendance<'a> {
     pub context: &'a Context,
-    pub subject: String,
+    pub owner: String,
+    pub subject: u64,
     pub retry: Retry,
     /// Unset: the client wants no logs.
     pub log_level: Option<LoggingLevel>,
@@ -69,16 +72,19 @@ impl Attendance<'_> {
     pub async fn run(self, start: impl FnOnce(Arc<Waiting>) -> BoxFuture<'static, Result<Output>>) -> Reply<Outcome> {
         let running = match &self.retry.state {
             Some(state) => {
-                let is_meant =
-                    |(known, running): &mut (String, Running)| known == state && running.subject == self.subject;
+                let is_meant = |(known, running): &mut (String, Running)| {
+                    known == state
+                        && (&running.owner, running.subject) == (&self.owner, self.subject)
+                        && running.is_fresh()
+                };
                 let unknown =
                     || ErrorData::invalid_params("the requestState is not this request's, or has run out", None);
                 PARKED.lock().extract_if(.., is_meant).next().ok_or_else(unknown)?.1
             }
             None => {
                 let (audience, events) = Waiting::new(self.context);
-                let (subject, outcome) = (self.subject.clone(), start(audience.clone()));
-                Running { subject, began: Instant::now(), audience, events, open: BTreeMap::new(), outcome }
+                let (owner, subject, outcome) = (self.owner.clone(), self.subject, start(audience.clone()));
+                Running { owner, subject, parked: Instant::now(), audience, events, open: BTreeMap::new(), outcome }
             }
         };
         let cancelled =
@@ -92,7 +98,7 @@ impl Attendance<'_> {
 
     async fn follow(&self, mut running: Running) -> Reply<Outcome> {
         let (context, mut responses) = (self.context, self.retry.responses.clone().unwrap_or_default());
-        let asks_by_answer = is_at_least(context, &ProtocolVersion::V_2026_07_28);
+        let asks_by_answer = is_newest(context);
         let (mut beats, mut asking) = (interval_at(Instant::now() + HEARTBEAT, HEARTBEAT), FuturesUnordered::new());
         let (mut latest, mut told) = (Progress::default(), f64::MIN);
         loop {
@@ -117,7 +123,7 @@ impl Attendance<'_> {
                 Ok(Some(Event::Progress(progress))) => {
                     latest = progress;
                     // Without a count it only inches on, so that a count which comes later is still true.
-                    told = latest.done.unwrap_or_default().max(told + LEAST_STEP);
+                    told = latest.done.unwrap_or_default().max(told + LEAST_STEP).max(told.next_up()).min(f64::MAX);
                     self.report(told, &latest).await;
                     beats.reset();
                 }
@@ -142,17 +148,22 @@ impl Attendance<'_> {
 }
 
 impl Running {
+    fn is_fresh(&self) -> bool {
+        self.parked.elapsed() < PARKED_LASTS
+    }
+
     fn park(self) -> InputRequiredResult {
         let requests = self.open.iter().map(|(key, question)| (key.clone(), question.request.clone())).collect();
         // It goes on meanwhile, so that its deadline holds even if the client never comes back.
         let outcome =
             AbortOnDropHandle::new(tokio::spawn(self.outcome)).map(|ended| ended.map_err(Error::internal)?).boxed();
         let (state, mut parked) = (random_word(), PARKED.lock());
-        parked.retain(|(_, running)| running.began.elapsed() < PARKED_LASTS);
+        parked.retain(|(_, running)| running.is_fresh());
         if parked.len() >= MOST_PARKED {
-            parked.remove(0);
+            let own = parked.iter().position(|(_, running)| running.owner == self.owner);
+            parked.remove(own.unwrap_or(0));
         }
-        parked.push((state.clone(), Self { outcome, ..self }));
+        parked.push((state.clone(), Self { outcome, parked: Instant::now(), ..self }));
         InputRequiredResult::new(Some(requests), Some(state))
     }
 }

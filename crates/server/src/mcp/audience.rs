@@ -1,12 +1,13 @@
 //! An MCP client as the audience of its call: what the call tells it and asks it, in the protocol's terms.
 
-use super::{Context, is_at_least};
+use super::{Context, is_newest};
 use crate::sessions::During;
 use parking_lot::Mutex;
 use rmcp::model::{
-    ClientCapabilities, CreateMessageResult, ElicitResult, InputRequest, LoggingLevel, LoggingMessageNotification,
-    LoggingMessageNotificationParam, ProtocolVersion, ServerNotification, ServerRequest,
+    CancelledNotificationParam, ClientCapabilities, ClientResult, CreateMessageResult, ElicitResult, InputRequest,
+    LoggingLevel, LoggingMessageNotification, LoggingMessageNotificationParam, ServerNotification, ServerRequest,
 };
+use scopeguard::ScopeGuard;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -45,8 +46,7 @@ pub struct Waiting {
 impl Waiting {
     pub fn new(context: &Context) -> (Arc<Self>, mpsc::Receiver<Event>) {
         let capabilities = context.client_capabilities().unwrap_or_default();
-        let (has_tasks, asks_by_answer) =
-            (capabilities.supports_tasks(), is_at_least(context, &ProtocolVersion::V_2026_07_28));
+        let (has_tasks, asks_by_answer) = (capabilities.supports_tasks(), is_newest(context));
         let ClientCapabilities { sampling, elicitation, .. } = capabilities;
         let has_forms = elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none());
         let services = [sampling.map(|_| Service::Sampling), has_forms.then_some(Service::Elicitation)];
@@ -108,27 +108,46 @@ fn unanswered() -> Error {
 }
 
 impl Question {
-    /// Gives it back unless `response` is a fit answer.
+    /// False once whoever asked has given up.
+    pub fn is_open(&self) -> bool {
+        !self.answer.is_closed()
+    }
+
+    /// Gives it back while it is open, unless `response` is a fit answer.
     pub fn settle(self, response: Option<Value>) -> Option<Self> {
         let is_fit = |response: &Value| match self.request {
             InputRequest::CreateMessage(_) => CreateMessageResult::deserialize(response).is_ok(),
             _ => ElicitResult::deserialize(response).is_ok(),
         };
-        let Some(response) = response.filter(is_fit) else { return Some(self) };
+        let Some(response) = response.filter(is_fit) else { return self.is_open().then_some(self) };
         let _ = self.answer.send(Ok(response));
         None
     }
 
     /// For the revisions in which a server makes requests.
-    pub async fn put_to(self, context: &Context) {
+    pub async fn put_to(mut self, context: &Context) {
         let request = match self.request.clone() {
             InputRequest::CreateMessage(request) => ServerRequest::CreateMessageRequest(request),
             InputRequest::Elicitation(request) => ServerRequest::ElicitRequest(request),
             _ => return,
         };
-        let result = context.peer.send_request(request).await.ok().and_then(|result| serde_json::to_value(result).ok());
+        let result = tokio::select! {
+            result = answer_to(request, context) => result.and_then(|result| serde_json::to_value(result).ok()),
+            () = self.answer.closed() => None,
+        };
         self.settle(result).map(|unsettled| unsettled.answer.send(Err(unanswered())));
     }
+}
+
+/// If this is dropped, the client is told, so that it takes its form away or stops its model.
+pub async fn answer_to(request: ServerRequest, context: &Context) -> Option<ClientResult> {
+    let handle = context.peer.send_cancellable_request(request, Default::default()).await.ok()?;
+    let withdrawal = scopeguard::guard((context.peer.clone(), handle.id.clone()), |(peer, id)| {
+        tokio::spawn(async move { peer.notify_cancelled(CancelledNotificationParam::new(Some(id), None)).await });
+    });
+    let result = handle.await_response().await;
+    ScopeGuard::into_inner(withdrawal);
+    result.ok()
 }
 
 pub async fn tell(context: &Context, Log { level, source, text }: Log, least: Option<LoggingLevel>) {

@@ -1,9 +1,7 @@
 //! Asking a client for its roots, which become allowed folders. Only a call that names a file waits for that.
 
-use super::{Context, is_at_least};
-use rmcp::model::{
-    CallToolRequestParams, InputRequest, InputRequiredResult, ListRootsRequest, ListRootsResult, ProtocolVersion,
-};
+use super::{Context, is_newest};
+use rmcp::model::{CallToolRequestParams, InputRequest, InputRequiredResult, ListRootsRequest, ListRootsResult};
 use std::{
     sync::atomic::{AtomicU64, Ordering::Relaxed},
     time::Duration,
@@ -38,15 +36,22 @@ impl Roots {
         context: &Context,
     ) -> Option<InputRequiredResult> {
         let has_roots = context.client_capabilities().is_some_and(|capabilities| capabilities.roots.is_some());
-        if !has_roots || agent.surroundings().client.limits.no_roots || !may_name_file(request) {
+        // A request with a state goes on with a call that has its roots. Another question would start that call anew.
+        if agent.surroundings().client.limits.no_roots || request.request_state.is_some() {
             return None;
         }
-        if is_at_least(context, &ProtocolVersion::V_2026_07_28) {
-            let Some(responses) = &request.input_responses else {
+        if !has_roots && is_newest(context) {
+            take(agent, None);
+        }
+        if !has_roots || !may_name_file(request) {
+            return None;
+        }
+        if is_newest(context) {
+            let Some(answer) = request.input_responses.as_ref().and_then(|responses| responses.get(KEY)) else {
                 let question = (KEY.into(), InputRequest::ListRoots(ListRootsRequest::default()));
                 return Some(InputRequiredResult::from_input_requests([question].into()));
             };
-            responses.get(KEY).inspect(|answer| take(agent, serde_json::from_value((*answer).clone()).ok()));
+            take(agent, serde_json::from_value(answer.clone()).ok());
             return None;
         }
         let (mut asked_at, changes) = (self.asked_at.lock().await, self.changes.load(Relaxed));

@@ -40,6 +40,7 @@ pub struct Lasting {
 struct Adopted {
     owner: String,
     task: Task,
+    began: Instant,
     changed: Instant,
     state: State,
 }
@@ -62,6 +63,11 @@ impl Adopted {
     fn touch(&mut self) {
         (self.changed, self.task.last_updated_at) = (Instant::now(), now());
     }
+
+    fn end(&mut self, state: State) {
+        (self.state, self.task.ttl_ms) = (state, Some((self.began.elapsed() + KEPT).as_millis() as u64));
+        self.touch();
+    }
 }
 
 pub fn adopt(agent: &Agent, Lasting { events, open, outcome }: Lasting) -> Result<CreateTaskResult> {
@@ -75,7 +81,7 @@ pub fn adopt(agent: &Agent, Lasting { events, open, outcome }: Lasting) -> Resul
     let task = Task::new(random_word(), TaskStatus::Working, now(), now()).with_poll_interval_ms(POLL_MS);
     let call = AbortOnDropHandle::new(tokio::spawn(drive(task.task_id.clone(), events, outcome)));
     let (owner, state) = (agent.surroundings().client.agent.clone(), State::Running { open, _call: call });
-    all.push(Adopted { owner, task: task.clone(), changed: Instant::now(), state });
+    all.push(Adopted { owner, task: task.clone(), began: Instant::now(), changed: Instant::now(), state });
     Ok(CreateTaskResult::new(task))
 }
 
@@ -93,7 +99,7 @@ async fn drive(id: String, mut events: mpsc::Receiver<Event>, mut outcome: BoxFu
             Ok(Event::Progress(progress)) => adopted.task.status_message = progress.message,
             Ok(Event::Question(key, question)) => drop(open.insert(key, *question)),
             Ok(Event::Log(_) | Event::Length) => {}
-            Err(outcome) => return adopted.state = State::Ended(outcome),
+            Err(outcome) => return adopted.end(State::Ended(outcome)),
         }
     }
 }
@@ -107,6 +113,9 @@ fn with_own<T>(agent: &Agent, id: &str, visit: impl FnOnce(&mut Adopted) -> T) -
 
 pub fn get(agent: &Agent, id: &str, as_result: impl FnOnce(Result<Output>) -> CallToolResult) -> Reply<GetTaskResult> {
     with_own(agent, id, |adopted| {
+        if let State::Running { open, .. } = &mut adopted.state {
+            open.retain(|_, question| question.is_open());
+        }
         let payload = match &adopted.state {
             State::Running { open, .. } if open.is_empty() => TaskPayload::Working,
             State::Running { open, .. } => TaskPayload::InputRequired {
@@ -135,8 +144,7 @@ pub fn answer(agent: &Agent, id: &str, responses: InputResponses) -> Reply<()> {
 pub fn cancel(agent: &Agent, id: &str) -> Reply<()> {
     with_own(agent, id, |adopted| {
         if adopted.is_running() {
-            adopted.state = State::Cancelled;
-            adopted.touch();
+            adopted.end(State::Cancelled);
         }
     })
 }

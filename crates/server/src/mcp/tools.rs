@@ -5,6 +5,10 @@ use rmcp::model::{CallToolResult, ContentBlock, MetaObject, ProtocolVersion, Too
 use tabwire_base::{Result, link::Output};
 use tabwire_tools::Effect;
 
+pub fn takes_audio(context: &Context) -> bool {
+    is_at_least(context, &ProtocolVersion::V_2025_03_26)
+}
+
 impl Offers {
     pub fn tools(&self) -> Vec<Tool> {
         let describe = |tool: &tabwire_tools::Tool| {
@@ -36,9 +40,7 @@ impl Offers {
         } else {
             Vec::new()
         };
-        if !is_at_least(context, &ProtocolVersion::V_2025_03_26)
-            && output.blocks.extract_if(.., |block| block["type"] == "audio").count() > 0
-        {
+        if !takes_audio(context) && output.blocks.extract_if(.., |block| block["type"] == "audio").count() > 0 {
             output.text += "\n(audio was left out, as this client takes none)";
         }
         let structured = output.structured.take();

@@ -56,11 +56,17 @@ pub fn unknown_event() -> Error {
     )
 }
 
+struct Event {
+    json: Arc<str>,
+    /// Nobody waits for it.
+    is_notice: bool,
+}
+
 #[derive(Default)]
 pub struct Stream {
     /// Set until it is answered or cancelled.
     request: Option<(RequestId, Option<ProgressToken>)>,
-    events: VecDeque<Arc<str>>,
+    events: VecDeque<Event>,
     /// How many came before those.
     dropped: usize,
     /// How many have gone to a reader.
@@ -79,11 +85,20 @@ impl Stream {
     /// The first event that it still has after `count`, with its own count.
     pub fn after(&self, count: usize) -> Option<(usize, Arc<str>)> {
         let count = count.max(self.dropped);
-        Some((count + 1, self.events.get(count - self.dropped)?.clone()))
+        Some((count + 1, self.events.get(count - self.dropped)?.json.clone()))
     }
 
     pub fn drop_up_to(&mut self, count: usize) {
         self.dropped += self.events.drain(..count.saturating_sub(self.dropped)).count();
+    }
+
+    /// When it is full, what has been read goes first, and then the oldest notice. An answer or a question never does.
+    fn push(&mut self, event: Event) {
+        self.events.push_back(event);
+        self.drop_up_to(self.count().saturating_sub(MOST_EVENTS).min(self.sent));
+        if self.events.len() > MOST_EVENTS {
+            self.events.iter().position(|event| event.is_notice).map(|at| self.events.remove(at));
+        }
     }
 }
 
@@ -112,6 +127,13 @@ impl Outbox {
         Ok(self.opened)
     }
 
+    /// For a session whose answers all wait on the common stream.
+    pub fn require_read(&self) -> Result<()> {
+        let unread = self.streams[&COMMON].events.iter().filter(|event| !event.is_notice).count();
+        let full = || Error::new(Code::Busy, format!("{unread} answers have not been read"), "read the stream");
+        (unread < MOST_EVENTS).then_some(()).ok_or_else(full)
+    }
+
     pub fn push(&mut self, message: &ServerJsonRpcMessage, json: Arc<str>) {
         let answered = match message {
             JsonRpcMessage::Response(response) => Some(&response.id),
@@ -131,8 +153,7 @@ impl Outbox {
             _ => answered == Some(id),
         });
         let stream = self.streams.entry(number.unwrap_or(COMMON)).or_default();
-        stream.events.push_back(json);
-        stream.drop_up_to(stream.count().saturating_sub(MOST_EVENTS));
+        stream.push(Event { json, is_notice: matches!(message, JsonRpcMessage::Notification(_)) });
         if let Some(id) = answered.filter(|_| number.is_some()) {
             stream.is_answered = true;
             self.end(id);
@@ -150,7 +171,7 @@ impl Outbox {
     fn make_room(&mut self) {
         let (mut count, mut bytes) = (0, 0);
         let mut is_spare = |stream: &Stream| {
-            (count, bytes) = (count + 1, bytes + stream.events.iter().map(|event| event.len()).sum::<usize>());
+            (count, bytes) = (count + 1, bytes + stream.events.iter().map(|event| event.json.len()).sum::<usize>());
             count > MOST_OPEN || (stream.sent == stream.count() && (count > KEPT_STREAMS || bytes > KEPT_BYTES))
         };
         let spare = self.streams.iter().rev().filter(|(_, stream)| stream.has_ended && is_spare(stream));
@@ -164,5 +185,21 @@ impl Outbox {
             .iter()
             .find(|(_, stream)| stream.request.as_ref().is_some_and(&is_meant))
             .map(|(number, _)| *number)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slow_reader_loses_notices_but_no_answer() {
+        let mut stream = Stream::default();
+        for number in 0..3 * MOST_EVENTS {
+            stream.push(Event { json: number.to_string().into(), is_notice: number % 2 == 1 });
+        }
+        let read = std::iter::successors(stream.after(0), |(count, _)| stream.after(*count));
+        let answers = (0..3 * MOST_EVENTS).step_by(2).map(|number| number.to_string());
+        assert_eq!(read.map(|(_, json)| json.to_string()).collect::<Vec<_>>(), answers.collect::<Vec<_>>());
     }
 }

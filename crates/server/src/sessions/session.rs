@@ -116,6 +116,12 @@ impl Transport<RoleServer> for Wire {
 /// An open request or stream. While there is one, the client has not vanished.
 pub struct Visit(Arc<Session>);
 
+impl Clone for Visit {
+    fn clone(&self) -> Self {
+        Self::new(self.0.clone())
+    }
+}
+
 impl Drop for Visit {
     fn drop(&mut self) {
         self.0.visits.send_modify(|visits| *visits = (visits.0 - 1, Instant::now()));
@@ -141,6 +147,7 @@ impl Visit {
             JsonRpcMessage::Request(request) if session.delivery == Delivery::ByRequest => {
                 stream = outbox.open(request).map(Some);
             }
+            JsonRpcMessage::Request(_) => stream = outbox.require_read().map(|()| None),
             JsonRpcMessage::Notification(told) => {
                 if let ClientNotification::CancelledNotification(cancelled) = &told.notification {
                     cancelled.params.request_id.iter().for_each(|id| outbox.end(id));

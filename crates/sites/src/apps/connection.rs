@@ -128,10 +128,12 @@ impl Apps {
                 Err(error) => json!({ "type": "rejected", "id": id, "code": error.code, "message": error.to_string() }),
             }),
             Report::Unregister { id } => {
-                page.entries.lock().remove(&id).iter().for_each(|_| self.engine.note_new_offers())
+                if page.entries.lock().remove(id) {
+                    self.engine.note_new_offers();
+                }
             }
             Report::Updated { id, uri } => {
-                let entry = page.entries.lock().get(&id).cloned();
+                let entry = page.entries.lock().get(id);
                 let uri = entry.and_then(|entry| {
                     let uri = uri.map_or_else(|| entry.name.to_string(), |uri| format!("{}{uri}", page.space));
                     entry.variables_in(&uri).map(|_| uri)
@@ -151,19 +153,22 @@ impl Apps {
         definition: Value,
         bytes: usize,
     ) -> Result<Arc<str>> {
-        let (own, all) = (page.entries(), self.pages.lock().iter().flat_map(|page| page.entries()).collect::<Vec<_>>());
-        for (entries, (most, most_bytes), whose) in [(&own, MOST_OF_PAGE, "a page"), (&all, MOST_OF_ALL, "all pages")] {
-            if entries.len() >= most || entries.iter().map(|entry| entry.bytes).sum::<usize>() + bytes > most_bytes {
+        let own = page.entries.lock().load();
+        let loads = self.pages.lock().clone().into_iter().map(|page| page.entries.lock().load());
+        let all = loads.fold((0, 0), |sum, load| (sum.0 + load.0, sum.1 + load.1));
+        for ((count, held), (most, most_bytes), whose) in
+            [(own, MOST_OF_PAGE, "a page"), (all, MOST_OF_ALL, "all pages")]
+        {
+            if count >= most || held + bytes > most_bytes {
                 let what = format!("{whose} may have {most} registrations, of {} MiB in all", most_bytes >> 20);
                 return Err(Error::new(Code::TooLarge, what, "unregister some"));
             }
         }
         let entry = Entry::new(self, page, id, kind, definition, bytes)?;
-        if own.iter().any(|other| other.id == id || (other.kind() == kind && other.name == entry.name)) {
-            return Err(Error::bad_argument(format!("this page has {} already", entry.name), "unregister that first"));
-        }
         let name = entry.name.clone();
-        page.entries.lock().insert(id, Arc::new(entry));
+        if !page.entries.lock().insert(Arc::new(entry)) {
+            return Err(Error::bad_argument(format!("this page has {name} already"), "unregister that first"));
+        }
         self.engine.note_new_offers();
         Ok(name)
     }

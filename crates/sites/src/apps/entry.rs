@@ -1,10 +1,16 @@
 //! One tool, resource or prompt of a page's, checked and named.
 
 use super::{Apps, page::Page, requests::OnPage, template::Template};
-use crate::{Listing, Schema, SiteTool, tool::describe};
+use crate::{Listing, Schema, SiteTool, is_of_page, tool::describe};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::Duration,
+};
 use tabwire_base::{Error, Result, apps::tool_name, text::one_line};
 
 const DEFINITION_BYTES: usize = 64 << 10;
@@ -23,7 +29,10 @@ pub enum Kind {
 }
 
 pub struct Entry {
+    /// The page's own number for it.
     pub id: u64,
+    /// No other registration ever has this one.
+    pub serial: u64,
     /// As agents know it. For a resource, its URI or template.
     pub name: Arc<str>,
     pub bytes: usize,
@@ -82,7 +91,7 @@ impl Entry {
             Duration::from_millis(limit.ok_or_else(|| unfit(format!("timeoutMs must be 1 to {LONGEST_MS}")))?);
         let name = tool_name((!page.is_unprefixed).then_some(&page.prefix), &given.name);
         // A name with `__` would pass for another app's.
-        if page.is_unprefixed && kind != Kind::Resource && ((apps.is_own)(&name) || name.contains("__")) {
+        if page.is_unprefixed && kind != Kind::Resource && ((apps.is_own)(&name) || is_of_page(&name)) {
             return Err(unfit(format!("the name {name} is not free")));
         }
         let description =
@@ -93,7 +102,8 @@ impl Entry {
             Kind::Prompt => Ok(given.prompt(name, description)),
         }
         .map_err(unfit)?;
-        Ok(Self { id, name, bytes, time_limit, offer })
+        static SERIAL: AtomicU64 = AtomicU64::new(0);
+        Ok(Self { id, serial: SERIAL.fetch_add(1, Relaxed), name, bytes, time_limit, offer })
     }
 
     pub fn kind(&self) -> Kind {
@@ -152,6 +162,7 @@ impl Definition {
 
     fn resource(self, page: &Page, description: String) -> Result<(Arc<str>, Offer), String> {
         let (key, own) = match (self.uri, self.uri_template) {
+            (Some(uri), None) if uri.contains('{') => return Err("a URI with {names} is a uriTemplate".into()),
             (Some(uri), None) => ("uri", uri),
             (None, Some(template)) => ("uriTemplate", template),
             _ => return Err("give either uri or uriTemplate".into()),

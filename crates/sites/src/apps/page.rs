@@ -1,12 +1,12 @@
 //! One connected page, and what it has registered.
 
-use super::{admission::Guest, call::Pending, entry::Entry, wire::App};
+use super::{admission::Guest, call::Pending, entries::Entries, wire::App};
 use crate::content::Speaker;
 use parking_lot::Mutex;
 use serde_json::Value;
 use std::{
-    collections::{BTreeMap, HashMap},
-    sync::{Arc, Weak, atomic::AtomicU64},
+    collections::HashMap,
+    sync::{Weak, atomic::AtomicU64},
 };
 use tabwire_base::{
     apps::{Origin, PageStatus},
@@ -28,7 +28,7 @@ pub struct Page {
     pub mark: String,
     /// Set once that is known.
     pub tab: Mutex<Weak<Tab>>,
-    pub entries: Mutex<BTreeMap<u64, Arc<Entry>>>,
+    pub entries: Mutex<Entries>,
     pub calls: Mutex<HashMap<u64, Pending>>,
     pub last_call: AtomicU64,
     pub ended: CancellationToken,
@@ -67,10 +67,6 @@ impl Page {
         Speaker { origin: &self.origin, space: &self.space }
     }
 
-    pub fn entries(&self) -> Vec<Arc<Entry>> {
-        self.entries.lock().values().cloned().collect()
-    }
-
     /// A page that does not read is let go.
     pub fn send(&self, message: &Value) {
         if self.outbox.try_send(message.to_string()).is_err() {
@@ -80,7 +76,7 @@ impl Page {
 
     pub fn status(&self) -> PageStatus {
         let App { name, version, .. } = self.app.clone();
-        let offers = self.entries().iter().map(|entry| entry.name.to_string()).collect();
+        let offers = self.entries.lock().all().map(|entry| entry.name.to_string()).collect();
         PageStatus { id: self.handle(), prefix: self.prefix.clone(), name, version, offers }
     }
 }

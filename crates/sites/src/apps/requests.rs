@@ -1,8 +1,8 @@
 //! What agents ask of pages, and which page is meant.
 
 use super::{
-    Apps,
-    entry::{Entry, Kind, Offer},
+    Apps, Offered,
+    entry::{Kind, Offer},
     page::Page,
 };
 use crate::{Call, Runner};
@@ -17,8 +17,6 @@ use tabwire_base::{
 use tabwire_engine::Agent;
 
 const MOST_COMPLETIONS: usize = 100;
-
-type Candidate = (Arc<Page>, Arc<Entry>);
 
 /// Runs the tool of that name, on whichever page is meant.
 pub struct OnPage {
@@ -44,8 +42,7 @@ impl Runner for OnPage {
         let gone =
             || Error::new(Code::UnknownTool, format!("no page offers {} now", self.name), "search with find_tools");
         let apps = self.apps.upgrade().ok_or_else(gone)?;
-        let mut offered = apps.offered(&agent, Kind::Tool);
-        offered.retain(|(_, entry)| entry.name == self.name);
+        let offered = apps.offered_as(&agent, Kind::Tool, &self.name);
         let first = offered.first().and_then(|(_, entry)| entry.tool().cloned()).ok_or_else(gone)?;
         let (page, entry) = choose(&agent, offered, first.schema.take_tab(&mut args).as_deref()).await?;
         let Offer::Tool { tool, promised } = &entry.offer else { return Err(gone()) };
@@ -105,7 +102,7 @@ impl Apps {
     }
 
     /// On each page, an exact URI comes before a template.
-    fn find(&self, agent: &Agent, wanted: Wanted) -> Result<Vec<Candidate>> {
+    fn find(&self, agent: &Agent, wanted: Wanted) -> Result<Vec<Offered>> {
         let (kind, name) = match wanted {
             Wanted::Resource(uri) => (Kind::Resource, uri),
             Wanted::Prompt(name) => (Kind::Prompt, name),
@@ -127,7 +124,7 @@ impl Apps {
 
 /// The page that `tab` names, by its own id or its tab's. Unnamed: the one in the agent's own tabs, or if it has no tab at
 /// that origin, the only one.
-async fn choose(agent: &Arc<Agent>, mut candidates: Vec<Candidate>, tab: Option<&str>) -> Result<Candidate> {
+async fn choose(agent: &Arc<Agent>, mut candidates: Vec<Offered>, tab: Option<&str>) -> Result<Offered> {
     let (tab, tabs) = (tab.map(str::trim), agent.tabs_at(&candidates[0].0.origin));
     let tab_of = |page: &Page| page.tab.lock().upgrade().filter(|own| tabs.iter().any(|tab| tab.id == own.id));
     let is_lone = candidates.len() == 1 && !tabs.iter().any(|tab| tab.is_held_by(agent));
@@ -142,7 +139,7 @@ async fn choose(agent: &Arc<Agent>, mut candidates: Vec<Candidate>, tab: Option<
                 .for_each(|(page, _)| *page.tab.lock() = Arc::downgrade(&tab));
         }
     }
-    let is_meant = |(page, _): &&Candidate| {
+    let is_meant = |(page, _): &&Offered| {
         tab_of(page).is_some_and(|own| {
             tab.map_or(own.is_held_by(agent), |tab| tab.trim_start_matches('t') == own.id.to_string())
         })
@@ -150,7 +147,7 @@ async fn choose(agent: &Arc<Agent>, mut candidates: Vec<Candidate>, tab: Option<
     if let [only] = &candidates.iter().filter(is_meant).collect::<Vec<_>>()[..] {
         return Ok((*only).clone());
     }
-    let describe = |(page, _): &Candidate| {
+    let describe = |(page, _): &Offered| {
         let own =
             format!("{} {} at {}, which is no tab of yours", page.handle(), quote(&page.app.name, 60), page.origin);
         tab_of(page).map_or(own, |tab| format!("{} ({})", agent.heading(&tab), page.handle()))

@@ -19,6 +19,7 @@ const IDLE: &str = "-s -S -L -k -v -i -f -N -O -# -4 -6 --silent --show-error --
     --fail --fail-with-body --compressed --no-buffer --http1.1 --http2 --path-as-is --basic --no-progress-meter";
 const IDLE_WITH_VALUE: &str =
     "-o -w -m -c --output --write-out --max-time --connect-timeout --retry --max-redirs --cookie-jar";
+const MOST_WORDS: usize = 2000;
 const SHORT_WITH_VALUE: &str = "XHdbuAeFowmc";
 
 /// What it says holds no value from the command, since any may be a secret.
@@ -60,6 +61,16 @@ fn unescaped(found: &Captures) -> String {
         r"\n" => "\n".into(),
         r"\r" => "\r".into(),
         r"\t" => "\t".into(),
+        r"\a" => "\x07".into(),
+        r"\b" => "\x08".into(),
+        r"\v" => "\x0b".into(),
+        r"\f" => "\x0c".into(),
+        r"\e" | r"\E" => "\x1b".into(),
+        run if let Some(letter) =
+            found.get(3).and_then(|_| char::from_u32(u32::from_str_radix(&run[2..], 16).ok()?)) =>
+        {
+            letter.into()
+        }
         sign @ (r"\\" | r"\'" | "\\\"" | r"\?") => sign[1..].into(),
         other => other.into(),
     }
@@ -69,8 +80,9 @@ fn unescaped(found: &Captures) -> String {
 fn shell_words(command: &str) -> Result<Option<Vec<String>>> {
     static QUOTED: LazyLock<Regex> =
         LazyLock::new(|| pattern(r#"(?s)\$'((?:[^'\\]|\\.)*)'|'[^']*'|"(?:[^"\\]|\\.)*"|(\\[ \t]*\n|\x{a0})|\\."#));
-    static ESCAPE: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?s)((?:\\x[[:xdigit:]]{1,2}|\\[0-7]{1,3})+)|((?:\\u[[:xdigit:]]{1,4})+)|\\."));
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?s)((?:\\x[[:xdigit:]]{1,2}|\\[0-7]{1,3})+)|((?:\\u[[:xdigit:]]{1,4})+)|(\\U[[:xdigit:]]{1,8})|\\.")
+    });
     static VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|[^\\])\$[A-Za-z_{(]"));
     let expandable = QUOTED
         .replace_all(command, |found: &Captures| if found[0].starts_with('"') { &found[0] } else { " " }.to_owned());
@@ -95,20 +107,34 @@ fn words_of(command: &str) -> Result<Vec<String>> {
     if !words.first().is_some_and(|first| ["curl", "curl.exe"].contains(&&*first.to_lowercase())) {
         return Err(unreadable("that is no cURL command", "use Copy as cURL in the browser's network panel"));
     }
-    Ok(words.into_iter().skip(1).take_while(|word| word != "|").collect())
+    if words.len() > MOST_WORDS {
+        return Err(unreadable(format!("the command has over {MOST_WORDS} words"), "give one request"));
+    }
+    Ok(words.into_iter().skip(1).collect())
 }
 
 /// `-sXPOST` as `-s`, `-X` and `POST`, in reverse.
 fn unbundled(word: &str) -> Vec<String> {
     let mut words = Vec::new();
     for (at, letter) in word.char_indices().skip(1) {
-        words.insert(0, format!("-{letter}"));
+        words.push(format!("-{letter}"));
         if SHORT_WITH_VALUE.contains(letter) && at + 1 < word.len() {
-            words.insert(0, word[at + 1..].into());
+            words.push(word[at + 1..].into());
             break;
         }
     }
+    words.reverse();
     words
+}
+
+/// That of `-F` may stand in quotes, and have a type after it.
+fn form_value(given: &str) -> String {
+    static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?s)^"((?:[^"\\]|\\.)*)"(?:;|$)"#));
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\\([\\"])"#));
+    match QUOTED.captures(given) {
+        Some(found) => ESCAPE.replace_all(&found[1], "$1").into(),
+        None => given.split(";type=").next().unwrap_or_default().into(),
+    }
 }
 
 /// A tool has each header once, so a repeated one is joined.
@@ -132,6 +158,7 @@ pub fn parse(command: &str) -> Result<Capture> {
             || words.pop().ok_or_else(|| unreadable(format!("{word} has no value"), "copy the whole command"));
         let mut header = |name: &str, value: &str| add_header(&mut headers, name.trim(), value.trim());
         match word.as_str() {
+            "|" => break,
             "-X" | "--request" => method = Some(value()?.to_uppercase()),
             "-I" | "--head" => method = Some("HEAD".into()),
             "-G" | "--get" => is_query = true,
@@ -139,7 +166,12 @@ pub fn parse(command: &str) -> Result<Capture> {
             "--url" => urls.push(value()?),
             "-H" | "--header" => match value()? {
                 line if line.starts_with('@') => return Err(from_file()),
-                line => line.split_once(':').into_iter().for_each(|(name, value)| header(name, value)),
+                // `Name:` takes a header away, and `Name;` sends it empty.
+                line => match line.split_once(':') {
+                    Some((_, value)) if value.trim().is_empty() => {}
+                    Some((name, value)) => header(name, value),
+                    None => line.strip_suffix(';').into_iter().for_each(|name| header(name, "")),
+                },
             },
             "-b" | "--cookie" => {
                 header("Cookie", &Some(value()?).filter(|all| all.contains('=')).ok_or_else(from_file)?)
@@ -161,7 +193,13 @@ pub fn parse(command: &str) -> Result<Capture> {
                     return Err(from_file());
                 }
                 content_type = if word == "--data-urlencode" { content_type } else { MULTIPART };
-                data.push(format!("{name}={}", in_url(text)).trim_start_matches('=').into());
+                let name = if word == "--data-urlencode" {
+                    name.into()
+                } else {
+                    name.replace('%', "%25").replace('&', "%26").replace('+', "%2B")
+                };
+                let text = if matches!(&*word, "-F" | "--form") { form_value(text) } else { text.into() };
+                data.push(format!("{name}={}", in_url(&text)).trim_start_matches('=').into());
             }
             _ if is_among(IDLE) => {}
             _ if is_among(IDLE_WITH_VALUE) => drop(value()?),

@@ -4,7 +4,7 @@ mod credentials;
 
 use super::{
     mask::{cookies_in, decoded, is_scheme, names_credential},
-    plan::{FORM, MULTIPART, TAB_HEADERS, kind_of},
+    plan::{FORM, MULTIPART, TAB_HEADERS, kind_of, require_short_numbers},
     render::{as_text, in_url},
     spec::{Parameter, Route, Spec, is_web, origin_of},
     template::{escape, is_parameter_name},
@@ -121,15 +121,18 @@ impl Capture {
     }
 }
 
-impl Drafter<'_> {
+impl<'a> Drafter<'a> {
+    fn wish_for(&self, field: &str, text: &str) -> Option<&'a Wish> {
+        self.wishes.iter().find(|wish| wish.value.as_ref().map_or(wish.name == field, |value| value == text))
+    }
+
     /// The template for one value, if it is more than text. `spell` writes the text in it.
     fn slot(&mut self, field: &str, value: &Value, spell: fn(&str) -> String) -> Option<String> {
         let text = as_text(value);
         self.fields.extend(Some(field.into()).filter(|_| is_parameter_name(field) && field.len() < TOKEN_CHARS));
         let is_scalar = value.is_string() || value.is_number();
-        let is_meant = |wish: &&Wish| wish.value.as_ref().map_or(wish.name == field, |value| *value == text);
         // Only the field's own name makes a parameter of a credential, since a value could be a guess at it.
-        let wish = self.wishes.iter().find(is_meant);
+        let wish = self.wish_for(field, &text);
         if wish.is_none_or(|wish| wish.value.is_some())
             && let Some(template) = is_scalar.then(|| self.credentials.replace(field, &text, spell)).flatten()
         {
@@ -197,8 +200,16 @@ impl Drafter<'_> {
         let kind = content_type.unwrap_or_default();
         Ok(match (serde_json::from_str::<Value>(body), kind.split_once("boundary=")) {
             (_, Some((_, boundary))) => self.pairs(&fields_of(body, boundary.trim_matches('"'))?),
-            (Ok(value @ (Value::Object(_) | Value::Array(_))), _) => self.json("", value).to_string(),
+            (Ok(value @ (Value::Object(_) | Value::Array(_))), _) => {
+                require_short_numbers(body)?;
+                self.json("", value).to_string()
+            }
             _ if kind.starts_with(FORM) || kind.starts_with(MULTIPART) => self.pairs(body),
+            _ if self.wish_for("body", body).is_none()
+                && let Some(template) = self.credentials.among_words(body) =>
+            {
+                template
+            }
             _ => self.slot("body", &body.into(), escape).unwrap_or_else(|| escape(body)),
         })
     }

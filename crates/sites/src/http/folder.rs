@@ -8,7 +8,7 @@ use crate::Schema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashSet},
     fs::File,
     io::Read,
     path::{Path, PathBuf},
@@ -171,9 +171,10 @@ impl Folder {
         let file = self.file_of(name);
         let (document, group) = parse(&read_text(text.as_bytes(), &file)?, &file)?;
         Place::parse(&group.site)?;
+        let taken = self.names_beside(name, |other| other != file);
         for (tool, spec) in group.tools {
             let found = Found::new(name, &group.site, &tool, spec).map_err(|error| within(quote(&tool, 60), error))?;
-            if self.locate(&found.name).is_some_and(|(other, tool)| tool.is_some() && other != file) {
+            if taken.contains(&found.name) {
                 return Err(flaw(format!("another file has a tool {}", found.name), "rename one"));
             }
         }
@@ -191,7 +192,7 @@ impl Folder {
     }
 
     pub fn survey(&self) -> Survey {
-        let mut survey = Survey::default();
+        let (mut survey, mut taken) = (Survey::default(), HashSet::new());
         for file in self.files() {
             let group = match open(&file) {
                 Ok((_, group)) => group,
@@ -202,7 +203,7 @@ impl Folder {
             };
             for (tool, spec) in group.tools {
                 let found = Found::new(&group_name(&file), &group.site, &tool, spec).and_then(|found| {
-                    if survey.tools.iter().any(|known| known.name == found.name) {
+                    if !taken.insert(found.name.clone()) {
                         return Err(flaw(format!("another file has a tool {}", found.name), "rename one"));
                     }
                     let too_many = || flaw(format!("there are over {MOST_TOOLS} tools"), "remove some");
@@ -255,8 +256,9 @@ impl Folder {
                 new.enabled.into_iter().for_each(|is_on| document["enabled"] = toml_edit::value(is_on));
             }
         }
+        let taken = self.names_beside(name, |other| !overwrite || other != file);
         for ((tool, spec), Found { name: full, .. }) in new.tools.iter().zip(&found) {
-            if self.locate(full).is_some_and(|(other, tool)| tool.is_some() && (!overwrite || other != file)) {
+            if taken.contains(full) {
                 let next = "choose another name; an import replaces with --overwrite";
                 return Err(Error::bad_argument(format!("there is a tool {full} already"), next));
             }
@@ -271,6 +273,20 @@ impl Folder {
 
     pub fn write(&self, group: &str, document: &DocumentMut) -> Result<()> {
         save(&self.file_of(group), document)
+    }
+
+    /// The full names that a tool of `group` could clash with, in the files that count.
+    fn names_beside(&self, group: &str, counts: impl Fn(&Path) -> bool) -> HashSet<String> {
+        let mut names = HashSet::new();
+        for file in self.files().into_iter().filter(|file| counts(file)) {
+            let other = group_name(&file);
+            if (other.starts_with(group) || group.starts_with(&other))
+                && let Ok((_, content)) = open(&file)
+            {
+                names.extend(content.tools.keys().map(|tool| format!("{other}_{tool}")));
+            }
+        }
+        names
     }
 
     /// The file of a tool, with its key, or else of a group.

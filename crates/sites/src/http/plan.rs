@@ -1,6 +1,7 @@
 //! A tool that has been checked, with its templates parsed.
 
 use super::{
+    reply::with_long_numbers_quoted,
     run::EXPLAIN,
     spec::{Place, Reading, Route, Spec, flaw, is_downgrade, is_web, origin_of, site_of},
     template::{Piece, Secret, Template, is_parameter_name, quote_bare},
@@ -99,9 +100,11 @@ impl Parser {
         let usual = if body.trim_start().starts_with(['{', '[']) { JSON } else { FORM };
         let kind = content_type.map_or(usual.into(), |kind| kind.to_lowercase());
         let kind = kind.split(';').next().unwrap_or_default().trim();
-        Ok(match (kind, serde_json::from_str::<Value>(&quote_bare(body)?)) {
+        let json = quote_bare(body)?;
+        Ok(match (kind, serde_json::from_str::<Value>(&json)) {
             // JSON is often sent under another type, to spare a preflight or because that is cURL's default.
             (_, Ok(value)) if kind.ends_with("json") || value.is_object() || value.is_array() => {
+                require_short_numbers(&json)?;
                 Body::Json(self.tree(value)?)
             }
             (_, Err(cause)) if kind.ends_with("json") => {
@@ -111,6 +114,11 @@ impl Parser {
             _ => Body::Text { text: self.text(body)?, is_markup: kind.ends_with("xml") || kind.ends_with("html") },
         })
     }
+}
+
+pub fn require_short_numbers(json: &str) -> Result<()> {
+    let long = || flaw("its body has a whole number beyond 64 bits, which would be rounded", "put it in quotes");
+    (with_long_numbers_quoted(json) == json).then_some(()).ok_or_else(long)
 }
 
 /// The origin, and the template after it.

@@ -54,7 +54,7 @@ impl Values<'_> {
                 (Spot::Url, _) | (Spot::Cookie, Piece::Argument(_)) => in_url(&value),
                 (Spot::Markup, _) => value
                     .chars()
-                    .map(|c| if "&<>\"'".contains(c) { format!("&#{};", c as u32) } else { c.into() })
+                    .map(|c| if "&<>\"'\r".contains(c) { format!("&#{};", c as u32) } else { c.into() })
                     .collect(),
                 _ => value,
             })
@@ -92,7 +92,12 @@ impl Values<'_> {
             Tree::Fields(fields) => {
                 let mut object = Map::new();
                 for (key, value) in fields {
-                    object.extend(Some(self.whole(key, Spot::Plain)?).zip(self.json(value)?));
+                    let key = self.whole(key, Spot::Plain)?;
+                    if let Some(value) = self.json(value)?
+                        && object.insert(key, value).is_some()
+                    {
+                        return Err(Error::bad_argument("the body would have a field twice", "give another name"));
+                    }
                 }
                 Some(object.into())
             }

@@ -23,7 +23,7 @@ fn text_of(answer: &Incoming) -> String {
 }
 
 /// The parser would round a whole number beyond 64 bits, such as an id or an amount.
-fn with_long_numbers_quoted(json: &str) -> Cow<'_, str> {
+pub fn with_long_numbers_quoted(json: &str) -> Cow<'_, str> {
     static LONG: LazyLock<Regex> = LazyLock::new(|| pattern("[0-9]{19}"));
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r#""(?:[^"\\]|\\.)*"|(-?[0-9]+)([.eE][-+eE0-9]*)?"#));
     if !LONG.is_match(json) {

@@ -1,15 +1,19 @@
 //! Recognising the credentials in a request, and where each came from.
 
 use crate::http::{
-    mask::{credentials_in_json, decoded, is_credential, names_credential},
-    template::is_parameter_name,
+    mask::{credentials_in_json, decoded, is_credential, is_scheme, names_credential},
+    pattern,
+    template::{escape, is_parameter_name},
 };
+use regex::Regex;
 use serde_json::Value;
+use std::sync::LazyLock;
 use tabwire_base::mask::Masker;
 use tabwire_engine::Stores;
 
 /// Letters and digits mixed over this length are a token, whatever the field is called.
 pub const TOKEN_CHARS: usize = 32;
+const PATH_TOKEN_CHARS: usize = 24;
 const DEEPEST_PATH: usize = 4;
 
 pub struct Credentials<'a> {
@@ -32,6 +36,20 @@ fn is_opaque(value: &str) -> bool {
         && !value.contains("://")
         && !value.starts_with('/')
         && value.contains(|c: char| c.is_ascii_digit())
+}
+
+/// A part of a path has no field. There, ids and digests are in one case, and titles have short words.
+fn is_token(field: &str, value: &str) -> bool {
+    if field.is_empty() {
+        let kinds = [char::is_ascii_digit, char::is_ascii_lowercase, char::is_ascii_uppercase];
+        let is_random =
+            |word: &str| word.len() >= PATH_TOKEN_CHARS / 2 && kinds.iter().all(|is| word.chars().any(|c| is(&c)));
+        return value.len() >= PATH_TOKEN_CHARS && value.split(|c: char| !c.is_ascii_alphanumeric()).any(is_random);
+    }
+    let is_mixed = is_opaque(value) && value.contains(|c: char| c.is_ascii_alphabetic());
+    let is_word = value.chars().all(|c| c.is_ascii_alphanumeric() || "-_.+/=".contains(c));
+    let is_id = field.to_lowercase().ends_with("id") || matches!(field, "accept" | "content-type");
+    value.len() >= TOKEN_CHARS && is_mixed && is_word && !is_id
 }
 
 fn gather(known: &mut Vec<(String, String)>, source: &str, path: &str, name: &str, value: &Value) {
@@ -88,13 +106,38 @@ impl<'a> Credentials<'a> {
         Some(parts.collect::<Vec<_>>().join(placeholder))
     }
 
-    /// Parts of a path have no field, and there such a word is mostly an id.
+    /// The template for a body that is neither JSON nor a form, if it has credentials that their names or shapes give away.
+    pub fn among_words(&mut self, text: &str) -> Option<String> {
+        // Such as `<key>value`, `key="value"` and `key: value`, or a long word alone.
+        static FIELD: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r#"([A-Za-z][A-Za-z0-9_.-]*)(?:>([^<>&"'\n]+)<|["']?[=:] *["']?([^\s<>&"',;]+))|([A-Za-z0-9_.+-]{32,}=*)"#,
+            )
+        });
+        if (self.was_typed_as_secret)(text) {
+            return None;
+        }
+        let (mut template, mut done, mut at) = (String::new(), 0, 0);
+        while let Some(found) = FIELD.captures_at(text, at) {
+            let (field, value) = (found.get(1), found.iter().flatten().last()?);
+            let (name, word) = (field.map_or("token", |field| field.as_str()), value.as_str());
+            let is_named = field.is_some() && names_credential(name) && !is_scheme(word) && !word.trim().is_empty();
+            if !(is_named || is_token(name, word)) {
+                // The value may hold a field, as in `<ns:key>`.
+                at = if field.is_some() { value.start() } else { value.end() };
+                continue;
+            }
+            let before = &text[done..value.start()];
+            template += &self.replace("", before, escape).unwrap_or_else(|| escape(before));
+            template += &self.replace(name, word, escape).unwrap_or_else(|| self.keep(name, word));
+            (done, at) = (value.end(), value.end());
+        }
+        let rest = &text[done..];
+        (done > 0).then(|| template + &self.replace("", rest, escape).unwrap_or_else(|| escape(rest)))
+    }
+
     pub fn keep_if_token(&mut self, field: &str, value: &str) -> Option<String> {
-        let is_mixed = is_opaque(value) && value.contains(|c: char| c.is_ascii_alphabetic());
-        let is_word = value.chars().all(|c| c.is_ascii_alphanumeric() || "-_.+/=".contains(c));
-        let is_id =
-            field.is_empty() || field.to_lowercase().ends_with("id") || matches!(field, "accept" | "content-type");
-        (value.len() >= TOKEN_CHARS && is_mixed && is_word && !is_id).then(|| self.keep(field, value))
+        is_token(field, value).then(|| self.keep(if field.is_empty() { "path" } else { field }, value))
     }
 
     /// Notes a value for the vault, and gives its placeholder.
