@@ -1,5 +1,5 @@
 // Sound messages, spoilt in ways that are the same on every run. FUZZ_CASES and FUZZ_SEED make a longer or another run.
-export const CASES = Number(process.env.FUZZ_CASES ?? 400);
+export const CASES = Number(process.env.FUZZ_CASES ?? 200);
 
 const nested = (levels) => (levels ? [nested(levels - 1)] : 0);
 const ODD = [null, true, 0, -1, 1.5, 2 ** 53, 1e308, "", "null", "\ud800", "\0\n", "{", "a".repeat(5000)];

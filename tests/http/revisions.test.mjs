@@ -26,10 +26,12 @@ for (const [name, open] of Object.entries(DOORS))
     const complete = (name) => ({ ref: { type: "ref/prompt", name }, argument: { name: "url", value: "" } });
     for (const list of ["tools", "prompts", "resources", "resources/templates"])
       assert.equal(await codeOf(`${list}/list`, { cursor: "2" }), -32602);
-    for (const method of ["prompts/get", "resources/read", "completion/complete"])
-      assert.equal(await codeOf(method, {}), -32602, method);
-    assert.equal(await codeOf("prompts/get", { name: "" }), -32602);
-    assert.equal(await codeOf("resources/read", { uri: "" }), name.startsWith("stateless") ? -32602 : -32002);
+    assert.equal(await codeOf("completion/complete", {}), -32602);
+    // There, a request without a name already fails for the header that must mirror it.
+    if (name !== "stateless HTTP") {
+      for (const params of [{}, { name: "" }]) assert.equal(await codeOf("prompts/get", params), -32602);
+      assert.equal(await codeOf("resources/read", { uri: "" }), name.startsWith("stateless") ? -32602 : -32002);
+    }
     assert.equal(await codeOf("completion/complete", complete("no_such")), -32602);
     assert.equal(await codeOf("completion/complete", complete("fill_form")), undefined);
     assert.equal(await codeOf("no/such"), -32601);

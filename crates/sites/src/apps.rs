@@ -16,7 +16,6 @@ pub use wire::MESSAGE_BYTES;
 
 use crate::SiteTool;
 use admission::Door;
-use entries::Entries;
 use entry::{Entry, Kind, Offer};
 use origins::Origins;
 use page::Page;
@@ -70,27 +69,32 @@ impl Apps {
 
     /// All that the agent may know of.
     fn offered(&self, agent: &Agent, kind: Kind) -> Vec<Offered> {
-        self.gather(agent, |entries| entries.of_kind(kind))
+        self.gather(agent, |page| page.entries.lock().of_kind(kind)).collect()
     }
 
     /// One for each page that has it.
     fn offered_as(&self, agent: &Agent, kind: Kind, name: &str) -> Vec<Offered> {
-        self.gather(agent, |entries| entries.named(kind, name).into_iter().collect())
+        self.gather(agent, |page| page.entries.lock().named(kind, name).into_iter().collect()).collect()
     }
 
-    fn gather(&self, agent: &Agent, pick: impl Fn(&Entries) -> Vec<Arc<Entry>>) -> Vec<Offered> {
-        let (pages, mut offered) = (self.pages.lock().clone(), Vec::new());
-        for page in pages {
-            let entries = pick(&page.entries.lock());
-            if !entries.is_empty() && !page.ended.is_cancelled() && agent.permits(&page.origin.url()) {
-                offered.extend(entries.into_iter().map(|entry| (page.clone(), entry)));
+    /// A page is looked at only once its turn has come.
+    fn gather(&self, agent: &Agent, pick: impl Fn(&Page) -> Vec<Arc<Entry>>) -> impl Iterator<Item = Offered> {
+        let pages = self.pages.lock().clone();
+        pages.into_iter().flat_map(move |page| {
+            let mut entries = pick(&page);
+            if !entries.is_empty() && (page.ended.is_cancelled() || !agent.permits(&page.origin.url())) {
+                entries.clear();
             }
-        }
-        offered
+            entries.into_iter().map(move |entry| (page.clone(), entry))
+        })
     }
 
-    pub(crate) fn tools(&self, agent: &Agent) -> Vec<Arc<SiteTool>> {
-        self.offered(agent, Kind::Tool).iter().filter_map(|(_, entry)| entry.tool().cloned()).collect()
+    pub(crate) fn tools(&self, agent: &Agent, only_unprefixed: bool) -> impl Iterator<Item = Arc<SiteTool>> {
+        let pick = move |page: &Page| match only_unprefixed && !page.is_unprefixed {
+            true => Vec::new(),
+            false => page.entries.lock().of_kind(Kind::Tool),
+        };
+        self.gather(agent, pick).filter_map(|(_, entry)| entry.tool().cloned())
     }
 
     pub(crate) fn tool(&self, agent: &Agent, name: &str) -> Option<Arc<SiteTool>> {

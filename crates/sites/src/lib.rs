@@ -35,17 +35,23 @@ impl Sites {
 
     /// Those that the user has written or let in.
     pub fn approved_tools(&self) -> Vec<Arc<SiteTool>> {
-        each_once(self.http.tools().into_iter().chain(self.apps.all_tools()))
+        each_once(self.http.tools().into_iter().chain(self.apps.all_tools())).collect()
     }
 
-    /// Those of them that this agent may know of, in a stable order.
-    pub fn approved_for(&self, agent: &Agent) -> Vec<Arc<SiteTool>> {
-        each_once(self.http.tools().into_iter().chain(self.apps.tools(agent)))
+    /// Those of them that this agent may know of, in a stable order. Taking the first few costs little.
+    pub fn approved_for(&self, agent: &Agent) -> impl Iterator<Item = Arc<SiteTool>> {
+        each_once(self.http.tools().into_iter().chain(self.apps.tools(agent, false)))
     }
 
-    /// With those of the pages in its tabs.
+    /// Those of them that are listed however many there are.
+    pub fn certain_for(&self, agent: &Agent) -> impl Iterator<Item = Arc<SiteTool>> {
+        each_once(self.http.tools().into_iter().chain(self.apps.tools(agent, true)))
+            .filter(|tool| tool.listing.is_certain)
+    }
+
+    /// The approved ones, and those of the pages in its tabs.
     pub fn tools(&self, agent: &Agent) -> Vec<Arc<SiteTool>> {
-        each_once(self.approved_for(agent).into_iter().chain(webmcp::tools(agent)))
+        each_once(self.approved_for(agent).chain(webmcp::tools(agent))).collect()
     }
 
     /// The one of `tools` that has this name.
@@ -55,9 +61,9 @@ impl Sites {
     }
 }
 
-fn each_once(tools: impl Iterator<Item = Arc<SiteTool>>) -> Vec<Arc<SiteTool>> {
+fn each_once(tools: impl Iterator<Item = Arc<SiteTool>>) -> impl Iterator<Item = Arc<SiteTool>> {
     let mut seen = HashSet::new();
-    tools.filter(|tool| seen.insert(tool.name.clone())).collect()
+    tools.filter(move |tool| seen.insert(tool.name.clone()))
 }
 
 /// Text that is full of what means something in a URL, a header, a form, JSON, markup, a shell or a template.

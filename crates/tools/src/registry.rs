@@ -76,11 +76,10 @@ impl Registry {
         let is_all = sets.contains(&ToolSet::All);
         let is_asked_for = |tool: &Arc<Tool>| tool.is_listed && tool.set.is_in(sets);
         let is_open = |tool: &Arc<Tool>| tool.require_open_to(agent).is_ok();
-        let (certain, others): (Vec<_>, Vec<_>) =
-            self.sites.approved_for(agent).into_iter().partition(|tool| tool.listing.is_certain);
-        let uncounted = self.own.iter().cloned().chain(certain.into_iter().map(Tool::of_site));
+        let others = self.sites.approved_for(agent).filter(|tool| !tool.listing.is_certain);
+        let uncounted = self.own.iter().cloned().chain(self.sites.certain_for(agent).map(Tool::of_site));
         let uncounted = uncounted.filter(|tool| is_asked_for(tool) || tool.is_gateway() || is_all).filter(is_open);
-        let counted = self.of_source().into_iter().chain(others.into_iter().map(Tool::of_site));
+        let counted = self.of_source().into_iter().chain(others.map(Tool::of_site));
         let most = if is_all { usize::MAX } else { MOST_LISTED_OF_SITES };
         uncounted.chain(counted.filter(is_asked_for).filter(is_open).take(most)).collect()
     }
