@@ -172,7 +172,7 @@ test("2,000 tools reach 50 agents, and each of them finds and calls its own", as
   for (let count = 0; count < 50; count++) agents.push(await home.connectTo(url));
   for (let number = 0; number < 8; number++) {
     const page = await open(NOTES, { app: { id: `app${number}`, name: "", version: "" } });
-    for (let count = 249; count >= 0; count--) await page.register({ name: `tool${count}` });
+    await Promise.all(Array.from({ length: 250 }, (_, at) => page.register({ name: `tool${249 - at}` })));
     page.socket.on("message", (text) => page.send({ type: "result", call: JSON.parse(text).call, value: number }));
   }
   const answers = await Promise.all(agents.map((agent, at) => agent.ok(`app${at % 8}__tool${at}`)));

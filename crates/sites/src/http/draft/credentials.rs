@@ -14,6 +14,8 @@ use tabwire_engine::Stores;
 /// Letters and digits mixed over this length are a token, whatever the field is called.
 pub const TOKEN_CHARS: usize = 32;
 const PATH_TOKEN_CHARS: usize = 24;
+/// Reading a longer value again, for each field in it, would take time by the square.
+const REREAD_BYTES: usize = 200;
 const DEEPEST_PATH: usize = 4;
 
 pub struct Credentials<'a> {
@@ -124,7 +126,7 @@ impl<'a> Credentials<'a> {
             let is_named = field.is_some() && names_credential(name) && !is_scheme(word) && !word.trim().is_empty();
             if !(is_named || is_token(name, word)) {
                 // The value may hold a field, as in `<ns:key>`.
-                at = if field.is_some() { value.start() } else { value.end() };
+                at = if field.is_some() && word.len() <= REREAD_BYTES { value.start() } else { value.end() };
                 continue;
             }
             let before = &text[done..value.start()];
