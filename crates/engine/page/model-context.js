@@ -13,19 +13,20 @@
  * @typedef {(type: string, listener: (event: any) => void) => void} Hear
  */
 
+const TOOL_HINTS = ["readOnlyHint", "untrustedContentHint", "consequentialHint", "debugging"];
+
 /** @type {(tell: Tell, hear: Hear) => EventTarget} */
 function createModelContext(tell, hear) {
   /** @type {Map<string, PageTool>} */
   const tools = new Map();
   const context = new EventTarget();
-  const listed = () =>
-    [...tools.values()].map(({ name, title, description, inputSchema, annotations }) => ({
-      name,
-      title,
-      description,
-      inputSchema,
-      annotations,
-    }));
+  const listed = () => [...tools.values()].map(({ execute: _, ...tool }) => structuredClone(tool));
+  /** @type {(type: string, toolName?: string) => void} */
+  const fire = (type, toolName) => {
+    const event = Object.assign(new Event(type), toolName && { toolName });
+    context.dispatchEvent(event);
+    /** @type {any} */ (context)[`on${type}`]?.(event);
+  };
   let isTelling = false;
   const changed = () => {
     if (isTelling) return;
@@ -33,9 +34,7 @@ function createModelContext(tell, hear) {
     queueMicrotask(() => {
       isTelling = false;
       tell("tools", JSON.stringify(listed()));
-      const event = new Event("toolchange");
-      context.dispatchEvent(event);
-      /** @type {any} */ (context).ontoolchange?.(event);
+      fire("toolchange");
     });
   };
   /** @type {(name: string) => void} */
@@ -43,13 +42,15 @@ function createModelContext(tell, hear) {
 
   /** @type {(tool: PageTool, options?: { signal?: AbortSignal }) => Promise<void>} */
   async function registerTool(given, { signal } = {}) {
-    const { name, title, description, annotations, inputSchema, execute } = given;
-    if (typeof execute !== "function" || !description) throw new TypeError("A tool needs a description and execute");
-    if (tools.has(name) || typeof name !== "string" || !/^[\w.-]{1,128}$/.test(name))
-      throw new DOMException("The tool's name is taken or invalid", "InvalidStateError");
+    const { name, title = "", description, annotations: hints, inputSchema, execute } = given;
+    if (typeof execute !== "function" || name === undefined || description === undefined)
+      throw new TypeError("A tool needs a name, a description and execute");
+    if (tools.has(name) || typeof name !== "string" || !/^[\w.-]{1,128}$/.test(name) || description === "")
+      throw new DOMException("The tool's name is taken or invalid, or its description is empty", "InvalidStateError");
     signal?.throwIfAborted();
+    const annotations = hints && Object.fromEntries(TOOL_HINTS.map((hint) => [hint, Boolean(hints[hint])]));
     const tool = {
-      ...JSON.parse(JSON.stringify({ name, title, description, annotations, inputSchema })),
+      ...JSON.parse(JSON.stringify({ name, title, description: String(description), annotations, inputSchema })),
       execute: execute.bind(given),
     };
     tools.set(name, tool);
@@ -57,13 +58,27 @@ function createModelContext(tell, hear) {
     changed();
   }
 
-  /** @type {(tool: { name: string }, input: unknown, options?: { signal?: AbortSignal }) => Promise<string>} */
-  async function executeTool({ name }, input, { signal } = {}) {
+  /** @type {(tool: { name: string }, input?: unknown, options?: { signal?: AbortSignal }) => Promise<string>} */
+  async function executeTool({ name }, input = {}, { signal } = {}) {
+    signal?.throwIfAborted();
     const tool = tools.get(name);
     if (!tool) throw new DOMException("There is no such tool", "UnknownError");
-    return JSON.stringify(
-      (await tool.execute(input, { signal, requestUserInteraction: async (interact) => interact() })) ?? null,
-    );
+    const [own, over] = [new AbortController(), new AbortController()];
+    const cancelled = new Promise((_, reject) => {
+      const cancel = () => {
+        reject(signal?.reason);
+        own.abort();
+        fire("toolcancel", name);
+      };
+      signal?.addEventListener("abort", cancel, over);
+    });
+    try {
+      fire("toolactivated", name);
+      const value = tool.execute(input, { signal: own.signal, requestUserInteraction: async (interact) => interact() });
+      return JSON.stringify((await Promise.race([cancelled, value])) ?? null);
+    } finally {
+      over.abort();
+    }
   }
 
   /** @type {AbortController | undefined} */
@@ -78,7 +93,10 @@ function createModelContext(tell, hear) {
     );
   });
 
-  const getTools = async () => listed().map((tool) => ({ ...tool, origin, window }));
+  const getTools = async () =>
+    listed()
+      .sort((one, other) => (one.name < other.name ? -1 : 1))
+      .map((tool) => ({ ...tool, origin, window }));
   // Pages written for the drafts on `navigator` use the last two, and `unregisterTool`.
   const clearContext = () => void [...tools.keys()].map(unregisterTool);
   /** @type {(given?: { tools?: PageTool[] }) => void} */
