@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { PNG } from "pngjs";
 import { EXTENSION } from "../support/browser.mjs";
-import { eventually, plain, refOf } from "../support/tabwire.mjs";
+import { eventually, plain, refOf, tabOf } from "../support/tabwire.mjs";
 import { COUNTER, hidden, TRUSTING, userSuite } from "../support/user.mjs";
 
 /** Puts a frame of its own beside each password field that gets the focus, as password managers do. */

@@ -165,16 +165,25 @@ test("a download from before the run is not the run's own", async () => {
 });
 
 test("expect gone takes whole words, in a run and in the export", async () => {
-  const all = steps(`do = "navigate"; url = "${w.site.page("Unpaid")}"`, 'do = "expect"; gone = "{{text}}"; seconds = 1');
+  const all = steps(
+    `do = "navigate"; url = "${w.site.page("Unpaid")}"`,
+    'do = "expect"; gone = "{{text}}"; seconds = 1',
+  );
   write(w.home, "gone", `format = 1\n[params]\ntext = { default = "Paid" }\n${all}`);
   await flow(w.agent, "run", "gone");
   await runExported(w.home, "gone");
-  assert.match(await flowFails(w.agent, "timeout", "run", "gone", { params: { text: "Unpaid" } }), /for "Unpaid" to go/);
+  assert.match(
+    await flowFails(w.agent, "timeout", "run", "gone", { params: { text: "Unpaid" } }),
+    /for "Unpaid" to go/,
+  );
 });
 
 test("a private value is masked before a stopped step is cut short", async () => {
   await w.open("Empty");
   const step = `do = "fill"; fields = [{ target = "Absent", value = "${"x".repeat(175)} {{code}}" }]`;
   write(w.home, "cut", `format = 1\n[params]\ncode = { private = true }\n${steps(step)}`);
-  assert.doesNotMatch(await flowFails(w.agent, "not_found", "run", "cut", { params: { code: "zq7marigold-42" }, seconds: 0 }), /zq/);
+  assert.doesNotMatch(
+    await flowFails(w.agent, "not_found", "run", "cut", { params: { code: "zq7marigold-42" }, seconds: 0 }),
+    /zq/,
+  );
 });

@@ -79,6 +79,7 @@ export const FORMATS = [
     file: "tabwire/tools/shop.toml",
     shows: sh("tabwire tools shop_find_orders; tabwire http list"),
     content: /^Find orders\..*customer=….*GET https:\/\/shop.example\/api\/orders\?customer=\{\{args:customer\}\}/s,
+    refuses: "tabwire http disable shop",
   },
   {
     file: "export.json",

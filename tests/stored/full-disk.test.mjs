@@ -63,3 +63,15 @@ test("a PDF or a sign-in that does not fit leaves no file, and the old one whole
     assert.match(await w.sh(`tabwire call ${script}`), REFUSED, script);
   assert.deepEqual(contents(w), before);
 });
+
+test("a daemon starts on a new port, and its agents go on, while nothing can be written, not even its log", async (t) => {
+  const w = await sampleHome(t);
+  assert.match(await w.sh(`rm tabwire/state/port.json; ${FULL} tabwire tokens`), /^reader: /);
+  // A browser cannot start without room.
+  await limit(w, "unlimited");
+  const open = `tabwire call tabs action=open url=${w.site.page("<button>Go</button>")}`;
+  await w.sh(open);
+  await limit(w, 0);
+  assert.match(await w.sh(open), /^t8 .*\n\[e\d+ button "Go"\]/m);
+  assert.match(await w.sh("tabwire call browser_domains --agent sample clear=true"), /your new tabs: all domains$/m);
+});

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { describe, test } from "node:test";
+import { briefing } from "./formats.mjs";
 import { sampleHome } from "./samples.mjs";
 
 const windows = (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`;
@@ -68,4 +69,15 @@ test("a stored file, a schema and a piped secret may come from a Windows editor 
   assert.deepEqual(sites["shop.example"], { key: "hunter2", password: "sample-password" });
   writeFileSync(w.at("schema.json"), wide('{\n"type": “string”}'));
   assert.match(await w.sh("tabwire run Look --schema schema.json"), /at line 2 .*; replace its curly quotes/);
+});
+
+test("a guide reaches the model however it is saved, or its task says why not", async (t) => {
+  const [w, file] = [await sampleHome(t), "tabwire/guides/127.0.0.1.md"];
+  const text = w.read(file);
+  for (const [name, save] of Object.entries(SAME)) {
+    writeFileSync(w.at(file), save(text));
+    assert.ok((await briefing(w)).includes(`guide to 127.0.0.1:\n${text.trim()}`), name);
+  }
+  writeFileSync(w.at(file), Buffer.from("# Tips\ncafé", "latin1"));
+  assert.match(await briefing(w), /127.0.0.1.md is not UTF-8, at line 2; save it as UTF-8/);
 });

@@ -8,6 +8,7 @@ use tabwire_base::{
     site::Site,
     text::{clip, quote},
     vault::{Vault, placeholder},
+    written::read_if_there,
 };
 use url::Url;
 
@@ -19,10 +20,10 @@ const MOST_SECRETS: usize = 30;
 pub fn briefing(home: &Home, notes: Option<&Notes>, addresses: &[Url]) -> Result<String> {
     let hosts: BTreeSet<_> = addresses.iter().filter_map(Url::host_str).flat_map(with_parents).collect();
     let guide = |host: &str| {
-        let text = std::fs::read_to_string(home.config.join("guides").join(format!("{host}.md"))).ok()?;
-        Some(format!("The user's guide to {host}:\n{}", clip(text.trim(), GUIDE_CHARS)))
+        let text = read_if_there(&home.config.join("guides").join(format!("{host}.md"))).transpose()?;
+        Some(text.map(|text| format!("The user's guide to {host}:\n{}", clip(text.trim(), GUIDE_CHARS))))
     };
-    let mut parts: Vec<_> = hosts.into_iter().filter_map(guide).take(MOST_GUIDES).collect();
+    let mut parts: Vec<_> = hosts.into_iter().filter_map(guide).take(MOST_GUIDES).collect::<Result<_>>()?;
     let sites: BTreeSet<_> = addresses.iter().filter_map(|url| Site::of(url.as_str())).collect();
     let secrets = Vault::of(home).names()?.into_iter().filter(|(site, _)| sites.contains(site)).take(MOST_SECRETS);
     let secrets: String = secrets.map(|(site, name)| format!("\n{} on {site}", placeholder(&name))).collect();

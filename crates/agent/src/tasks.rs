@@ -111,7 +111,7 @@ impl Tasks {
         record.end(ending);
         record.mask(|text| agent.mask(text));
         if let Err(error) = self.save(&record) {
-            eprintln!("a task is not in the history: {error}");
+            tabwire_base::log(format!("a task is not in the history: {error}"));
         }
         task.record.send_replace(record);
         self.trim(self.kept_on_disk(), LEAST_KEPT);

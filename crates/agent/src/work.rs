@@ -287,7 +287,7 @@ impl Work {
         for note in self.notes.drain(..) {
             let note = Note { kept: is_trusted, text: self.caller.agent.mask(&note.text), ..note };
             if let Err(error) = Tasks::get().notes.add(note) {
-                eprintln!("a task's note is lost: {error}");
+                tabwire_base::log(format!("a task's note is lost: {error}"));
             }
         }
     }

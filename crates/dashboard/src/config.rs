@@ -1,6 +1,6 @@
 //! Changing `config.toml`. Its comments and order stay, and a change that would make it unfit is not written.
 
-use tabwire_base::{Code, Error, Result, home::Home, settings::Settings, store};
+use tabwire_base::{Code, Error, Result, home::Home, settings::Settings, store, written::read_if_there};
 use toml_edit::{Array, Decor, DocumentMut, Item, RawString, Table, TableLike, Value};
 
 pub struct Config(DocumentMut);
@@ -8,10 +8,7 @@ pub struct Config(DocumentMut);
 impl Config {
     pub fn read(home: &Home) -> Result<Self> {
         let path = home.settings_file();
-        let text = match std::fs::read_to_string(&path) {
-            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => String::new(),
-            read => read.map_err(|cause| Error::file(&path, cause))?,
-        };
+        let text = read_if_there(&path)?.unwrap_or_default();
         // The parser's own text would quote the line, which may hold a secret.
         let unfit = |_| Error::new(Code::BadSettings, format!("{} is no TOML", path.display()), "correct it first");
         text.parse().map(Self).map_err(unfit)

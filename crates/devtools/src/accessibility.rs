@@ -119,7 +119,7 @@ impl Visit {
             .ask_in(&session, "Accessibility.getPartialAXTree", json!({ "objectId": object, "fetchRelatives": false }))
             .await?;
         let node = &reply["nodes"][0];
-        let mut lines = vec![format!("{} is {}", self.turn.name_of(element).await?, node_line(node))];
+        let mut lines = vec![format!("{} is {}", self.turn.token_of(element).await?, node_line(node))];
         let reasons: Vec<_> = node["ignoredReasons"].items().iter().map(|reason| reason["name"].text()).collect();
         lines.extend(
             (node["ignored"] == true).then(|| format!("assistive technology does not get it: {}", reasons.join(", "))),

@@ -80,7 +80,7 @@ fn overall(scores: &[(Category, usize)]) -> (usize, char) {
 
 impl Devtool for Audit {
     async fn run(self, call: Call) -> Result<String> {
-        call.agent.require_savable(self.path.as_deref())?;
+        call.agent.clear_path(self.path.as_deref())?;
         let visit = call.visit(&self.tab, Feature::Page).await?;
         let categories: Vec<_> = Category::VARIANTS
             .iter()
@@ -139,7 +139,7 @@ impl Visit {
         let findings: Vec<Finding> = self.run(document, AUDIT, script, given).await?;
         Ok(findings
             .into_iter()
-            .map(|finding| Finding { text: self.tab.with_refs(document, &finding.text), ..finding })
+            .map(|finding| Finding { text: self.tab.spell(document, &finding.text), ..finding })
             .collect())
     }
 

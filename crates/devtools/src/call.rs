@@ -219,7 +219,7 @@ impl Visit {
 
     /// For all that can make the page run what the agent chooses, or show what masking cannot bind.
     pub async fn obtain_scripts(&self) -> Result<()> {
-        self.turn.obtain_leave_for_scripts(&self.document).await
+        self.turn.obtain_scripts(&self.document).await
     }
 
     /// Asks the user for the site of `url`, if that has one.

@@ -51,7 +51,7 @@ impl Debugging {
             self.pause.take_if(|pause| pause.session.id == session.id);
         } else {
             let has_leave = tab
-                .lessee()
+                .holder()
                 .is_some_and(|agent| heard.sites.iter().all(|site| agent.has_leave(tab, site, Need::Scripts)));
             // Only one frame's process is held at a time, so that resuming frees the tab.
             if !self.is_wanted || !has_leave || self.pause.is_some() {

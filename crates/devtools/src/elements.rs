@@ -130,7 +130,7 @@ impl Elements {
         if let Some(state) = states.iter().find(|state| !STATES.contains(state)) {
             return Err(unknown(state, &STATES));
         }
-        let ((session, node), name) = (visit.node(element).await?, visit.turn.name_of(element).await?);
+        let ((session, node), name) = (visit.node(element).await?, visit.turn.token_of(element).await?);
         let key = format!("force {} {node}", session.id);
         if states.is_empty() {
             visit.unset(|known| known == key);
@@ -151,7 +151,7 @@ impl Elements {
         let (session, node) = visit.node(&element).await?;
         let tint = |r: u8, g: u8, b: u8| json!({ "r": r, "g": g, "b": b, "a": 0.5 });
         let config = json!({ "showInfo": true, "contentColor": tint(110, 170, 220), "paddingColor": tint(150, 200, 130), "marginColor": tint(245, 180, 110) });
-        let label = format!("highlighting {}", visit.turn.name_of(&element).await?);
+        let label = format!("highlighting {}", visit.turn.token_of(&element).await?);
         let setting = Setting::new("highlight", Reach::Only(session))
             .label(&label)
             .step("Overlay.highlightNode", json!({ "nodeId": node, "highlightConfig": config }))
@@ -280,7 +280,7 @@ impl Visit {
             groups.into_iter().map(|(on, kinds, handler)| format!("{on}{}{handler}", clip(&kinds.join(", "), 300)));
         let lead = format!(
             "{} has {}, and {} around it",
-            self.turn.name_of(element).await?,
+            self.turn.token_of(element).await?,
             counted(counts[0], "listener"),
             counts[1]
         );

@@ -154,7 +154,7 @@ impl Inspector for Inspection {
 
     fn describe_pause(self: Arc<Self>) -> BoxFuture<'static, String> {
         Box::pin(async move {
-            let probe = self.tab.upgrade().and_then(|tab| Some(Probe::new(tab.lessee()?, tab, self)));
+            let probe = self.tab.upgrade().and_then(|tab| Some(Probe::new(tab.holder()?, tab, self)));
             let Some(probe) = probe else { return String::new() };
             probe.describe_pause().await.unwrap_or_else(|error| format!("paused: {}", error.what))
         })

@@ -77,7 +77,7 @@ impl Devtool for Lighthouse {
             ));
         }
         let folder = self.path.as_ref().map(|path| path.join(""));
-        call.agent.require_savable(folder.as_deref())?;
+        call.agent.clear_path(folder.as_deref())?;
         let Visit { probe, turn, .. } = call.visit(&self.tab, Feature::Lighthouse).await?;
         drop(turn);
         let (agent, home) = (&call.agent, call.agent.home());

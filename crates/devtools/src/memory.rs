@@ -70,7 +70,7 @@ impl Devtool for Memory {
         match self.action() {
             action @ (Action::Usage | Action::Growth) => self.measure(&call, action == Action::Growth).await,
             Action::Snapshot => {
-                call.agent.require_savable(self.path.as_deref())?;
+                call.agent.clear_path(self.path.as_deref())?;
                 let path = self.snapshot(&call).await?;
                 Ok(format!("{}\nsaved to {}", self.summary(&call, path.clone()).await?, path.display()))
             }
@@ -178,7 +178,7 @@ impl Memory {
         struct Stopped {
             profile: Box<RawValue>,
         }
-        call.agent.require_savable(self.path.as_deref())?;
+        call.agent.clear_path(self.path.as_deref())?;
         let visit = call.visit(&self.tab, Feature::Heap).await?;
         if visit.state(|state| state.ledger.take(|key| key == SAMPLING)).is_empty() {
             return Err(Error::new(Code::NotFound, "no allocations are being sampled", "use the action start"));

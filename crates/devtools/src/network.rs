@@ -120,7 +120,7 @@ impl Devtool for Network {
             }
             Action::Wait => self.wait(&mut visit).await,
             Action::Har => {
-                visit.agent.require_savable(self.path.as_deref())?;
+                visit.agent.clear_path(self.path.as_deref())?;
                 visit.save_har(self.found(&visit).await?, self.path.as_deref()).await
             }
             Action::Clear => {

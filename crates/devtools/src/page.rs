@@ -46,7 +46,7 @@ impl Probe {
         let json = self.tab.run_isolated(self.raw(), document, &module.function(), call).await?;
         match serde_json::from_slice(&json).map_err(Error::internal)? {
             Answer::Value(value) => Ok(value),
-            Answer::Refusal(error) => Err(Error { what: self.tab.with_refs(document, &error.what), ..error }),
+            Answer::Refusal(error) => Err(Error { what: self.tab.spell(document, &error.what), ..error }),
         }
     }
 
@@ -59,7 +59,7 @@ impl Probe {
         given: Value,
     ) -> Result<Vec<String>> {
         let lines: Vec<String> = self.run(document, module, action, given).await?;
-        Ok(lines.iter().map(|line| self.tab.with_refs(document, line)).collect())
+        Ok(lines.iter().map(|line| self.tab.spell(document, line)).collect())
     }
 
     /// The ref of a node that the browser names by its number, if that is an element in a frame that the agent may see.
@@ -80,7 +80,7 @@ impl Probe {
             let token = self.ask_in(&realm.session, "Runtime.callFunctionOn", call).await;
             realm.session.tell("Runtime.releaseObjectGroup", json!({ "objectGroup": "tabwire nodes" }));
             if let Some(token) = token.ok()?["result"]["value"].as_str() {
-                return Some(self.tab.with_refs(&frame.document, token));
+                return Some(self.tab.spell(&frame.document, token));
             }
         }
         None

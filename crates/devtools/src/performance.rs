@@ -123,7 +123,7 @@ impl Performance {
 
     async fn record(&self, call: &Call, action: Action) -> Result<String> {
         let length = duration(self.seconds, if self.reload { AFTER_LOAD_SECONDS } else { RECORD_SECONDS })?;
-        call.agent.require_savable(self.path.as_deref())?;
+        call.agent.clear_path(self.path.as_deref())?;
         if action == Action::Start && self.path.is_some() {
             return Err(Error::bad_argument("a trace is saved when it stops", "give path then"));
         }
@@ -213,8 +213,7 @@ impl Visit {
             };
             let rating = [Rating::Good, Rating::Middling, Rating::Poor]
                 [usize::from(value > good) + usize::from(value > middling)];
-            let cause =
-                metric["cause"].as_str().map(|cause| format!(": {}", self.tab.with_refs(&self.document, cause)));
+            let cause = metric["cause"].as_str().map(|cause| format!(": {}", self.tab.spell(&self.document, cause)));
             let value = if name == "CLS" { format!("{value:.3}") } else { time(value) };
             rated.push((rating, format!("{name} {value} {rating}{}", cause.unwrap_or_default())));
         }

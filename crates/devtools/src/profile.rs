@@ -86,7 +86,7 @@ impl Profile {
 
     async fn record(&self, call: &Call, action: Action) -> Result<String> {
         let length = duration(self.seconds, if self.reload { 0.0 } else { RECORD_SECONDS })?;
-        call.agent.require_savable(self.path.as_deref())?;
+        call.agent.clear_path(self.path.as_deref())?;
         if action == Action::Start && self.path.is_some() {
             return Err(Error::bad_argument("a profile is saved when it stops", "give path then"));
         }

@@ -78,7 +78,7 @@ pub struct Capabilities {
 impl Devtool for Capabilities {
     async fn run(self, call: Call) -> Result<String> {
         let tab = call.agent.tab_for(self.tab.as_deref(), &[]).await?;
-        let mut lines = vec![format!("t{} is in {}", tab.id, tab.browser_name())];
+        let mut lines = vec![format!("t{} is in {}", tab.id, tab.browser())];
         for (opening, works) in [("can", true), ("cannot", false)] {
             let features = Feature::all().filter(|feature| feature.works_in(&tab) == works);
             let features: Vec<_> = features.map(|feature| feature.to_string()).collect();

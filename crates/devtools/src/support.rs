@@ -70,7 +70,7 @@ impl Feature {
 }
 
 pub fn refusal(tab: &Tab, action: &str) -> Error {
-    if let Some(agent) = tab.lessee() {
+    if let Some(agent) = tab.holder() {
         agent.note_need_to_launch();
     }
     let next = format!("{} can: use browser_tabs with url, and browser=chromium", Kind::Chromium.name());

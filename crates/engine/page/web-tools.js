@@ -16,9 +16,9 @@ let nativeTools = [];
 let toolRuns = 0;
 let abortTool = () => {};
 
-/** @type {(list: string) => void} */
+/** @type {(list: string) => void} The engine reads `null` as a list that is too long. */
 const keepTools = (list) => {
-  toolList = list.length > MOST_TOOL_CHARS ? "[]" : list;
+  toolList = list.length > MOST_TOOL_CHARS ? "null" : list;
 };
 
 async function askNative() {

@@ -45,7 +45,7 @@ impl Ids {
 
     /// Lets the next daemon count from 1, for when no agent can still hold an old number. Short numbers cost fewer tokens.
     pub fn forget(&self) -> Result<()> {
-        store::save(&self.path, &Marks::default())
+        store::jot(&self.path, &Marks::default())
     }
 
     fn advance(&self, step: impl FnOnce(&mut Marks)) -> Marks {
@@ -53,8 +53,8 @@ impl Ids {
         step(used);
         if used.tabs > reserved.tabs || used.refs > reserved.refs {
             *reserved = Marks { tabs: used.tabs, refs: (used.refs / REF_BLOCK + 1) * REF_BLOCK };
-            if let Err(error) = store::save(&self.path, reserved) {
-                eprintln!("{error}");
+            if let Err(error) = store::jot(&self.path, reserved) {
+                tabwire_base::log(error);
             }
         }
         *used

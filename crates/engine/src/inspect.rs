@@ -44,10 +44,6 @@ impl Agent {
         self.clear_path(given)?;
         self.save_file(given, name, &[])
     }
-
-    pub fn require_savable(&self, given: Option<&Path>) -> Result<()> {
-        self.clear_path(given)
-    }
 }
 
 impl Tab {
@@ -67,14 +63,6 @@ impl Tab {
     /// Whether sites need the user's leave here.
     pub fn needs_leave(&self) -> bool {
         self.gate().is_some()
-    }
-
-    pub fn browser_name(&self) -> String {
-        self.browser()
-    }
-
-    pub fn lessee(&self) -> Option<Arc<Agent>> {
-        self.holder()
     }
 
     pub fn url(&self) -> String {
@@ -103,11 +91,6 @@ impl Tab {
             sites: activity.sites_of(id),
         });
         facts.collect()
-    }
-
-    /// Text from the isolated world, with its elements as refs.
-    pub fn with_refs(&self, document: &DocumentId, encoded: &str) -> String {
-        self.spell(document, encoded)
     }
 
     /// Runs `work` unless a dialog, a pause, a stuck script or the tab's end comes first.
@@ -174,10 +157,6 @@ impl Turn {
         Ok(())
     }
 
-    pub async fn obtain_leave_for_scripts(&self, document: &DocumentId) -> Result<()> {
-        self.obtain_scripts(document).await
-    }
-
     /// The element that `target` means, and the document in it if it is a frame.
     pub async fn element(&mut self, target: &str) -> Result<(Element, Option<DocumentId>)> {
         self.look().await?;
@@ -185,11 +164,6 @@ impl Turn {
         self.token_of(&element).await?;
         let content = self.memory.mirrors.content_of(&element).cloned();
         Ok((element, content))
-    }
-
-    /// The element as a reply names it.
-    pub async fn name_of(&self, element: &Element) -> Result<String> {
-        self.token_of(element).await
     }
 
     /// Lets other calls use the tab while `waiting`.

@@ -157,10 +157,6 @@ impl Agent {
 }
 
 impl Tab {
-    pub fn opened_by_page(&self) -> bool {
-        self.is_popup()
-    }
-
     pub fn dialog_message(&self) -> Option<String> {
         self.activity.borrow().dialog.as_ref().map(|dialog| dialog.message.clone())
     }

@@ -158,14 +158,14 @@ impl Tab {
         self.profile().is_some() || (self.page.kind() == Kind::Attached && self.gate().is_some())
     }
 
-    pub(crate) fn browser(&self) -> String {
+    pub fn browser(&self) -> String {
         match &self.place {
             Place::Driven(jar) => jar.describe(),
             Place::Users(profile) => format!("{}, the user's own", profile.name()),
         }
     }
 
-    pub(crate) fn holder(&self) -> Option<Arc<Agent>> {
+    pub fn holder(&self) -> Option<Arc<Agent>> {
         self.lease.lock().holder.upgrade()
     }
 
@@ -199,7 +199,7 @@ impl Tab {
         format!("t{} {} {}", self.id, quote(title, 200), short_url(url))
     }
 
-    pub(crate) fn is_popup(&self) -> bool {
+    pub fn is_popup(&self) -> bool {
         matches!(self.lease.lock().purpose, Purpose::Popup { .. })
     }
 
@@ -226,7 +226,7 @@ impl Tab {
     }
 
     /// Text from the page script, with its controls as refs.
-    pub(crate) fn spell(&self, document: &DocumentId, encoded: &str) -> String {
+    pub fn spell(&self, document: &DocumentId, encoded: &str) -> String {
         Line::phrase(document, encoded).render(&mut self.refs.lock(), false)
     }
 

@@ -197,7 +197,7 @@ impl Turn {
     }
 
     /// The element as a reply names it. Fails if it has gone.
-    pub(crate) async fn token_of(&self, element: &Element) -> Result<String> {
+    pub async fn token_of(&self, element: &Element) -> Result<String> {
         Ok(self.tab.spell(&element.document, &self.tab.call_on::<String>(element, "token", json!({})).await?))
     }
 

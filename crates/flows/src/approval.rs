@@ -63,16 +63,12 @@ impl Approvals {
 
     /// Only for the user's own word.
     pub fn grant(&self, name: &str, flow: &Flow) -> Result<()> {
-        let mut stored = self.load()?;
-        stored.approved.insert(name.into(), digest_of(flow));
-        self.0.parent().map(tabwire_base::home::create_private_folder).transpose()?;
-        store::save(&self.0, &stored)
+        store::update(&self.0, |stored: &mut Stored| Ok(stored.approved.insert(name.into(), digest_of(flow)))).map(drop)
     }
 
     /// False if it was never approved.
     pub fn revoke(&self, name: &str) -> Result<bool> {
-        let mut stored = self.load()?;
-        stored.approved.remove(name).map_or(Ok(false), |_| store::save(&self.0, &stored).map(|()| true))
+        store::update(&self.0, |stored: &mut Stored| Ok(stored.approved.remove(name).is_some()))
     }
 }
 

@@ -13,8 +13,13 @@ use std::{
     io::ErrorKind,
     path::{Path, PathBuf},
 };
-use tabwire_base::{Code, Error, Result, home::Home, store, text::quote};
-use tabwire_sites::http::folder::{read_text, remedy};
+use tabwire_base::{
+    Code, Error, Result,
+    home::Home,
+    store,
+    text::quote,
+    written::{line_at, read_text, remedy},
+};
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TomlError, ser::ValueSerializer};
 
 const LONGEST_NAME: usize = 40;
@@ -117,9 +122,9 @@ fn unreachable(file: &Path, cause: std::io::Error) -> Error {
 fn open(file: &Path) -> Result<(DocumentMut, Flow)> {
     let text = read_text(File::open(file).map_err(|cause| unreachable(file, cause))?, file)?;
     let document: DocumentMut = text.parse().map_err(|cause: TomlError| {
-        let line = text.bytes().take(cause.span().unwrap_or_default().start).filter(|byte| *byte == b'\n').count();
-        let what = format!("{}, line {}: {}", file.display(), line + 1, cause.message().replace('\n', ", "));
-        Error::bad_argument(what, remedy(text.lines().nth(line).unwrap_or_default()))
+        let (number, line) = line_at(&text, cause.span());
+        let what = format!("{}, line {number}: {}", file.display(), cause.message().replace('\n', ", "));
+        Error::bad_argument(what, remedy(line))
     })?;
     let value = toml_edit::de::from_document::<Value>(document.clone()).map_err(|cause| flaw(cause.message()));
     Ok((document, value.and_then(Flow::from_value).map_err(|error| within(file.display(), error))?))

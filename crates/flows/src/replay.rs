@@ -259,7 +259,11 @@ impl Replay<'_> {
             self.tabs.learn(self.caller, step, &before);
             require_chosen(step, &output.text)?;
             if step.text("action") == Some("wait") && self.older_downloads.lines().any(|line| line == output.text) {
-                return Err(Error::new(Code::NotFound, "no such download has begun in this run", "check what starts it"));
+                return Err(Error::new(
+                    Code::NotFound,
+                    "no such download has begun in this run",
+                    "check what starts it",
+                ));
             }
         }
         Ok(output)

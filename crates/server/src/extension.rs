@@ -96,7 +96,7 @@ async fn handshake(
         .engine
         .connect(credential, key, greeting, transport)
         .await
-        .inspect_err(|error| eprintln!("{error}"))
+        .inspect_err(|error| tabwire_base::log(error))
         .ok()?;
     if connected.is_none() {
         close(socket, Some(DUPLICATE)).await;

@@ -115,7 +115,7 @@ impl Server {
                 match self.listener.accept().await {
                     Ok(stream) => drop(tokio::spawn(self.shared.clone().serve(stream))),
                     Err(error) => {
-                        eprintln!("cannot accept a connection: {error}");
+                        tabwire_base::log(format!("cannot accept a connection: {error}"));
                         tokio::time::sleep(Duration::from_millis(100)).await;
                     }
                 }

@@ -44,7 +44,8 @@ impl Port {
                 "check the loopback interface",
             )
         })?;
-        store::save(&path, &Remembered { port: Some(number) })?;
+        // A full disk must not keep the daemon from starting.
+        store::jot(&path, &Remembered { port: Some(number) }).unwrap_or_else(tabwire_base::log);
         let problem =
             (!wanted.takes(number)).then(|| format!("no port of {wanted} is free, so the daemon listens on {number}"));
         Ok(Self { listener, number, problem })

@@ -171,7 +171,7 @@ impl Visit {
         let (session, node) = self.node(&element).await?;
         let kind = ["subtree-modified", "attribute-modified", "node-removed"][change as usize];
         let methods = ["DOMDebugger.setDOMBreakpoint", "DOMDebugger.removeDOMBreakpoint"];
-        let what = format!("{kind} of {}", self.turn.name_of(&element).await?);
+        let what = format!("{kind} of {}", self.turn.token_of(&element).await?);
         self.break_on(what, Reach::Only(session), methods, json!({ "nodeId": node, "type": kind })).await
     }
 }

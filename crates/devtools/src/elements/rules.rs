@@ -101,7 +101,7 @@ impl Visit {
         for sheet in self.sources().iter().filter(|source| source.is_style && !source.map_url.is_empty()) {
             self.map_of(&sheet.url).await;
         }
-        let (mut lines, mut taken) = (vec![self.turn.name_of(element).await?], HashSet::new());
+        let (mut lines, mut taken) = (vec![self.turn.token_of(element).await?], HashSet::new());
         let levels = [&matched].into_iter().chain(matched["inherited"].items()).map(cascade).enumerate();
         for (level, rules) in levels {
             let applies = |property: &Value| {

@@ -94,7 +94,7 @@ impl Rules {
         let (url, headers) = (request["url"].text(), headers_of(&request["headers"]));
         let asked_method = header(&headers, "access-control-request-method").filter(|_| request["method"] == "OPTIONS");
         let method = asked_method.unwrap_or(request["method"].text());
-        let agent = tab.lessee();
+        let agent = tab.holder();
         // Counting the hits of a rule must not spell out what is masked.
         let shown_url = agent.as_ref().map(|agent| agent.mask(url)).unwrap_or_default();
         let fits = |standing: &&mut Standing| {
@@ -151,7 +151,7 @@ impl Rules {
 
 /// An answer is code in the page that takes it. Unset if the agent may not even know of the request.
 fn may_answer(tab: &Tab, heard: &Heard, params: &Value, purpose: Purpose) -> Option<bool> {
-    let agent = tab.lessee()?;
+    let agent = tab.holder()?;
     let has = |sites: &[Site], need| sites.iter().all(|site| agent.has_leave(tab, site, need));
     let own = Site::of(params["request"]["url"].text());
     let need = if purpose == Purpose::Block { Need::Use } else { Need::Scripts };

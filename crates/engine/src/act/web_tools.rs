@@ -1,7 +1,7 @@
 //! The tools that a tab's page has registered by WebMCP: knowing of them, and running one.
 
 use super::{outcome::Silence, unless_given_up};
-use crate::{Agent, Intent, Tab, Turn, notes::note_sending, tab::activity::Notice, view::label::Label};
+use crate::{Agent, Intent, Tab, Turn, notes::note_sending, view::label::Label};
 use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -50,10 +50,11 @@ pub enum WebOutcome {
 
 impl Tab {
     /// `list` is JSON from the top document. A tool that is unfit, or whose name is taken, is left out.
-    pub(crate) fn learn_web_tools(&self, document: &DocumentId, list: String) {
+    /// Says so if the list is past a limit.
+    pub(crate) fn learn_web_tools(&self, document: &DocumentId, list: String) -> Option<String> {
         let (mut list, mut seen) = (list.into_bytes(), HashSet::new());
         repair_surrogates(&mut list);
-        let Some(origin) = self.origin_of(document) else { return };
+        let origin = self.origin_of(document)?;
         let prefix = origin.prefix();
         let read = |tool: Value| {
             let is_read_only = tool["annotations"]["readOnlyHint"] == true;
@@ -62,13 +63,13 @@ impl Tab {
             seen.insert(name.clone())
                 .then(|| Arc::new(WebTool { name, origin: origin.clone(), given, document: document.clone() }))
         };
-        let all: Vec<Value> = serde_json::from_slice(&list).unwrap_or_default();
-        let has_told = self.web_tools.lock().get(MOST_TOOLS - 1).is_some_and(|last| last.document == *document);
-        if all.len() > MOST_TOOLS && !has_told {
-            let line = Label::PageTools.line(format!("only the first {MOST_TOOLS} of {} are offered", all.len()));
-            self.activity.send_modify(|activity| activity.notify(Notice::Line(line)));
+        let all: Option<Vec<Value>> = serde_json::from_slice(&list).unwrap_or(Some(Vec::new()));
+        let count = all.as_ref().map(Vec::len);
+        *self.web_tools.lock() = all.into_iter().flatten().take(MOST_TOOLS).filter_map(read).collect();
+        match count {
+            None => Some("none is offered, since their list is too long".into()),
+            Some(count) => (count > MOST_TOOLS).then(|| format!("only the first {MOST_TOOLS} of {count} are offered")),
         }
-        *self.web_tools.lock() = all.into_iter().take(MOST_TOOLS).filter_map(read).collect();
     }
 
     fn origin_of(&self, document: &DocumentId) -> Option<Origin> {
@@ -102,8 +103,7 @@ impl Agent {
             let document = tab.activity.borrow().main_document().filter(|_| !tab.is_asleep())?;
             self.closed_page(&tab).is_none().then_some(())?;
             let list = timeout(ASKING_LIMIT, tab.call_unwatched(&document, "webTools", json!({}))).await.ok()?.ok()?;
-            tab.learn_web_tools(&document, list);
-            Some(())
+            tab.learn_web_tools(&document, list)
         };
         join_all(self.tabs().into_iter().chain(self.shared_tabs()).map(refresh)).await;
     }

@@ -24,7 +24,7 @@ impl Agent {
     }
 
     /// Checks a path to save to, before the work that fills it.
-    pub(crate) fn clear_path(&self, given: Option<&Path>) -> Result<()> {
+    pub fn clear_path(&self, given: Option<&Path>) -> Result<()> {
         let (Some(given), surroundings) = (given, self.surroundings()) else { return Ok(()) };
         self.require_full_token("choose where a file goes", "leave out path, and it gets a new name")?;
         surroundings.folders.confine(given).map(drop)

@@ -60,8 +60,10 @@ impl Turn {
 
     /// With each frame's content in place of its number.
     pub(crate) async fn html_of(&self, document: &DocumentId, id: Option<u32>) -> Result<String> {
-        let too_large = || Error::new(Code::TooLarge, "the page has over 32 MiB of HTML", "read a part of it with target");
-        let encoded: Option<String> = self.tab.call(document, "html", json!({ "id": id, "most": MOST_HTML_BYTES })).await?;
+        let too_large =
+            || Error::new(Code::TooLarge, "the page has over 32 MiB of HTML", "read a part of it with target");
+        let encoded: Option<String> =
+            self.tab.call(document, "html", json!({ "id": id, "most": MOST_HTML_BYTES })).await?;
         let encoded = encoded.ok_or_else(too_large)?;
         let mut pieces = encoded.split(OPEN);
         let mut html = pieces.next().unwrap_or_default().to_owned();

@@ -74,7 +74,8 @@ impl Tab {
             Ok(Ok(())) if was_asleep => self.sort_refs(agent).await,
             Ok(Err(error)) if self.is_asleep() => return Err(error),
             Err(_) if self.is_asleep() => {
-                let what = format!("t{} did not wake; the browser may have put it away, and it is slow to load", self.id);
+                let what =
+                    format!("t{} did not wake; the browser may have put it away, and it is slow to load", self.id);
                 return Err(Error::new(Code::Timeout, what, "try again"));
             }
             _ => {}

@@ -152,7 +152,7 @@ impl Connected {
             Report::Watched => return self.watched.notify_one(),
         }
         if let Err(error) = outcome {
-            eprintln!("{error}");
+            tabwire_base::log(error);
         }
         engine.commons.note_change();
     }

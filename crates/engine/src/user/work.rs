@@ -49,8 +49,8 @@ impl Work {
     pub fn change(&self, change: impl FnOnce(&mut Content)) {
         let mut content = self.content.lock();
         change(&mut content);
-        if let Err(error) = store::save(&self.path, &*content) {
-            eprintln!("{error}");
+        if let Err(error) = store::jot(&self.path, &*content) {
+            tabwire_base::log(error);
         }
     }
 }

@@ -162,7 +162,7 @@ impl Turn {
         }
     }
 
-    pub(crate) async fn obtain_scripts(&self, document: &DocumentId) -> Result<()> {
+    pub async fn obtain_scripts(&self, document: &DocumentId) -> Result<()> {
         let mut sites = {
             let activity = self.tab.activity.borrow();
             activity.frame_with(document).map(|(frame, _)| activity.sites_of(frame)).unwrap_or_default()

@@ -128,7 +128,9 @@ impl Mirror {
             tab.activity.send_modify(|activity| activity.notify(Notice::Line(line)));
         }
         let Update { version, edits, title, is_cut, only_others_changed, placement, tools, .. } = update;
-        tools.into_iter().for_each(|list| tab.learn_web_tools(document, list));
+        if let Some(remark) = tools.and_then(|list| tab.learn_web_tools(document, list)) {
+            tab.activity.send_modify(|activity| activity.notify(Notice::Line(Label::PageTools.line(remark))));
+        }
         let mut lines = Vec::with_capacity(self.lines.len());
         for edit in edits {
             match edit {

@@ -31,7 +31,7 @@ impl Tabs {
         let first = *run.numbers.start();
         let is_same = |(name, value): (&String, &_)| earlier.values.get(name).map(text_of) == Some(text_of(value));
         let is_its_popup = |id: &u64| {
-            !earlier.older.contains(id) && caller.agent.tabs().iter().any(|tab| tab.id == *id && tab.opened_by_page())
+            !earlier.older.contains(id) && caller.agent.tabs().iter().any(|tab| tab.id == *id && tab.is_popup())
         };
         let is_its_tab = |id: &u64| earlier.ids.values().any(|known| known == id) || is_its_popup(id);
         let is_there = self.ids.get(&1).is_some_and(|id| match run.tab {
@@ -68,7 +68,7 @@ impl Tabs {
         }
         if number > 1 && !self.ids.contains_key(&number) {
             let is_free = |id: &u64| !self.older.contains(id) && !self.ids.values().any(|taken| taken == id);
-            let popups = caller.agent.tabs().into_iter().filter(|tab| tab.opened_by_page()).map(|tab| tab.id);
+            let popups = caller.agent.tabs().into_iter().filter(|tab| tab.is_popup()).map(|tab| tab.id);
             let missing = || Error::new(Code::NoTab, format!("the flow's tab {number} has not opened"), "open it");
             self.ids.insert(number, popups.filter(is_free).max().ok_or_else(missing)?);
         }
@@ -78,7 +78,7 @@ impl Tabs {
     /// Takes note of a tab that the step has opened.
     pub fn learn(&mut self, caller: &Caller, step: &Step, before: &[Arc<Tab>]) {
         if step.verb == Verb::Open || (step.verb == Verb::Navigate && self.known(step).is_none()) {
-            let is_new = |tab: &Arc<Tab>| !tab.opened_by_page() && !before.iter().any(|known| known.id == tab.id);
+            let is_new = |tab: &Arc<Tab>| !tab.is_popup() && !before.iter().any(|known| known.id == tab.id);
             self.ids.extend(caller.agent.tabs().into_iter().rfind(is_new).map(|tab| (step.tab_number(), tab.id)));
         }
     }

@@ -2,7 +2,6 @@
 
 use super::{
     draft::Capture,
-    folder::remedy,
     pattern,
     plan::{FORM, JSON, MULTIPART},
     render::in_url,
@@ -100,7 +99,8 @@ fn words_of(command: &str) -> Result<Vec<String>> {
     static FOR_CMD: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^[^']*(\s\^"|\s\^\n)"#));
     let command = command.trim().trim_start_matches("$ ").trim_end_matches(';');
     let words = if FOR_CMD.is_match(command) { cmd_words(command) } else { shell_words(command)? };
-    let words = words.ok_or_else(|| unreadable("a quote in the command is never closed", remedy(command)))?;
+    let words = words
+        .ok_or_else(|| unreadable("a quote in the command is never closed", tabwire_base::written::remedy(command)))?;
     if words.iter().any(|word| word.starts_with(['“', '‘', '–', '—'])) {
         return Err(unreadable("the command has curly quotes or long dashes", "replace them with straight ones and -"));
     }

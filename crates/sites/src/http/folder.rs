@@ -9,15 +9,18 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::{
     collections::{BTreeMap, HashSet},
-    fs::File,
-    io::Read,
     path::{Path, PathBuf},
     time::SystemTime,
 };
-use tabwire_base::{Code, Error, Result, home::Home, store, text::quote};
+use tabwire_base::{
+    Code, Error, Result,
+    home::Home,
+    store::{self, Version},
+    text::quote,
+    written::{line_at, read_file, read_text, remedy},
+};
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
-const MOST_BYTES: u64 = 1 << 20;
 const MOST_TOOLS: usize = 1000;
 const EXPORT_FORMAT: u32 = 1;
 
@@ -75,30 +78,6 @@ impl Found {
             }
         }
         line.replace(char::is_control, " ")
-    }
-}
-
-/// Text in UTF-8, or in what its byte order mark says.
-pub fn read_text(source: impl Read, name: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    source.take(MOST_BYTES + 1).read_to_end(&mut bytes).map_err(|cause| Error::file(name, cause))?;
-    if bytes.len() as u64 > MOST_BYTES {
-        return Err(Error::new(Code::TooLarge, format!("{} has over 1 MiB", name.display()), "split it"));
-    }
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) if !text.contains('\0') => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
-        _ => Err(Error::new(Code::Unreadable, format!("{} is not UTF-8", name.display()), "save it as UTF-8")),
-    }
-}
-
-/// What to do about text that does not parse at `line`.
-pub fn remedy(line: &str) -> &'static str {
-    if line.contains(['“', '”', '‘', '’']) {
-        "replace its curly quotes with straight ones"
-    } else if line.contains('\u{a0}') {
-        "replace its non-breaking spaces with plain ones"
-    } else {
-        "correct it"
     }
 }
 
@@ -162,7 +141,7 @@ impl Folder {
     /// A group's file as it is written. Empty if there is none.
     pub fn source(&self, group: &str) -> Result<String> {
         let known = self.files().into_iter().find(|file| group_name(file) == group);
-        known.map_or(Ok(String::new()), |file| text_of(&file))
+        known.map_or(Ok(String::new()), |file| read_file(&file))
     }
 
     /// Writes a group's file anew, if all its tools are sound.
@@ -339,22 +318,22 @@ fn group_name(file: &Path) -> String {
     file.file_stem().unwrap_or_default().to_string_lossy().replace(['-', '.', ' '], "_")
 }
 
-fn text_of(file: &Path) -> Result<String> {
-    read_text(File::open(file).map_err(|cause| Error::file(file, cause))?, file)
-}
-
 fn open(file: &Path) -> Result<(DocumentMut, Group)> {
-    parse(&text_of(file)?, file)
+    parse(&read_file(file)?, file)
 }
 
 fn parse(text: &str, file: &Path) -> Result<(DocumentMut, Group)> {
     // The parser's own text would quote the line, which may hold a secret.
     let document: DocumentMut = text.parse().map_err(|cause: toml_edit::TomlError| {
-        let number = text.bytes().take(cause.span().unwrap_or_default().start).filter(|byte| *byte == b'\n').count();
-        let what = format!("{}, line {}: {}", file.display(), number + 1, cause.message().replace('\n', ", "));
-        flaw(what, remedy(text.lines().nth(number).unwrap_or_default()))
+        let (number, line) = line_at(text, cause.span());
+        flaw(format!("{}, line {number}: {}", file.display(), cause.message().replace('\n', ", ")), remedy(line))
     })?;
-    let value = toml_edit::de::from_document(document.clone()).map_err(|cause| flaw(cause.message(), "correct it"));
+    let mut content = document.clone();
+    if let Ok(version) = toml_edit::de::from_document::<Version>(document.clone()) {
+        version.require_known(file)?;
+        content.remove("format");
+    }
+    let value = toml_edit::de::from_document(content).map_err(|cause| flaw(cause.message(), "correct it"));
     Ok((document, value.and_then(typed).map_err(|error| within(file.display(), error))?))
 }
 
