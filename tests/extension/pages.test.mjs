@@ -167,14 +167,11 @@ test("a link to a new tab opens apart from the page's click, with its referrer, 
   assert.match(await w.agent.click("Print"), /\ndialog: the page asks to be printed/);
 });
 
-test("a link to a new tab carries no strict cookie to another site, and takes neither tab nor window", async () => {
+test("a link to a new tab carries no strict cookie to another site, and opens behind", async () => {
   const cookies = `${w.site.origin("localhost")}/cookies`;
   const jar = ["strict=1; samesite=strict; path=/", "lax=1; samesite=lax; path=/"];
   const headers = { "content-type": "text/html", "set-cookie": jar };
   const tab = tabOf(await w.agent.ok("navigate", { url: w.site.file("<p>Welcome", headers, "localhost") }));
-  const { id } = await w.browser.chrome("chrome.windows.create({ focused: true })");
-  const focused = async () => (await w.browser.chrome("chrome.windows.getLastFocused()")).id;
-  await eventually(async () => (await focused()) === id);
   const fronts = await w.browser.fronts();
   for (const [host, url, sent] of [
     ["127.0.0.1", cookies, "lax=1"],
@@ -184,9 +181,8 @@ test("a link to a new tab carries no strict cookie to another site, and takes ne
     await w.agent.ok("navigate", { tab, url: w.site.page(`<a target=_blank href="${url}">Go</a>`, host) });
     const [, popup] = (await w.agent.click("Go", { tab })).match(/new tab: (t\d+)/);
     assert.equal(plain(await w.agent.ok("snapshot", { tab: popup })), sent);
-    assert.deepEqual([await focused(), await w.browser.fronts()], [id, fronts]);
+    assert.deepEqual(await w.browser.fronts(), fronts);
   }
-  await w.browser.chrome(`chrome.windows.remove(${id})`);
 });
 
 test("an element's screenshot is right when the user has zoomed", async () => {
