@@ -80,10 +80,9 @@ test("the popup opens it in a tab, which sharing all tabs leaves out, and in the
   const panel = await shownAt(`http://127.0.0.1:${port}/dashboard/panel`, /Ada's agent/);
   await home.run(["stop"]);
   await home.run(["tokens"]);
-  await eventually(
-    async () => /Set up/.test(await panel.text().catch(() => "")) && !/does not answer/.test(await panel.text()),
-  );
-  await (await browser.pageAt(`${EXTENSION}/pages/panel.html`)).value("close()");
+  // The panel reloads meanwhile.
+  await eventually(async () => /^(?!.*does not answer).*Set up/s.test(await panel.text().catch(() => "")));
+  await (await browser.pageAt(`${EXTENSION}/pages/panel.html`)).value("void setTimeout(close)");
 });
 
 test("an agent's tab gains nothing there, though the browser has the cookie and all sites are allowed", async () => {

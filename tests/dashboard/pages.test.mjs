@@ -310,16 +310,6 @@ test("the keyboard alone changes the page, stops all agents and resumes", async 
   await eventually(async () => !(await home.status()).halted);
 });
 
-test("it says when the daemon has gone, and is locked once another runs", async () => {
-  const { page, home } = world;
-  await home.run(["stop"]);
-  await page.shows("tabwire does not answer");
-  await assertAccessible(page, "disconnected");
-  await home.run(["tokens"]);
-  await page.shows("The dashboard is locked");
-  await assertAccessible(page, "locked");
-});
-
 test("a shared tab of an attached browser offers to stop its agent, and stays open", async () => {
   const { page, home, site } = world;
   const url = site.page("Theirs");
@@ -334,4 +324,14 @@ test("a shared tab of an attached browser offers to stop its agent, and stays op
   assert.deepEqual(await endpoint.urls(), [url]);
   await page.visit("overview");
   await page.press("Resume attacher");
+});
+
+test("it says when the daemon has gone, and is locked once another runs", async () => {
+  const { page, home } = world;
+  await home.run(["stop"]);
+  await page.shows("tabwire does not answer");
+  await assertAccessible(page, "disconnected");
+  await home.run(["tokens"]);
+  await page.shows("The dashboard is locked");
+  await assertAccessible(page, "locked");
 });
