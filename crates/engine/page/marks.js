@@ -5,7 +5,7 @@ import { changes } from "./changes.js";
 import { complaintOf, controlOf, isListed, moreOf, NAME_CHARS, standInFor, valueIn } from "./controls.js";
 import { encloses, isShown, isTiny } from "./dom.js";
 import { BREAK, isControl, Line, partsIn, toLines } from "./lines.js";
-import { hintFor, nameOf, nameSources } from "./names.js";
+import { hintFor, nameOf, nameSources, reachOfHint } from "./names.js";
 import { CELL_ROLES, HOLDER_ROLES, isEditor, isNativeField, roleOf } from "./roles.js";
 import { fold, tidy } from "./text.js";
 
@@ -60,10 +60,18 @@ function trackedName(element, role, block) {
   return nameOf(element, role);
 }
 
+/** @type {(element: Element, block: Block) => string} A hint may be a text outside the block. */
+function trackedHint(element, block) {
+  const [hint, around] = [hintFor(element), reachOfHint(element)];
+  block.checks.push(() => !changes.touched.has(around) || hintFor(element) === hint);
+  return hint;
+}
+
 /** @type {(element: Element, role: string, pieces: Piece[], block: Block) => Piece[]} */
 export function markNamedByContent(element, role, pieces, block) {
   const parts = partsIn(pieces);
-  const name = trackedName(element, role, block) || (parts.some(isControl) ? "" : wordsIn(pieces)) || hintFor(element);
+  const name =
+    trackedName(element, role, block) || (parts.some(isControl) ? "" : wordsIn(pieces)) || trackedHint(element, block);
   return [controlOf(element, role, name), ...beside(name, parts, pieces)];
 }
 
@@ -79,7 +87,7 @@ export function markField(element, role, pieces, block) {
   if (isNativeField(element) && !isListed(element)) return [];
   block.depend(() => liveState(element));
   if (isNativeField(element) && element.willValidate && role !== "checkbox") block.depend(() => complaintOf(element));
-  const name = trackedName(element, role, block) || hintFor(element);
+  const name = trackedName(element, role, block) || trackedHint(element, block);
   const value = valueIn(element, role);
   if (isEditor(element) && value.length > NAME_CHARS) return [controlOf(element, role, name, { value: "" }), ...pieces];
   // An older kind of combobox wraps its input and options, which speak for themselves.
@@ -97,7 +105,7 @@ export function markLabel(label, field, pieces, block) {
     block.depend(() => liveState(field));
     block.checks.push(() => !changes.touched.has(field));
     const role = roleOf(field);
-    return [controlOf(field, role, nameOf(field, role) || hintFor(label)), ...controlsOnly(pieces)];
+    return [controlOf(field, role, nameOf(field, role) || trackedHint(label, block)), ...controlsOnly(pieces)];
   }
   return beside(nameOf(field, roleOf(field)), partsIn(pieces), pieces);
 }
@@ -126,8 +134,8 @@ function markItems(list, pieces) {
   return lines.flatMap((line, at) => [controlOf(items[at], "clickable", line.text), BREAK]);
 }
 
-/** @type {(element: Element, role: string, affordance: Affordance, pieces: Piece[], outerControl: string) => Piece[] | undefined} */
-export function markAffordance(element, role, affordance, pieces, outerControl) {
+/** @type {(element: Element, role: string, affordance: Affordance, pieces: Piece[], outerControl: string, block: Block) => Piece[] | undefined} */
+export function markAffordance(element, role, affordance, pieces, outerControl, block) {
   const parts = partsIn(pieces);
   const controls = parts.filter(isControl);
   const texts = parts.filter((part) => !isControl(part) && part.node instanceof Text);
@@ -159,6 +167,6 @@ export function markAffordance(element, role, affordance, pieces, outerControl) 
     (/[\p{L}\p{N}]/u.test(words) ? words : given) ||
     tidy(words.replace(/\p{Co}/gu, "")) ||
     (hasPictures && wordsIn(pieces).replace(/!\[(.*?)\]/g, "$1")) ||
-    hintFor(element);
+    trackedHint(element, block);
   return [controlOf(element, shownRole, name), ...beside(name, parts, pieces)];
 }

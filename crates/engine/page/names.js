@@ -156,12 +156,21 @@ function iconOf(element) {
   );
 }
 
+const NEARBY_LEVELS = 3;
+
+/** @type {(element: Element) => Element} What holds all that a hint can come from. */
+export function reachOfHint(element) {
+  let outer = element;
+  for (let level = 0; level < NEARBY_LEVELS; level++) outer = parentOf(outer) ?? outer;
+  return outer;
+}
+
 /** @type {(element: Element) => string} The short text that stands just before a field, or just after a toggle. */
 function nearbyText(element) {
   const side = /^(checkbox|radio|switch)$/.test(roleOf(element)) ? "nextSibling" : "previousSibling";
   /** @type {Element | null} */
   let outer = element;
-  for (let level = 0; outer && level < 3; level++, outer = parentOf(outer)) {
+  for (let level = 0; outer && level < NEARBY_LEVELS; level++, outer = parentOf(outer)) {
     for (let node = outer[side]; node; node = node[side]) {
       if (node instanceof Element && (isNativeField(node) || node.querySelector("input, select, textarea"))) return "";
       const isText =

@@ -149,7 +149,7 @@ function contentOfElement(visited) {
     let affordance = affordanceOf(element, setting.cursor, visited.outerCursor);
     if (!affordance && block.hiddenCount > hiddenBefore && opensOnHover(element))
       affordance = { role: "hoverable", isShown: false };
-    const marked = affordance && markAffordance(element, role, affordance, pieces, outerControl);
+    const marked = affordance && markAffordance(element, role, affordance, pieces, outerControl, block);
     if (marked) pieces = marked;
     else if (role === "image" && !setting.isFaded) pieces = imagePieces(element, pieces);
   }
