@@ -149,8 +149,8 @@ impl Turn {
             return Ok(Aim { point, token, scrolled: false, area: Rect::default(), effect: String::new(), note: None });
         }
         let begin = self.follow_but_begin(action, &element.document).await?;
-        // Firefox's extension opens every tab behind by itself.
-        let catches_link = to_click && self.tab.is_beside_user() && self.tab.page.kind() != Kind::FirefoxExtension;
+        // Firefox's extension opens every tab behind by itself. An attached browser would not tell whose such a tab is.
+        let catches_link = to_click && self.tab.page.kind() == Kind::Extension;
         let mut aim: Aim = self
             .tab
             .call_on(
