@@ -23,6 +23,8 @@ use url::Url;
 const QUEUE_LIMIT: Duration = Duration::from_secs(10 * 60);
 
 const SILENCE: Duration = Duration::from_millis(250);
+/// Less would take a browser that loads many frames for stalled, and classic commands hold it up further.
+const STALLED: Duration = Duration::from_millis(1500);
 const MOST_NUDGES: usize = 1000;
 
 /// Dropping it gives the session back too.
@@ -88,7 +90,7 @@ async fn keep_talking(root: Session, endpoint: Endpoint, session: String) {
         // That command may just take long, but this one does not.
         let probe = root.run("browser.getUserContexts", json!({}));
         let nudging = async {
-            sleep(SILENCE).await;
+            sleep(STALLED).await;
             for _ in 0..MOST_NUDGES {
                 let path = ["session", &session, "window", "handles"];
                 let _ = timeout(CONNECT_LIMIT, request(&endpoint, Method::GET, &path, None)).await;
