@@ -24,7 +24,7 @@ const QUEUE_LIMIT: Duration = Duration::from_secs(10 * 60);
 
 const SILENCE: Duration = Duration::from_millis(250);
 /// Less would take a browser that loads many frames for stalled, and classic commands hold it up further.
-const STALLED: Duration = Duration::from_millis(1500);
+const STALLED: Duration = Duration::from_secs(3);
 const MOST_NUDGES: usize = 1000;
 
 /// Dropping it gives the session back too.
