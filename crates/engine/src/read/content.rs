@@ -64,7 +64,8 @@ impl Turn {
             || Error::new(Code::TooLarge, "the page has over 32 MiB of HTML", "read a part of it with target");
         let encoded: Option<String> =
             self.tab.call(document, "html", json!({ "id": id, "most": MOST_HTML_BYTES })).await?;
-        let encoded = encoded.ok_or_else(too_large)?;
+        // The page counts characters, which may take several bytes each.
+        let encoded = encoded.filter(|encoded| encoded.len() <= MOST_HTML_BYTES).ok_or_else(too_large)?;
         let mut pieces = encoded.split(OPEN);
         let mut html = pieces.next().unwrap_or_default().to_owned();
         for (frame, rest) in pieces.filter_map(|piece| piece.split_once(CLOSE)) {
